@@ -1,0 +1,22 @@
+//! The limits of the wire contract. They are the same on every deployment.
+
+pub const REQUEST_BYTES: usize = 1024 * 1024;
+pub const RESULT_BYTES: usize = 64 * 1024;
+pub const METADATA_BYTES: usize = 16 * 1024;
+/// Levels inside one field of a request.
+pub const JSON_DEPTH: usize = 100;
+pub const NAME_BYTES: usize = 256;
+/// A pointer, or other short free text.
+pub const TEXT_BYTES: usize = 2048;
+pub const VOTERS: usize = 1000;
+pub const WAIT_SECONDS: u64 = 25;
+/// Fallbacks count as stages.
+pub const STAGES: usize = 10;
+pub const SEATS: usize = 50;
+/// Changes by PUT or progress, per verification.
+pub const EDITS: u32 = 1000;
+pub const REASON_BYTES: usize = 1024;
+/// API Gateway's frame size.
+pub const PUSH_BYTES: usize = 32_000;
+/// The longest span a plan may name: ten years.
+pub const SPAN_SECONDS: u64 = 10 * 365 * 24 * 3600;

@@ -1,0 +1,3 @@
+pub mod check;
+pub mod json;
+pub mod limits;
