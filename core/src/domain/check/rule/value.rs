@@ -1,0 +1,216 @@
+//! What a rule calculates with. Cloning a value shares it, so a small rule can describe a vast one,
+//! and every walk through a value is paid for as it goes.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::calendar::Time;
+use super::number::Number;
+use crate::domain::check::budget::{Budget, Stop};
+use crate::domain::check::message::quote;
+use crate::domain::json::{Json, Node};
+use crate::domain::limits;
+
+/// The steps for each item put in a new list. It is the memory that is dear.
+pub(super) const ITEM_STEPS: usize = 12;
+
+#[derive(Debug, Clone)]
+pub(super) enum Value {
+    Null,
+    Bool(bool),
+    Number(Number),
+    /// A number inside users' JSON that no rule has yet paid to [read](Self::read).
+    Written(Arc<str>),
+    Text(Arc<str>),
+    List(Arc<[Value]>),
+    Map(Arc<BTreeMap<Key, Value>>),
+    Time(Time),
+    Type(&'static str),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Key {
+    Bool(bool),
+    Whole(i128),
+    Text(Arc<str>),
+}
+
+impl Key {
+    pub fn to_value(&self) -> Value {
+        match self {
+            Self::Bool(value) => Value::Bool(*value),
+            Self::Whole(whole) => Value::whole(*whole),
+            Self::Text(text) => Value::Text(text.clone()),
+        }
+    }
+
+    pub fn quoted(&self) -> String {
+        match self {
+            Self::Bool(value) => value.to_string(),
+            Self::Whole(whole) => whole.to_string(),
+            Self::Text(text) => quote(text),
+        }
+    }
+
+    /// The steps to find this key among `entries` others.
+    pub fn price(&self, entries: usize) -> usize {
+        let bytes = if let Self::Text(text) = self { text.len() } else { 0 };
+        (1 + bytes / 64) * (1 + 2 * entries.max(1).ilog2() as usize)
+    }
+}
+
+impl Value {
+    pub fn of(node: Node) -> Self {
+        match node {
+            Node::Null => Self::Null,
+            Node::Bool(value) => Self::Bool(value),
+            Node::Number(text) => {
+                Number::parse_whole(text).map_or_else(|| Self::Written(text.into()), Self::Number)
+            }
+            Node::String(text) => Self::Text(text.into()),
+            Node::Array(items) => Self::List(items.into_iter().map(Self::of).collect()),
+            Node::Object(members) => {
+                let entries =
+                    members.into_iter().map(|(key, value)| (Key::Text(key.into()), Self::of(value)));
+                Self::Map(Arc::new(entries.collect()))
+            }
+        }
+    }
+
+    pub fn whole(whole: impl Into<i128>) -> Self {
+        Self::Number(Number::Whole(whole.into()))
+    }
+
+    /// Takes this value out of its list or map.
+    pub fn read(&self, budget: &mut Budget) -> Result<Self, Stop> {
+        match self {
+            Self::Written(text) => Number::parse(text, budget).map(Self::Number),
+            other => Ok(other.clone()),
+        }
+    }
+
+    /// For messages.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(_) => "a boolean",
+            Self::Number(_) | Self::Written(_) => "a number",
+            Self::Text(_) => "a string",
+            Self::List(_) => "a list",
+            Self::Map(_) => "a map",
+            Self::Time(time) if time.is_duration() => "a duration",
+            Self::Time(_) => "a timestamp",
+            Self::Type(_) => "a type",
+        }
+    }
+
+    pub fn to_key(&self, budget: &mut Budget) -> Result<Option<Key>, Stop> {
+        Ok(match self {
+            Self::Bool(value) => Some(Key::Bool(*value)),
+            Self::Number(number) => number.to_whole(budget)?.map(Key::Whole),
+            Self::Text(text) => Some(Key::Text(text.clone())),
+            _ => None,
+        })
+    }
+
+    pub fn equals(&self, other: &Self, budget: &mut Budget) -> Result<bool, Stop> {
+        budget.spend(2)?;
+        Ok(match (self, other) {
+            (Self::Written(_), _) => self.read(budget)?.equals(other, budget)?,
+            (_, Self::Written(_)) => self.equals(&other.read(budget)?, budget)?,
+            (Self::Null, Self::Null) => true,
+            (Self::Bool(left), Self::Bool(right)) => left == right,
+            (Self::Type(left), Self::Type(right)) => left == right,
+            (Self::Time(left), Self::Time(right)) => left == right,
+            (Self::Number(_), Self::Number(_)) | (Self::Text(_), Self::Text(_)) => {
+                self.compare(other, budget)?.is_eq()
+            }
+            (Self::List(left), Self::List(right)) if left.len() == right.len() => {
+                for (left, right) in left.iter().zip(right.iter()) {
+                    if !left.equals(right, budget)? {
+                        return Ok(false);
+                    }
+                }
+                true
+            }
+            (Self::Map(left), Self::Map(right)) if left.len() == right.len() => {
+                for (left, right) in left.iter().zip(right.iter()) {
+                    budget.spend(left.0.price(1))?;
+                    if left.0 != right.0 || !left.1.equals(right.1, budget)? {
+                        return Ok(false);
+                    }
+                }
+                true
+            }
+            _ => false,
+        })
+    }
+
+    pub fn compare(&self, other: &Self, budget: &mut Budget) -> Result<Ordering, Stop> {
+        match (self, other) {
+            (Self::Bool(left), Self::Bool(right)) => Ok(left.cmp(right)),
+            (Self::Number(left), Self::Number(right)) => left.compare(right, budget),
+            (Self::Text(left), Self::Text(right)) => {
+                budget.spend(left.len().min(right.len()) / 64)?;
+                Ok(left.cmp(right))
+            }
+            (Self::Time(left), Self::Time(right)) if let Some(order) = left.partial_cmp(right) => Ok(order),
+            _ => Err(mismatch("an ordering", [self, other])),
+        }
+    }
+
+    pub fn to_json(&self, budget: &mut Budget) -> Result<Json, Stop> {
+        let mut text = String::new();
+        self.write(&mut text, budget)?;
+        budget.spend(text.len())?;
+        Json::parse(&text).map_err(|problem| format!("the rule's result cannot be kept: {problem}").into())
+    }
+
+    fn write(&self, out: &mut String, budget: &mut Budget) -> Result<(), Stop> {
+        budget.spend(6)?;
+        match self {
+            Self::Null => out.push_str("null"),
+            Self::Bool(value) => out.push_str(if *value { "true" } else { "false" }),
+            Self::Number(number) => out.push_str(&number.to_text(budget)?),
+            Self::Written(text) => out.push_str(text),
+            Self::Text(text) => {
+                budget.spend(text.len() / 2)?;
+                out.push_str(Json::of(text).text());
+            }
+            Self::Time(time) => time.to_text(budget)?.write(out, budget)?,
+            Self::Type(name) => out.push_str(Json::of(name).text()),
+            Self::List(items) => {
+                out.push('[');
+                for (position, item) in items.iter().enumerate() {
+                    out.extend((position > 0).then_some(','));
+                    item.write(out, budget)?;
+                }
+                out.push(']');
+            }
+            Self::Map(entries) => {
+                out.push('{');
+                for (position, (key, value)) in entries.iter().enumerate() {
+                    out.extend((position > 0).then_some(','));
+                    let key = if let Key::Text(text) = key { text.clone() } else { key.quoted().into() };
+                    Self::Text(key).write(out, budget)?;
+                    out.push(':');
+                    value.write(out, budget)?;
+                }
+                out.push('}');
+            }
+        }
+        if out.len() > limits::REQUEST_BYTES {
+            let most = limits::REQUEST_BYTES;
+            return Err(format!("the rule's result is over {most} bytes; select less").into());
+        }
+        Ok(())
+    }
+}
+
+/// The error for giving `operation` values that it does not take.
+pub(super) fn mismatch<'a>(operation: &str, values: impl IntoIterator<Item = &'a Value>) -> Stop {
+    let kinds: Vec<_> = values.into_iter().map(Value::kind).collect();
+    let kinds = kinds.join(" and ");
+    format!("{operation} cannot take {kinds}; check the types, or convert with double() or string()").into()
+}

@@ -1,0 +1,73 @@
+//! Users' JSON in the form that the validator reads.
+
+use serde_json::{Map, Number, Value};
+
+use crate::domain::check::message::clip;
+use crate::domain::json::{Json, Node};
+
+#[derive(Default)]
+pub(super) struct Document {
+    pub value: Value,
+    /// Describes the first number that `value` could not hold.
+    pub inexact: Option<String>,
+    /// The bytes of the longest JSON Pointer into `value`.
+    pub longest_path: usize,
+}
+
+impl Document {
+    pub fn of(json: &Json) -> Self {
+        let mut document = Self::default();
+        document.value = document.convert(json.tree(), 0);
+        document
+    }
+
+    fn convert(&mut self, node: Node, path: usize) -> Value {
+        self.longest_path = self.longest_path.max(path);
+        match node {
+            Node::Null => Value::Null,
+            Node::Bool(value) => value.into(),
+            Node::Number(text) => self.number(text),
+            Node::String(text) => text.into(),
+            Node::Array(items) => items.into_iter().map(|item| self.convert(item, path + 4)).collect(),
+            Node::Object(mut members) => {
+                // Another crate can make serde_json keep insertion order, which must not reorder violations.
+                members.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+                let members = members.into_iter().map(|(key, value)| {
+                    let value = self.convert(value, path + 1 + key.len());
+                    (key.into_owned(), value)
+                });
+                Value::Object(members.collect::<Map<_, _>>())
+            }
+        }
+    }
+
+    fn number(&mut self, text: &str) -> Value {
+        let number = text.parse::<Number>().ok();
+        let float = number.as_ref().filter(|number| number.is_f64()).and_then(Number::as_f64);
+        let is_zero = || !text.split(['e', 'E']).take(1).any(|digits| digits.contains(is_nonzero_digit));
+        let problem = if number.is_some() && (float.is_none() || is_zero()) {
+            None
+        } else if !text.contains(['.', 'e', 'E']) {
+            Some("an integer beyond 64 bits")
+        } else if float.is_none_or(|float| float == 0.0) {
+            Some("a number beyond the range of a 64-bit float")
+        } else {
+            None
+        };
+        match (number, problem) {
+            (Some(number), None) => number.into(),
+            (_, problem) => {
+                self.inexact.get_or_insert_with(|| {
+                    let (text, problem) = (clip(text, 40), problem.unwrap_or_default());
+                    format!("{text}, {problem}, which cannot be checked exactly; send it as a string")
+                });
+                // Stands in only so that the rest of a schema can be compiled; 1 suits every keyword.
+                1.into()
+            }
+        }
+    }
+}
+
+fn is_nonzero_digit(character: char) -> bool {
+    matches!(character, '1'..='9')
+}
