@@ -276,7 +276,7 @@ impl Backtracker {
                 builder.backtrack_limit(limit).delegate_size_limit(AUTOMATON_BYTES);
                 self.engines.push(builder.build().map_err(invalid)?);
             }
-            steps.spend(limit * (1 + self.width / 32) + self.width)?;
+            steps.spend(limit * (2 + self.width / 32) + self.width)?;
             // One look at the text can be a search through all of it.
             let price = 2 + text.len().saturating_mul(8 + self.width) / 64;
             let text = PaidText { text, price, steps: RefCell::new(steps) };

@@ -12,28 +12,32 @@ pub(super) struct Document {
     pub inexact: Option<String>,
     /// The bytes of the longest JSON Pointer into `value`.
     pub longest_path: usize,
+    pub depth: usize,
 }
 
 impl Document {
     pub fn of(json: &Json) -> Self {
         let mut document = Self::default();
-        document.value = document.convert(json.tree(), 0);
+        document.value = document.convert(json.tree(), 0, 1);
         document
     }
 
-    fn convert(&mut self, node: Node, path: usize) -> Value {
+    fn convert(&mut self, node: Node, path: usize, depth: usize) -> Value {
+        self.depth = self.depth.max(depth);
         self.longest_path = self.longest_path.max(path);
         match node {
             Node::Null => Value::Null,
             Node::Bool(value) => value.into(),
             Node::Number(text) => self.number(text),
             Node::String(text) => text.into(),
-            Node::Array(items) => items.into_iter().map(|item| self.convert(item, path + 4)).collect(),
+            Node::Array(items) => {
+                items.into_iter().map(|item| self.convert(item, path + 4, depth + 1)).collect()
+            }
             Node::Object(mut members) => {
                 // Another crate can make serde_json keep insertion order, which must not reorder violations.
                 members.sort_unstable_by(|left, right| left.0.cmp(&right.0));
                 let members = members.into_iter().map(|(key, value)| {
-                    let value = self.convert(value, path + 1 + key.len());
+                    let value = self.convert(value, path + 1 + key.len(), depth + 1);
                     (key.into_owned(), value)
                 });
                 Value::Object(members.collect::<Map<_, _>>())

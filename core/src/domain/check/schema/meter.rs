@@ -8,11 +8,15 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
+use super::document::Document;
 use crate::domain::check::STACK_BYTES;
 use crate::domain::check::budget::{Budget, Stop, abandon, contain};
 use crate::domain::check::pattern::Dialect;
 
-/// The validator lists all errors or one. After this many it is shown no more of the work.
+/// What listing violations may cost beyond finding that there are some.
+pub(super) const LISTING_STEPS: usize = 8_000_000;
+/// The validator lists all errors or one. After this many, or fewer if they are dear, it is shown no
+/// more of the work.
 const ERRORS: usize = 2000;
 
 /// What errors made after that report as their value. No work can hold this key.
@@ -31,14 +35,16 @@ pub(super) struct Prices {
     pub number: usize,
     /// For each error made.
     pub error: usize,
+    /// For each error made, times the depth of the work.
+    pub error_level: usize,
     /// The keys of every `patternProperties`, which the validator matches by itself.
     pub key_patterns: Arc<[String]>,
 }
 
 impl Prices {
-    /// Each error keeps a copy of its path.
-    pub fn for_listing(&self, longest_path: usize) -> Self {
-        Self { error: self.error + longest_path / 2, ..self.clone() }
+    /// Each error keeps its path in the work, and the references that led to it.
+    pub fn for_listing(&self, work: &Document) -> Self {
+        Self { error: self.error + work.longest_path / 2 + work.depth * self.error_level, ..self.clone() }
     }
 }
 
@@ -92,6 +98,10 @@ pub(super) fn is_late(value: &Value) -> bool {
 }
 
 impl Meter {
+    fn is_cut_short(&self) -> bool {
+        self.errors > ERRORS || self.errors.saturating_mul(self.prices.error) > LISTING_STEPS / 2
+    }
+
     pub fn look(&mut self, steps: usize) -> Result<(), Stop> {
         // The other half is for the references that are followed between two looks.
         if self.stack_start.abs_diff(stack_position()) > STACK_BYTES / 2 {
@@ -104,7 +114,7 @@ impl Meter {
 
     /// Pays for the next element or member, or says that there is to be none.
     pub fn next(&mut self, key: Option<&str>) -> Result<bool, Stop> {
-        if self.errors > ERRORS {
+        if self.is_cut_short() {
             return Ok(false);
         }
         self.look(key.map_or(0, |key| 3 + key.len() / 8))?;
@@ -121,7 +131,7 @@ impl Meter {
     pub fn error<'a>(&mut self, value: &'a Value) -> Result<&'a Value, Stop> {
         self.errors += 1;
         self.look(self.prices.error + value.as_str().map_or(0, str::len))?;
-        Ok(if self.errors > ERRORS { &LATE } else { value })
+        Ok(if self.is_cut_short() { &LATE } else { value })
     }
 }
 

@@ -3,14 +3,11 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use jsonschema::JsonType;
 use jsonschema::json::{Array, Json, Node, NodeIdentity, Object, SerdeJson, cmp};
-use jsonschema::paths::Location;
-use jsonschema::{JsonType, Keyword, ValidationError};
 use serde_json::{Map, Number, Value};
 
 use super::meter;
-use crate::domain::check::message::quote;
-use crate::domain::check::pattern::Dialect;
 
 pub(super) struct Metered;
 
@@ -54,9 +51,8 @@ impl<'a> Node<'a, Metered> for Paid<&'a Value> {
         self.look().as_array().map(|items| Paid(items.as_slice()))
     }
 
-    /// Priced for the parser of a `format`.
     fn as_string(&self) -> Option<Cow<'a, str>> {
-        meter::look(self.0.as_str().map_or(0, |text| 2 + text.len()));
+        meter::look(self.0.as_str().map_or(0, format_price));
         self.0.as_str().map(Cow::Borrowed)
     }
 
@@ -164,6 +160,14 @@ impl<'a> Iterator for Paid<std::slice::Iter<'a, Value>> {
     }
 }
 
+/// The steps of the dearest `format` on `text`. International host names are slow to check, and a
+/// regular expression takes time for each pair of a group and a reference.
+fn format_price(text: &str) -> usize {
+    let is_international = !text.is_ascii() || text.contains("--");
+    let groups = text.bytes().filter(|byte| *byte == b'(').count();
+    2 + text.len().saturating_mul(if is_international { 25 } else { 1 } + groups / 8)
+}
+
 /// The steps that it takes to compare or copy `value`.
 pub(super) fn weight(value: &Value) -> usize {
     2 + match value {
@@ -206,35 +210,5 @@ fn fingerprint(value: &Value, out: &mut Vec<u8>) {
             }
             out.push(b'}');
         }
-    }
-}
-
-/// Replaces the validator's `pattern`, whose engine cannot be charged.
-pub(super) fn pattern_keyword<'a>(
-    _schema: &'a Map<String, Value>,
-    pattern: &'a Value,
-    _location: Location,
-) -> Result<Box<dyn for<'i> Keyword<'i, Metered>>, ValidationError<'a>> {
-    let pattern = pattern.as_str().ok_or_else(|| ValidationError::custom("`pattern` must be a string"))?;
-    let pattern = Pattern(pattern.to_owned());
-    // Matching compiles it, so a pattern that cannot work refuses the schema.
-    pattern.is_valid(Paid(&Value::from("")));
-    Ok(Box::new(pattern))
-}
-
-struct Pattern(String);
-
-impl<'i> Keyword<'i, Metered> for Pattern {
-    fn is_valid(&self, value: Paid<&'i Value>) -> bool {
-        let Some(text) = value.look().as_str() else { return true };
-        meter::with(|meter| meter.budget.matches(Dialect::Ecma, &self.0, text))
-    }
-
-    fn validate(&self, value: Paid<&'i Value>) -> Result<(), ValidationError<'i>> {
-        let text = value.0.as_str().unwrap_or_default();
-        if self.is_valid(value) {
-            return Ok(());
-        }
-        Err(ValidationError::custom(format!("{} does not match the pattern {}", quote(text), quote(&self.0))))
     }
 }

@@ -4,6 +4,7 @@ mod document;
 mod keywords;
 mod meter;
 mod metered;
+mod overrides;
 mod rehearsal;
 mod survey;
 #[cfg(test)]
@@ -12,7 +13,7 @@ mod tests;
 use std::sync::Arc;
 
 use jsonschema::error::ValidationErrorKind;
-use jsonschema::{PatternOptions, ValidationError, Validator};
+use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::Value;
 
 use super::Finding;
@@ -21,14 +22,12 @@ use super::message::{clip, quote};
 use crate::domain::json::Json;
 use document::Document;
 pub use keywords::is_schema;
-use meter::Prices;
+use meter::{LISTING_STEPS, Prices};
 use metered::{Metered, Paid};
 
 const SCHEMA_BYTES: usize = 256 * 1024;
 const VIOLATIONS: usize = 20;
 const MESSAGE_BYTES: usize = 300;
-/// What listing violations may cost beyond finding that there are some.
-const LISTING_STEPS: usize = 8_000_000;
 
 /// A compiled schema. Cloning shares it.
 #[derive(Clone)]
@@ -50,8 +49,7 @@ impl Schema {
     pub fn compile(schema: &Json, formats: bool) -> Result<Self, String> {
         Self::build(schema, formats).map_err(|stop| match stop {
             Stop::Spent => {
-                "the schema is too costly to compile; use fewer or smaller patterns, and fewer nested $ids"
-                    .into()
+                "the schema is too costly to compile; use fewer or smaller patterns, $refs and $ids".into()
             }
             Stop::Error(message) => clip(message, MESSAGE_BYTES),
         })
@@ -65,11 +63,14 @@ impl Schema {
         let Document { value, inexact, .. } = Document::of(&schema);
         let mut budget = Budget::for_compiling();
         let prices = survey::prices(&value, &mut budget)?;
+        // Draft 4 has no `const`, but a part of the schema can declare a draft that has.
+        let is_draft_4 = Draft::default().detect(&value) == Draft::Draft4
+            && schema.text().matches("\"$schema\"").count() == 1;
         let options = jsonschema::options_for::<Metered>()
             .offline()
             .should_validate_formats(formats)
-            .with_pattern_options(PatternOptions::fancy_regex())
-            .with_keyword("pattern", metered::pattern_keyword);
+            .with_keyword("pattern", overrides::pattern)
+            .with_keyword("const", if is_draft_4 { overrides::ignored } else { overrides::constant });
         let rehearsal = options.clone().with_keyword(rehearsal::KEYWORD, rehearsal::charge);
         let marked = rehearsal::marked(value.clone());
         meter::run(&mut budget, &prices, || rehearsal.build(&marked))?.map_err(refusal)?;
@@ -109,7 +110,7 @@ impl Schema {
         allowance: usize,
         budget: &mut Budget,
     ) -> Result<Vec<String>, Stop> {
-        let prices = self.prices.for_listing(work.longest_path);
+        let prices = self.prices.for_listing(work);
         let all = || self.validator.iter_errors(Paid(&work.value)).collect::<Vec<_>>();
         let first = || self.validator.validate(Paid(&work.value)).err().into_iter().collect::<Vec<_>>();
         for list in [&all as &dyn Fn() -> _, &first] {

@@ -4,11 +4,11 @@
 //! So a copy is compiled first, with a keyword in every object that charges when it is compiled.
 
 use jsonschema::paths::Location;
-use jsonschema::{Keyword, ValidationError};
 use serde_json::{Map, Value};
 
 use super::meter;
-use super::metered::{Metered, Paid, weight};
+use super::metered::weight;
+use super::overrides::{Compiled, ignored};
 
 pub(super) const KEYWORD: &str = "x-countersign-cost";
 
@@ -40,23 +40,10 @@ fn mark(key: &str, value: &mut Value) {
 
 pub(super) fn charge<'a>(
     schema: &'a Map<String, Value>,
-    _value: &'a Value,
+    value: &'a Value,
     location: Location,
-) -> Result<Box<dyn for<'i> Keyword<'i, Metered>>, ValidationError<'a>> {
+) -> Compiled<'a> {
     let steps = 600 + location.as_str().len() / 4 + 4 * schema.values().map(weight).sum::<usize>();
     meter::with(|meter| meter.budget.spend(steps));
-    Ok(Box::new(Charged))
-}
-
-/// Asserts nothing.
-struct Charged;
-
-impl<'i> Keyword<'i, Metered> for Charged {
-    fn is_valid(&self, _value: Paid<&'i Value>) -> bool {
-        true
-    }
-
-    fn validate(&self, _value: Paid<&'i Value>) -> Result<(), ValidationError<'i>> {
-        Ok(())
-    }
+    ignored(schema, value, location)
 }

@@ -62,9 +62,11 @@ fn the_first_twenty_of_a_great_many_violations_are_listed() {
 
 #[test]
 fn a_listing_that_is_cut_short_invents_no_violation() {
-    let schema = json!({"prefixItems": [{"anyOf": [{"items": false}, false]}, {"contains": {"const": 1}}]});
-    let found = violations(check(schema, json!([vec![0; 5000], [1]])));
-    assert!(found.iter().all(|text| text.starts_with("work/0")), "{found:?}");
+    let text = json!({"items": {"type": "string"}});
+    let schema = json!({"properties": {"a": {"anyOf": [text, false]}, "b": {"contains": {"const": 1}}},
+        "required": ["a", "b"]});
+    let found = violations(check(schema, json!({"a": vec![0; 5000], "b": [1]})));
+    assert!(found.iter().all(|text| text.starts_with("work/a")), "{found:?}");
 }
 
 #[test]
@@ -95,7 +97,8 @@ fn formats_are_asserted_unless_turned_off() {
 fn the_declared_draft_is_honoured() {
     let draft4 = json!({"$schema": "http://json-schema.org/draft-04/schema#", "properties": {},
         "maximum": 3, "exclusiveMaximum": true});
-    violations(check(draft4, 3));
+    violations(check(&draft4, 3));
+    assert_eq!(check(json!({"$schema": draft4["$schema"], "const": 1}), 2), Finding::Pass);
     let mut tuple = json!({"items": [{"type": "string"}]});
     assert!(refusal(&tuple).contains("schema/items"));
     tuple["$schema"] = json!("http://json-schema.org/draft-07/schema#");
@@ -273,6 +276,35 @@ fn a_schema_too_large_to_compile_is_refused() {
     assert!(refusal(json!({"title": "a".repeat(300_000)})).contains("over 262144 bytes"));
     let wide = json!({"properties": {"k".repeat(100_000): {"allOf": vec![true; 1000]}}});
     assert!(refusal(wide).contains("long or deep paths"));
+}
+
+#[test]
+fn a_large_definition_under_very_many_branches_stalls_nothing() {
+    let (reference, names) = (json!({"$ref": "#/$defs/wide"}), (0..4000).map(|n| format!("p{n}")));
+    let properties: Value = names.clone().map(|name| (name, json!({"type": "string"}))).collect();
+    let merged = json!({"$defs": {"wide": {"properties": properties}}, "anyOf": vec![json!({"allOf": [reference]}); 500]});
+    assert!(refusal(merged).contains("too costly"));
+    let tagged = json!({"required": ["tag"], "properties": {"tag": {"enum": names.collect::<Vec<_>>()}}});
+    let union = json!({"$defs": {"wide": tagged}, "anyOf": vec![&reference; 2000]});
+    assert_eq!(check(union, json!({"tag": "p1"})), Finding::Pass);
+    assert!(refusal(json!({"$defs": {"wide": {}}, "anyOf": vec![reference; 10_000]})).contains("too costly"));
+}
+
+#[test]
+fn a_format_that_is_slow_to_check_is_paid_for() {
+    let groups: String = (0..30_000).map(|n| format!(r"(?<a{n}>x)\k<a{n}>")).collect();
+    assert_undecided(check(json!({"format": "regex"}), json!(groups)), "budget");
+}
+
+#[test]
+fn a_mebibyte_of_events_in_a_union_of_thirty_gets_a_verdict() {
+    let kind = |n| {
+        json!({"type": "object", "required": ["kind", "id"], "additionalProperties": false,
+            "properties": {"id": {"type": "integer"}, "body": {"type": "string"}, "kind": {"const": n}}})
+    };
+    let schema = json!({"items": {"oneOf": (0..30).map(kind).collect::<Vec<_>>()}});
+    let event = |id| json!({"id": id, "kind": id % 30, "body": "The parcel was left with a neighbour."});
+    assert_eq!(check(schema, json!((0..15_000).map(event).collect::<Vec<_>>())), Finding::Pass);
 }
 
 #[test]
