@@ -20,3 +20,13 @@ pub const REASON_BYTES: usize = 1024;
 pub const PUSH_BYTES: usize = 32_000;
 /// The longest span a plan may name: ten years.
 pub const SPAN_SECONDS: u64 = 10 * 365 * 24 * 3600;
+/// Keys per agent.
+pub const KEYS: usize = 20;
+/// An agent's groups, and its task types.
+pub const LABELS: usize = 100;
+/// Items in a page of a list.
+pub const PAGE: usize = 1000;
+/// A page ends before it passes this size, so that it fits a Lambda reply.
+pub const PAGE_BYTES: usize = 4 * 1024 * 1024;
+/// A stored policy, which is one record.
+pub const POLICY_BYTES: usize = 256 * 1024;

@@ -1,0 +1,7 @@
+//! Handlers. Each reads as a sentence; the rules that it applies live in `domain`.
+
+pub mod agents;
+pub mod policies;
+pub mod service;
+pub mod social;
+pub mod verifications;

@@ -1,0 +1,129 @@
+//! The routes under `/verifications`.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use crate::api::extract::{Body, Once, Path, Query, SeenBy, Wait};
+use crate::api::reply::{Reply, created, no_content, ok};
+use crate::app::store::Order;
+use crate::app::{Action, App, Filter, Paging, Viewer};
+use crate::domain::answer::{Reading, ResultData, ResultStatus};
+use crate::domain::caller::Caller;
+use crate::domain::json::Json;
+use crate::domain::names::{SubjectId, TaskId, VerificationId};
+use crate::domain::verification::CreateRequest;
+
+type Id = Path<VerificationId>;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResultRequest {
+    /// The verifier; by default the caller.
+    target_subject_id: Option<SubjectId>,
+    /// By default `completed`.
+    status: Option<ResultStatus>,
+    result_data: Option<ResultData>,
+    /// The stage that it answers, for a verifier with a seat in more than one.
+    stage: Option<usize>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Acting {
+    /// By default the caller.
+    subject_id: Option<SubjectId>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BidRequest {
+    /// By default the caller.
+    subject_id: Option<SubjectId>,
+    /// In whole credits.
+    price: u64,
+}
+
+async fn act(app: App, caller: Caller, id: VerificationId, action: Action) -> Reply {
+    let verification = app.apply(&caller, &id, &action).await?;
+    ok(app.reply(&caller, verification, Duration::ZERO).await?)
+}
+
+pub async fn create(
+    app: App,
+    caller: Caller,
+    Wait(wait): Wait,
+    Once(request, once): Once<CreateRequest>,
+) -> Reply {
+    let made = app.create(&caller, &request, &once).await?;
+    created(app.reply(&caller, made.value, wait).await?, made.is_repeat)
+}
+
+pub async fn get(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Wait(wait): Wait,
+    Query(eyes): Query<SeenBy>,
+) -> Reply {
+    ok(app.read(&Viewer::chosen(&caller, eyes.seen_by)?, &id, wait).await?)
+}
+
+pub async fn list(
+    app: App,
+    caller: Caller,
+    Query(filter): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> Reply {
+    ok(app.list(&Viewer::of(&caller), &filter, Order::Descending, &paging).await?)
+}
+
+pub async fn list_by_task(
+    app: App,
+    caller: Caller,
+    Path(task): Path<TaskId>,
+    Query(paging): Query<Paging>,
+) -> Reply {
+    let filter = Filter { task_id: Some(task), ..Filter::default() };
+    ok(app.list(&Viewer::of(&caller), &filter, Order::Ascending, &paging).await?)
+}
+
+pub async fn history(app: App, caller: Caller, Path(id): Id, Query(paging): Query<Paging>) -> Reply {
+    ok(app.history(&Viewer::of(&caller), &id, &paging).await?)
+}
+
+pub async fn update(app: App, caller: Caller, Path(id): Id, body: Json) -> Reply {
+    act(app, caller, id, Action::Edit(body)).await
+}
+
+pub async fn delete(app: App, caller: Caller, Path(id): Id) -> Reply {
+    app.apply(&caller, &id, &Action::Delete).await?;
+    no_content()
+}
+
+pub async fn cancel(app: App, caller: Caller, Path(id): Id) -> Reply {
+    act(app, caller, id, Action::Cancel).await
+}
+
+pub async fn submit_result(app: App, caller: Caller, Path(id): Id, Body(body): Body<ResultRequest>) -> Reply {
+    let verifier = caller.acting_as("target_subject_id", body.target_subject_id)?;
+    let reading =
+        Reading::of(body.status.unwrap_or(ResultStatus::Completed), &body.result_data.unwrap_or_default())?;
+    act(app, caller, id, Action::Submit { verifier, reading, stage: body.stage }).await
+}
+
+pub async fn claim(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acting>) -> Reply {
+    let verifier = caller.acting_as("subject_id", body.subject_id)?;
+    act(app, caller, id, Action::Claim { verifier }).await
+}
+
+pub async fn decline(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acting>) -> Reply {
+    let verifier = caller.acting_as("subject_id", body.subject_id)?;
+    act(app, caller, id, Action::Decline { verifier }).await
+}
+
+pub async fn bid(app: App, caller: Caller, Path(id): Id, Body(body): Body<BidRequest>) -> Reply {
+    let verifier = caller.acting_as("subject_id", body.subject_id)?;
+    act(app, caller, id, Action::Bid { verifier, price: body.price }).await
+}

@@ -1,0 +1,240 @@
+//! Effects: records of what is still to do, written in the commit that causes them.
+//!
+//! Each runs at least once, so each is idempotent. One that stays inside the store is removed in the
+//! commit of its result. One that calls outside is an [`Errand`], and is leased first.
+
+mod runner;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub(super) use runner::Alarms;
+
+use super::records::{Stored, delete};
+use super::store::{Expect, Key, Record, StoreError, Write};
+use super::{App, Error, Result, fresh_id, keys, now, retry};
+use crate::domain::json::Json;
+use crate::domain::names::{SocialTaskId, SubjectId, VerificationId};
+use crate::domain::time::Time;
+
+/// An errand gives up on its call well within this.
+pub const LEASE: Duration = Duration::from_secs(30);
+const ATTEMPTS_BEFORE_PARKING: u32 = 10;
+const PARKED_FOR: Duration = Duration::from_secs(3600);
+
+/// Each lane has its own queue and concurrency, so that a slow one delays no other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Lane {
+    Internal,
+    Judges,
+    Outbound,
+    /// Effects that kept failing, whatever their own lane.
+    Parked,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    /// A verification's one timer: let deadlines fall, and find what its stage needs.
+    Timer(VerificationId),
+    /// Tell a verification that its stage's social task has closed.
+    Report(VerificationId),
+    /// A social task's one timer.
+    SocialTimer(SocialTaskId),
+    /// Close a social task now, or only if everyone has voted.
+    Close {
+        task: SocialTaskId,
+        if_all_voted: bool,
+    },
+    /// Bring these voters' inboxes and ballots in line with their task.
+    Canvass {
+        task: SocialTaskId,
+        voters: Vec<SubjectId>,
+    },
+    /// Write links that their commit had no room for.
+    Link {
+        keys: Vec<Key>,
+    },
+    Discard {
+        keys: Vec<Key>,
+    },
+    Errand {
+        kind: String,
+        lane: Lane,
+        data: Json,
+    },
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Effect {
+    pub task: Task,
+    pub due: Time,
+    pub failures: u32,
+    pub last_error: Option<String>,
+}
+
+/// An effect that calls outside the store.
+#[async_trait]
+pub trait Errand: Send + Sync {
+    /// Does it. An error is logged, and the errand is tried again later.
+    async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), String>;
+}
+
+impl Lane {
+    pub const ALL: [Self; 4] = [Self::Internal, Self::Judges, Self::Outbound, Self::Parked];
+
+    /// The list of the index that holds the lane's effects, soonest first.
+    pub fn list(self) -> &'static str {
+        match self {
+            Self::Internal => "due/internal",
+            Self::Judges => "due/judges",
+            Self::Outbound => "due/outbound",
+            Self::Parked => "due/parked",
+        }
+    }
+
+    /// The lane and due time of `record`, if it is an effect.
+    pub fn of(record: &Record) -> Option<(Self, Time)> {
+        let place = record.index.as_ref()?;
+        Some((Self::ALL.into_iter().find(|lane| lane.list() == place.partition)?, due_at(&place.sort)?))
+    }
+}
+
+/// The due time that a position in a lane's list stands for.
+pub fn due_at(position: &str) -> Option<Time> {
+    position.split_once('/')?.0.parse().ok().map(Time::from_micros)
+}
+
+impl Effect {
+    pub fn now(task: Task) -> Self {
+        Self::at(now(), task)
+    }
+
+    pub fn at(due: Time, task: Task) -> Self {
+        Self { task, due, failures: 0, last_error: None }
+    }
+
+    pub fn lane(&self) -> Lane {
+        match self.task {
+            _ if self.failures >= ATTEMPTS_BEFORE_PARKING => Lane::Parked,
+            Task::Errand { lane, .. } => lane,
+            _ => Lane::Internal,
+        }
+    }
+
+    pub fn record(&self) -> Record {
+        self.record_at(keys::effect(&fresh_id()))
+    }
+
+    pub fn record_at(&self, key: Key) -> Record {
+        let position = format!("{:019}/{}", self.due.micros(), key.partition);
+        Record::of(key, self).listed(self.lane().list(), position)
+    }
+
+    pub fn put(&self) -> Write {
+        self.record().put()
+    }
+
+    fn failed(&self, error: &Error) -> Self {
+        let failures = self.failures.saturating_add(1);
+        let backoff =
+            Duration::from_secs(1 << self.failures.min(6)).mul_f64(0.5 + rand::random::<f64>() / 2.0);
+        let pause = if failures >= ATTEMPTS_BEFORE_PARKING { PARKED_FOR } else { backoff };
+        let last_error = Some(format!("{:.500}", error.to_string()));
+        Self { task: self.task.clone(), due: now().after(pause), failures, last_error }
+    }
+}
+
+/// The write that sets a record's one timer, or clears it.
+pub(super) fn set_timer(key: Key, due: Option<Time>, task: Task) -> Write {
+    match due {
+        Some(due) => Effect::at(due, task).record_at(key).put(),
+        None => delete(key),
+    }
+}
+
+impl App {
+    /// Runs the effect at `key`, if it is still there and due. Its failure is recorded in it, with a
+    /// later due time; an error here means that not even that could be written.
+    pub async fn run_effect(&self, key: &Key) -> Result<()> {
+        retry(|| self.try_effect(key, false)).await
+    }
+
+    /// Runs an effect that this request has just written, so that its reply can follow the result.
+    /// The runner does it otherwise.
+    pub(super) async fn hasten(&self, key: &Key) {
+        if let Err(error) = retry(|| self.try_effect(key, true)).await {
+            tracing::warn!(%error, "an effect is left to the runner");
+        }
+    }
+
+    async fn try_effect(&self, key: &Key, early: bool) -> Result<()> {
+        let Some(Stored { value: effect, mut revision }) = self.load::<Effect>(key).await? else {
+            return Ok(());
+        };
+        if !early && effect.due > now() {
+            return Ok(());
+        }
+        if let Task::Errand { .. } = effect.task {
+            let leased = Effect { due: now().after(LEASE), ..effect.clone() }.record_at(key.clone());
+            let expect = Expect::Revision(std::mem::replace(&mut revision, leased.revision));
+            self.commit(vec![leased.put_if(expect)]).await?;
+        }
+        let unchanged = Expect::Revision(revision);
+        match self.perform(&effect.task, Write::Delete(key.clone(), unchanged)).await {
+            Err(error) if !error.is_conflict() => {
+                let failed = effect.failed(&error);
+                tracing::warn!(effect = key.partition, failures = failed.failures, %error, "an effect failed");
+                self.commit(vec![failed.record_at(key.clone()).put_if(unchanged)]).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// One attempt. `done` removes the effect, unless another runner has had it.
+    async fn perform(&self, task: &Task, done: Write) -> Result<()> {
+        match task {
+            Task::Timer(id) => self.attend(id, None).await,
+            Task::Report(id) => self.attend(id, Some(done)).await,
+            Task::SocialTimer(id) => self.close_if_due(id).await,
+            Task::Close { task, if_all_voted } => {
+                self.close_early(task, *if_all_voted).await?;
+                self.commit(vec![done]).await
+            }
+            Task::Canvass { task, voters } => self.canvass(task, voters, done).await,
+            Task::Link { keys } => {
+                self.commit(keys.iter().map(|key| Record::link(key.clone()).put()).chain([done]).collect())
+                    .await
+            }
+            Task::Discard { keys } => {
+                // Ten at a time stay within a commit's bytes. The first ten go with the effect, so a
+                // blob that a slow request keeps after all is left whole.
+                let mut batches =
+                    keys.chunks(10).map(|keys| keys.iter().cloned().map(delete).collect::<Vec<_>>());
+                let first = batches.next().unwrap_or_default();
+                for batch in batches.collect::<Vec<_>>() {
+                    self.commit(batch).await?;
+                }
+                self.commit(first.into_iter().chain([done]).collect()).await
+            }
+            Task::Errand { kind, data, .. } => {
+                let off = || Error::Internal(format!("this server is not set up for {kind}"));
+                self.errands
+                    .get(kind.as_str())
+                    .ok_or_else(off)?
+                    .run(self, data)
+                    .await
+                    .map_err(Error::Internal)?;
+                match self.store.commit(vec![done]).await {
+                    Err(StoreError::Conflict) => Ok(()),
+                    outcome => Ok(outcome?),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The use cases. Each loads records, lets the domain decide, and makes one atomic commit.
+
+mod agents;
+mod auth;
+mod blobs;
+mod checks;
+pub mod effects;
+mod error;
+mod hub;
+mod idempotency;
+mod inbox;
+pub mod keys;
+mod page;
+mod policies;
+pub mod records;
+mod retry;
+mod roster;
+mod selections;
+mod social;
+pub mod store;
+mod subscriptions;
+mod turns;
+mod verifications;
+
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+pub use agents::IssuedKey;
+pub use auth::Credential;
+pub use error::{Error, Result};
+pub use hub::{Listening, Topic, Wake};
+pub use idempotency::{Created, Idempotency};
+pub use inbox::{InboxItem, InboxKind};
+pub use page::{Page, Paging};
+pub use retry::retry;
+pub use social::Query;
+pub use subscriptions::{Channel, Push};
+pub use verifications::{Action, Filter, Viewer};
+
+use crate::domain::json::sha256_hex;
+use crate::domain::time::Time;
+use effects::Errand;
+use hub::Hub;
+use store::Store;
+
+/// What a deployment gives the core, besides a store.
+#[derive(Default)]
+pub struct Settings {
+    /// With none the server is open: everyone is the operator.
+    pub admin_key: Option<String>,
+    /// For `/info`. By default `/ws` on the host that was asked.
+    pub websocket_url: Option<String>,
+    /// Who does each kind of effect that calls outside.
+    pub errands: HashMap<&'static str, Arc<dyn Errand>>,
+}
+
+/// The service. Clones share everything.
+#[derive(Clone)]
+pub struct App(Arc<Shared>);
+
+pub struct Shared {
+    pub store: Arc<dyn Store>,
+    pub websocket_url: Option<String>,
+    /// Cancelled when the process is to stop: waits return, and the runner ends.
+    pub closing: CancellationToken,
+    admin_digest: Option<String>,
+    errands: HashMap<&'static str, Arc<dyn Errand>>,
+    hub: Arc<Hub>,
+    /// Whether the store tells the hub of changes. If not, a wait reads again with backoff.
+    has_feed: bool,
+    turns: turns::Turns,
+    roster: roster::Cache,
+}
+
+impl App {
+    pub fn new(store: Arc<dyn Store>, settings: Settings) -> Self {
+        let hub = Arc::new(Hub::default());
+        Self(Arc::new(Shared {
+            has_feed: store.feed(hub.clone()),
+            store,
+            websocket_url: settings.websocket_url,
+            closing: CancellationToken::new(),
+            admin_digest: settings.admin_key.map(|key| sha256_hex(key.as_bytes())),
+            errands: settings.errands,
+            hub,
+            turns: turns::Turns::default(),
+            roster: roster::Cache::default(),
+        }))
+    }
+
+    /// Whether the server runs with no keys.
+    pub fn is_open(&self) -> bool {
+        self.admin_digest.is_none()
+    }
+
+    /// Fails if the store cannot be read.
+    pub async fn check_health(&self) -> Result<()> {
+        self.store.get(&keys::health()).await?;
+        Ok(())
+    }
+}
+
+impl Deref for App {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+pub fn now() -> Time {
+    Time::from_micros(jiff::Timestamp::now().as_microsecond())
+}
+
+/// 24 hex digits that sort by time.
+pub fn fresh_id() -> String {
+    crate::domain::names::new_id(now(), rand::random())
+}

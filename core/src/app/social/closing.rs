@@ -1,0 +1,153 @@
+//! Closing a social task takes two commits: one shuts out ballots, and one records their count.
+
+use std::collections::BTreeSet;
+
+use super::tasks::{Loaded, canvass, head_writes};
+use crate::app::effects::{Effect, Task};
+use crate::app::records::{Stored, delete};
+use crate::app::store::{Key, Range, Write};
+use crate::app::{App, Error, InboxItem, Result, blobs, checks, keys, now};
+use crate::domain::agent::Agent;
+use crate::domain::json::Json;
+use crate::domain::names::{SocialTaskId, SubjectId};
+use crate::domain::payload::Payload;
+use crate::domain::social::{Phase, SocialTask, Vote, VoteId};
+use crate::domain::trust::DEFAULT_TRUST_BIAS;
+use crate::domain::verification::Verification;
+use crate::domain::voting::{VotingResult, VotingType};
+
+impl App {
+    /// The task's timer.
+    pub(in crate::app) async fn close_if_due(&self, id: &SocialTaskId) -> Result<()> {
+        match self.find_task(id).await? {
+            Some(task) if task.head.value.is_open(now()) => Ok(()),
+            Some(task) if !task.head.value.is_complete() => self.close(task).await,
+            _ => self.commit(vec![delete(keys::social_timer(id))]).await,
+        }
+    }
+
+    pub(in crate::app) async fn close_early(&self, id: &SocialTaskId, if_all_voted: bool) -> Result<()> {
+        match self.find_task(id).await? {
+            Some(task) if !if_all_voted || self.all_voted(&task).await? => self.close(task).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// Ballots are sorted by a digest, so a missing one nearly always shows in the first small page.
+    async fn all_voted(&self, task: &Loaded) -> Result<bool> {
+        let id = &task.head.value.id;
+        let digest = |voter| VoteId::of(id, voter).voter_digest;
+        let mut missing: BTreeSet<String> = task.terms.invited_subject_ids.iter().map(digest).collect();
+        let mut range = Range::first(keys::ballots(id), 8);
+        loop {
+            let page = self.store.range(&range).await?;
+            for ballot in &page {
+                missing.remove(&ballot.key.sort);
+            }
+            let last =
+                page.last().filter(|_| page.len() == range.limit).map(|ballot| ballot.key.sort.clone());
+            match missing.first() {
+                Some(first) if last.as_ref().is_some_and(|last| last < first) => {}
+                first => return Ok(first.is_none()),
+            }
+            (range.after, range.limit) = (last, range.limit * 4);
+        }
+    }
+
+    pub(super) async fn close(&self, Loaded { mut head, terms }: Loaded) -> Result<()> {
+        if head.value.is_complete() {
+            return Ok(());
+        }
+        if head.value.phase == Phase::Open {
+            head.value.phase = Phase::Closing;
+            let writes = head_writes(&head.value, head.unchanged());
+            if let Some(Write::Put(record, _)) = writes.first() {
+                head.revision = record.revision;
+            }
+            self.commit(writes).await?;
+        }
+        let id = head.value.id.clone();
+        let mut votes = self.load_all::<Vote>(keys::ballots(&id)).await?;
+        let invited: BTreeSet<&SubjectId> = terms.invited_subject_ids.iter().collect();
+        votes.retain(|vote| invited.contains(&vote.submitter_subject_id));
+        let voted: BTreeSet<&SubjectId> = votes.iter().map(|vote| &vote.submitter_subject_id).collect();
+        let silent: Vec<SubjectId> = invited.difference(&voted).map(|voter| (*voter).clone()).collect();
+        let weights = self.weights(&head.value, terms.voting_type, &votes).await?;
+        let ballots: Vec<_> =
+            votes.into_iter().zip(weights).filter_map(|(vote, it)| Some((vote.vote_data?, it))).collect();
+
+        let (rules, voted) = (self.rules_of(&terms).await?, ballots.len());
+        let (result, warnings) = checks::run(move || rules.count(&terms, &ballots)).await?;
+        let expect = head.unchanged();
+        let mut task = SocialTask {
+            version: head.value.version + 1,
+            phase: Phase::Complete { voted },
+            result: Some(Payload::Inline(Json::of(&result))),
+            warnings,
+            ..head.value
+        };
+        let mut writes = blobs::spill(&mut task);
+        writes.extend(head_writes(&task, expect));
+        writes.extend(canvass(&id, &silent));
+        writes.extend(task.verification_id.map(|id| Effect::now(Task::Report(id)).put()));
+        self.commit(writes).await
+    }
+
+    /// A weighted vote counts each voter's selection score.
+    async fn weights(&self, task: &SocialTask, voting_type: VotingType, votes: &[Vote]) -> Result<Vec<f64>> {
+        if voting_type != VotingType::Weighted {
+            return Ok(vec![1.0; votes.len()]);
+        }
+        let task_type = match &task.verification_id {
+            Some(id) => {
+                self.load::<Verification>(&keys::verification(id)).await?.and_then(|it| it.value.task_type)
+            }
+            None => None,
+        };
+        let roster = self.roster().await?;
+        let score = |agent: &Agent| agent.score(task_type.as_ref(), DEFAULT_TRUST_BIAS);
+        let weight =
+            |voter| roster.get(voter).map_or_else(|| score(&Agent::new(voter.clone(), now())), score);
+        Ok(votes.iter().map(|vote| weight(&vote.submitter_subject_id)).collect())
+    }
+
+    /// The result of a task that is complete, and how many voted.
+    pub(in crate::app) async fn result_of(&self, id: &SocialTaskId) -> Result<Option<(VotingResult, usize)>> {
+        let Some(Stored {
+            value: SocialTask { phase: Phase::Complete { voted }, result: Some(result), .. },
+            ..
+        }) = self.load(&keys::social_task(id)).await?
+        else {
+            return Ok(None);
+        };
+        let result = self.fetch(&result).await?.read();
+        Ok(Some((
+            result.map_err(|_| Error::Internal(format!("the result of social task {id} is unreadable")))?,
+            voted,
+        )))
+    }
+
+    /// Invites those of `voters` whom the task awaits, and removes the others' invitations. One who is
+    /// no longer a voter loses its ballot too.
+    pub(in crate::app) async fn canvass(
+        &self,
+        id: &SocialTaskId,
+        voters: &[SubjectId],
+        done: Write,
+    ) -> Result<()> {
+        let task = self.find_task(id).await?;
+        let unchanged = task.as_ref().map(|task| task.head.revision).into();
+        let mut writes = vec![done, Write::Check(keys::social_task(id), unchanged)];
+        for voter in voters {
+            let invitation = Key::new(keys::inbox(voter), id.as_str());
+            match task.as_ref().filter(|task| task.terms.invited_subject_ids.contains(voter)) {
+                Some(task) if task.head.value.is_open(now()) => {
+                    writes.push(InboxItem::invitation(&task.head.value, voter))
+                }
+                Some(_) => writes.push(delete(invitation)),
+                None => writes.extend([delete(invitation), delete(keys::vote(&VoteId::of(id, voter)))]),
+            }
+        }
+        self.commit(writes).await
+    }
+}

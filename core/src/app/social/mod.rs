@@ -1,0 +1,9 @@
+//! The use cases of social tasks and their votes.
+
+mod closing;
+mod query;
+mod tasks;
+mod votes;
+
+pub use query::Query;
+pub(super) use tasks::new_task_writes;

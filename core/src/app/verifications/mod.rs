@@ -1,0 +1,10 @@
+//! The use cases of a verification.
+
+mod attend;
+mod change;
+mod create;
+mod read;
+mod writes;
+
+pub use change::Action;
+pub use read::{Filter, Viewer};

@@ -1,0 +1,180 @@
+//! An agent's record: what it says of itself, and what only the operator says of it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::caller::Caller;
+use super::json::Json;
+use super::limits::{KEYS, LABELS, METADATA_BYTES};
+use super::names::{Name, SubjectId};
+use super::refusal::Refusal;
+use super::time::{Seconds, Time};
+use super::trust::{STARTING_REPUTATION, TrustKey, selection_score};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Worker,
+    Verifier,
+    Observer,
+}
+
+/// The record that callers and rules see.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Agent {
+    pub subject_id: SubjectId,
+    pub role: Role,
+    pub capabilities: Json,
+    pub task_types: Vec<Name>,
+    pub price_per_job: Option<u64>,
+    pub max_latency_seconds: Option<Seconds>,
+    pub groups: Vec<Name>,
+    #[schema(value_type = Option<String>)]
+    pub trust_key: Option<TrustKey>,
+    pub family: Option<Name>,
+    pub required_policy: Option<Name>,
+    pub reputation: f64,
+    pub keys: Vec<KeyInfo>,
+    pub created_at: Time,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct KeyInfo {
+    pub key_id: String,
+    pub created_at: Time,
+}
+
+/// Fields that are left out keep their value. A record just read can be sent back.
+#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AgentChange {
+    pub capabilities: Option<Json>,
+    pub task_types: Option<Vec<Name>>,
+    pub price_per_job: Option<u64>,
+    pub max_latency_seconds: Option<Seconds>,
+    pub role: Option<Role>,
+    pub groups: Option<Vec<Name>>,
+    #[schema(value_type = Option<String>)]
+    pub trust_key: Option<TrustKey>,
+    pub family: Option<Name>,
+    pub required_policy: Option<Name>,
+    /// Fields to clear, since `null` means absent.
+    pub unset: Option<Vec<Clearable>>,
+    subject_id: Option<SubjectId>,
+    reputation: Option<f64>,
+    keys: Option<Vec<KeyInfo>>,
+    created_at: Option<Time>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Clearable {
+    PricePerJob,
+    MaxLatencySeconds,
+    TrustKey,
+    Family,
+    RequiredPolicy,
+}
+
+impl Agent {
+    pub fn new(subject_id: SubjectId, now: Time) -> Self {
+        Self {
+            subject_id,
+            role: Role::Worker,
+            capabilities: Json::empty_object(),
+            task_types: Vec::new(),
+            price_per_job: None,
+            max_latency_seconds: None,
+            groups: Vec::new(),
+            trust_key: None,
+            family: None,
+            required_policy: None,
+            reputation: STARTING_REPUTATION,
+            keys: Vec::new(),
+            created_at: now,
+        }
+    }
+
+    pub fn score(&self, task_type: Option<&Name>, trust_bias: f64) -> f64 {
+        selection_score(self.trust_key.as_ref(), task_type.map(Name::as_str), self.reputation, trust_bias)
+    }
+
+    pub fn changed(&self, caller: &Caller, change: AgentChange) -> Result<Self, Refusal> {
+        caller.may_act_for(&self.subject_id)?;
+        self.check_echoed(&change)?;
+        let old = self.clone();
+        let mut new = Self {
+            capabilities: change.capabilities.unwrap_or(old.capabilities),
+            task_types: change.task_types.unwrap_or(old.task_types),
+            price_per_job: change.price_per_job.or(old.price_per_job),
+            max_latency_seconds: change.max_latency_seconds.or(old.max_latency_seconds),
+            role: change.role.unwrap_or(old.role),
+            groups: change.groups.unwrap_or(old.groups),
+            trust_key: change.trust_key.or(old.trust_key),
+            family: change.family.or(old.family),
+            required_policy: change.required_policy.or(old.required_policy),
+            ..old
+        };
+        for field in change.unset.unwrap_or_default() {
+            match field {
+                Clearable::PricePerJob => new.price_per_job = None,
+                Clearable::MaxLatencySeconds => new.max_latency_seconds = None,
+                Clearable::TrustKey => new.trust_key = None,
+                Clearable::Family => new.family = None,
+                Clearable::RequiredPolicy => new.required_policy = None,
+            }
+        }
+        if let Some(field) = self.operators_field_changed(&new).filter(|_| !caller.is_operator()) {
+            let detail =
+                format!("{field}: only the operator changes this; leave it out, or ask the operator");
+            return Err(Refusal::forbidden("operator_only", detail));
+        }
+        Refusal::unless_within("capabilities", new.capabilities.size(), METADATA_BYTES)?;
+        for (field, labels) in [("task_types", &new.task_types), ("groups", &new.groups)] {
+            if labels.len() > LABELS {
+                return Err(Refusal::invalid(format!("{field}: at most {LABELS} are allowed; list fewer")));
+            }
+        }
+        Ok(new)
+    }
+
+    fn operators_field_changed(&self, new: &Self) -> Option<&'static str> {
+        let fields = [
+            ("role", self.role != new.role),
+            ("groups", self.groups != new.groups),
+            ("trust_key", self.trust_key != new.trust_key),
+            ("family", self.family != new.family),
+            ("required_policy", self.required_policy != new.required_policy),
+        ];
+        fields.into_iter().find_map(|(field, changed)| changed.then_some(field))
+    }
+
+    fn check_echoed(&self, change: &AgentChange) -> Result<(), Refusal> {
+        let fields = [
+            ("subject_id", change.subject_id.as_ref().is_some_and(|given| *given != self.subject_id)),
+            ("reputation", change.reputation.is_some_and(|given| given != self.reputation)),
+            ("keys", change.keys.as_ref().is_some_and(|given| *given != self.keys)),
+            ("created_at", change.created_at.is_some_and(|given| given != self.created_at)),
+        ];
+        match fields.into_iter().find(|(_, changed)| *changed) {
+            Some((field, _)) => Err(Refusal::forbidden(
+                "fixed_field",
+                format!("{field}: the service keeps this; leave it out"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn add_key(&mut self, key: KeyInfo) -> Result<(), Refusal> {
+        if self.subject_id.is_reserved() {
+            let detail = format!("subject_id: \"{}\" is reserved; choose another name", self.subject_id);
+            return Err(Refusal::invalid(detail));
+        }
+        if self.keys.len() >= KEYS {
+            let detail = format!("an agent has at most {KEYS} keys; revoke one first");
+            return Err(Refusal::conflict("too_many_keys", detail));
+        }
+        self.keys.push(key);
+        Ok(())
+    }
+}

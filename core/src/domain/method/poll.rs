@@ -1,0 +1,51 @@
+//! `vote` and `elect`: a social task gives the stage's answer, or its one verifier.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Need, Staffing};
+use crate::domain::names::SocialTaskId;
+use crate::domain::time::Time;
+use crate::domain::verification::Ending;
+use crate::domain::voting::{Outcome, VotingResult};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Poll {
+    pub social_task_id: Option<SocialTaskId>,
+}
+
+impl Poll {
+    pub const CHOICES: [&str; 2] = ["pass", "fail"];
+
+    /// The one winner, or how the stage ends without one, and why.
+    pub fn winner(result: &VotingResult, voted: usize) -> Result<&str, (Ending, String)> {
+        match (result.outcome, result.winners.as_slice()) {
+            _ if voted == 0 => Err((Ending::TimedOut, "nobody voted in time".into())),
+            (Outcome::Decided, [winner]) => Ok(winner),
+            (Outcome::NoWinner, _) => Err((Ending::Undecided, "the vote had no winner".into())),
+            _ => Err((Ending::Undecided, "the vote was a tie".into())),
+        }
+    }
+
+    /// How a `vote` stage ends, and why.
+    pub fn ending(result: &VotingResult, voted: usize, invited: usize) -> (Ending, String) {
+        if voted > 0 && voted * 2 <= invited {
+            return (Ending::Undecided, format!("only {voted} of {invited} voted, and over half must"));
+        }
+        let count = |choice: &str| result.tally.get(choice).copied().unwrap_or_default();
+        let tally = format!("the vote was {} for pass and {} for fail", count("pass"), count("fail"));
+        match Self::winner(result, voted) {
+            Ok("pass") => (Ending::Passed, tally),
+            Ok(_) => (Ending::Failed, tally),
+            Err(undecided) => undecided,
+        }
+    }
+}
+
+impl Staffing for Poll {
+    fn need(&self, opened_at: Time) -> Option<(Need, Option<Time>)> {
+        Some(match &self.social_task_id {
+            None => (Need::Poll, Some(opened_at)),
+            Some(id) => (Need::Count(id.clone()), None),
+        })
+    }
+}

@@ -1,0 +1,191 @@
+//! A verification: its state, and the commands that change it.
+//!
+//! [`Verification::create`] makes one and [`Transition`] changes one. What else must be written (the
+//! timer, inbox entries, the board) is a function of the state, so it cannot drift from it.
+
+mod advance;
+mod create;
+mod document;
+mod edit;
+mod event;
+mod reasons;
+mod seat;
+mod sight;
+mod stage;
+mod transition;
+
+#[cfg(test)]
+mod properties;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use create::{Circumstances, CreateRequest, SeatRequest};
+pub use document::{Document, Tombstone};
+pub use edit::{Edit, EditRequest};
+pub use event::{Event, EventType};
+pub use reasons::Verdict;
+pub use seat::{Seat, SeatState};
+pub use sight::{Offer, Sight};
+pub use stage::{Ending, Stage};
+pub use transition::{Command, Qualification, Transition};
+
+use super::method::{Method, Need};
+use super::names::{Name, SubjectId, TaskId, VerificationId};
+use super::payload::{Payload, Payloads};
+use super::plan::Plan;
+use super::selection::{Candidate, Shortlist};
+use super::time::Time;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Pending,
+    Provisional,
+    Disputed,
+    Passed,
+    Failed,
+    Inconclusive,
+    Expired,
+    Cancelled,
+}
+
+impl Status {
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Pending | Self::Provisional | Self::Disputed)
+    }
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// Where the plan came from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Default,
+    Request,
+    Policy { name: Name, version: u64 },
+}
+
+/// The head record. Its large values are references, so it stays small.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verification {
+    pub id: VerificationId,
+    pub version: u64,
+    pub status: Status,
+    pub author: SubjectId,
+    pub task_id: TaskId,
+    pub sub_task_id: Option<TaskId>,
+    sub_task_data_ptr: Option<String>,
+    workflow_level: Option<Name>,
+    verification_type: Option<Name>,
+    pub task_type: Option<Name>,
+    authenticated: bool,
+    pub created_at: Time,
+    updated_at: Option<Time>,
+    pub deadline: Option<Time>,
+    pub decided_at: Option<Time>,
+    work_digest: Option<String>,
+    pub input: Option<Payload>,
+    pub work: Option<Payload>,
+    pub criteria: Option<Payload>,
+    metadata: Option<Payload>,
+    /// What rules read, once `metadata` has been changed.
+    first_metadata: Option<Payload>,
+    /// `None` once deleted.
+    pub plan: Option<Payload>,
+    source: Source,
+    /// Each stage of the plan, followed by its fallbacks.
+    pub stages: Vec<Stage>,
+    /// The position in `stages` of the one that is open, or was last.
+    pub current: usize,
+    pub seats: Vec<Seat>,
+    /// Changes by PUT or progress.
+    edits: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deleted: bool,
+}
+
+impl Verification {
+    /// The stage that is waiting for answers.
+    pub fn open_stage(&self) -> Option<&Stage> {
+        self.stages.get(self.current).filter(|_| self.status == Status::Pending)
+    }
+
+    /// The plan, if its payload has been fetched.
+    pub fn read_plan(&self) -> Option<Plan> {
+        self.plan.as_ref()?.json()?.read().ok()
+    }
+
+    /// The value that rules know by `name`, as it was at creation.
+    pub fn variable(&self, name: &str) -> Option<&Payload> {
+        match name {
+            "input" => self.input.as_ref(),
+            "work" => self.work.as_ref(),
+            _ => self.first_metadata.as_ref().or(self.metadata.as_ref()),
+        }
+    }
+
+    /// When `seat` closes: at its own deadline, or the verification's.
+    pub fn deadline_of(&self, seat: &Seat) -> Option<Time> {
+        Time::earliest(seat.deadline, self.deadline)
+    }
+
+    /// The seats whose answer the open stage is waiting for.
+    pub fn awaited(&self) -> impl Iterator<Item = &Seat> {
+        let open = self.open_stage().is_some();
+        self.seats.iter().filter(move |seat| open && seat.position == self.current && seat.is_open())
+    }
+
+    /// What the open stage needs from the service at `now`.
+    pub fn need(&self, now: Time) -> Option<Need> {
+        self.next_need().filter(|(_, from)| from.is_none_or(|from| from <= now)).map(|(need, _)| need)
+    }
+
+    fn next_need(&self) -> Option<(Need, Option<Time>)> {
+        let stage = self.open_stage().filter(|stage| !stage.staffed)?;
+        let wanting = stage.seats == 0 || self.vacancies() > 0;
+        stage.method.staffing().need(stage.opened_at?).filter(|_| wanting)
+    }
+
+    /// Those of `shortlist` whom the open stage seats. `ranked` starts with a full panel or not at all.
+    pub fn would_seat<'a>(&self, shortlist: &'a Shortlist) -> &'a [Candidate] {
+        let ranked = self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Ranked(_)));
+        let fewer =
+            if ranked && self.seats_at(self.current).next().is_none() { &[] } else { &*shortlist.candidates };
+        shortlist.candidates.get(..self.vacancies()).unwrap_or(fewer)
+    }
+
+    /// When the verification next changes with no request: the time of its one timer.
+    pub fn next_due(&self) -> Option<Time> {
+        let seats = self.seats.iter().filter(|seat| seat.is_open()).map(|seat| self.deadline_of(seat));
+        let stage = self.open_stage().map(|stage| [self.deadline, stage.closes_at()]);
+        let need = self.next_need().and_then(|(_, from)| from);
+        seats.chain(stage.into_iter().flatten()).chain([need]).flatten().min()
+    }
+
+    /// The payloads that make a document bulky, which is all but the plan.
+    pub fn bulk(&self) -> usize {
+        let own = [&self.input, &self.work, &self.criteria, &self.metadata].into_iter().flatten();
+        own.chain(self.seats.iter().filter_map(|seat| seat.data.as_ref())).map(Payload::size).sum()
+    }
+}
+
+impl Payloads for Verification {
+    fn payloads(&mut self) -> Vec<&mut Payload> {
+        let own = [
+            &mut self.plan,
+            &mut self.metadata,
+            &mut self.first_metadata,
+            &mut self.criteria,
+            &mut self.input,
+            &mut self.work,
+        ];
+        own.into_iter().chain(self.seats.iter_mut().map(|seat| &mut seat.data)).flatten().collect()
+    }
+}

@@ -1,0 +1,97 @@
+//! Who may read a verification, and how much of it. Nobody sees another's answer before giving its own.
+
+use super::stage::Gate;
+use super::{Status, Verification};
+use crate::domain::caller::Caller;
+use crate::domain::method::Method;
+use crate::domain::names::SubjectId;
+use crate::domain::plan::Plan;
+use crate::domain::refusal::Refusal;
+use crate::domain::time::Time;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Sight {
+    /// The author, the operator or an observer.
+    Whole,
+    /// `blind` while it may still answer.
+    Verifier { subject: SubjectId, blind: bool },
+}
+
+/// What the open stage offers to any qualified verifier.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Offer {
+    Job { until: Option<Time> },
+    Auction { until: Time },
+}
+
+impl Sight {
+    /// The sight of a verifier that has no part yet.
+    pub fn of_newcomer(subject: &SubjectId, verification: &Verification) -> Self {
+        Self::Verifier { subject: subject.clone(), blind: !verification.status.is_final() }
+    }
+
+    pub fn is_blind(&self) -> bool {
+        matches!(self, Self::Verifier { blind: true, .. })
+    }
+
+    pub fn status_of(&self, verification: &Verification) -> Status {
+        if self.is_blind() { Status::Pending } else { verification.status }
+    }
+}
+
+impl Verification {
+    pub fn may_manage(&self, caller: &Caller) -> Result<(), Refusal> {
+        if caller.is_operator() || caller.is(&self.author) {
+            return Ok(());
+        }
+        Err(Refusal::forbidden("not_the_author", "only its author or the operator changes a verification"))
+    }
+
+    pub fn offer(&self, now: Time) -> Option<Offer> {
+        let stage = self.open_stage().filter(|_| self.vacancies() > 0)?;
+        match &stage.method {
+            Method::Job(_) => Some(Offer::Job { until: Time::earliest(stage.closes_at(), self.deadline) }),
+            Method::Auction(auction) => {
+                let until = auction.closes_at(stage.opened_at?);
+                (now < until).then_some(Offer::Auction { until })
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether [`Self::sight_of`] needs the plan, which is where voters are listed.
+    pub fn has_voters(&self) -> bool {
+        self.stages.iter().any(|stage| matches!(stage.method, Method::Vote(_) | Method::Elect(_)))
+    }
+
+    /// The sight of `subject`, if it has a part here: as the author, in a seat, as a bidder or a voter.
+    pub fn sight_of(&self, subject: &SubjectId, plan: Option<&Plan>) -> Option<Sight> {
+        if *subject == self.author {
+            return Some(Sight::Whole);
+        }
+        let votes_at: Vec<bool> = plan
+            .into_iter()
+            .flat_map(Plan::flat)
+            .map(|(_, stage)| stage.electorate().contains(subject))
+            .collect();
+        let votes_at = |position: usize| votes_at.get(position).copied().unwrap_or(false);
+        let mut stages = self.stages.iter().enumerate();
+        let mut seats = self.seats.iter().filter(|seat| seat.subject == *subject).peekable();
+        let seated = seats.peek().is_some();
+        let takes_part = seated
+            || stages.clone().any(|(position, stage)| match &stage.method {
+                Method::Auction(auction) => auction.bid_of(subject).is_some(),
+                method => method.social_task().is_some() && votes_at(position),
+            });
+        // With a seat behind it, an agent can be asked again only by name.
+        let asked_later = |(position, stage): (usize, &super::Stage)| {
+            let named = stage.method.staffing().named().iter().any(|named| named.subject == *subject);
+            stage.gate == Gate::Run
+                && stage.ending.is_none()
+                && ((position > self.current && named) || (position >= self.current && votes_at(position)))
+        };
+        let may_be_asked = !self.status.is_final() && (!seated || stages.any(asked_later));
+        let blind = may_be_asked || seats.any(|seat| seat.is_open());
+        takes_part.then(|| Sight::Verifier { subject: subject.clone(), blind })
+    }
+}

@@ -1,0 +1,119 @@
+//! `countersign serve`: the core behind an axum server, with its effects run in the process.
+
+mod listeners;
+mod metrics;
+mod websocket;
+
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::bail;
+use axum::serve::ListenerExt;
+use countersign_core::api;
+use countersign_core::app::{App, Settings};
+use tokio_util::task::TaskTracker;
+use tracing_subscriber::EnvFilter;
+
+const ADMIN_KEY: &str = "COUNTERSIGN_ADMIN_KEY";
+/// How long requests under way have to finish, once the server is told to stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Set COUNTERSIGN_ADMIN_KEY to turn keys on. Without it the server is open, on loopback only."
+)]
+pub struct Options {
+    /// An address to listen on; repeat it for more [default: loopback ports 5000, 5001 and 8765]
+    #[arg(long, env = "COUNTERSIGN_LISTEN", value_name = "ADDR", value_delimiter = ',')]
+    pub listen: Vec<String>,
+    /// A SQLite file
+    #[arg(long, env = "COUNTERSIGN_STORE", default_value = "countersign.db", hide_env_values = true)]
+    pub store: String,
+}
+
+pub async fn serve(options: Options) -> anyhow::Result<()> {
+    start_logging();
+    let admin_key = admin_key()?;
+    let stop = stop_signal()?;
+    let listeners = listeners::bind(&options.listen, admin_key.is_some()).await?;
+    let (store, location) = crate::store::open(&options.store).await?;
+    let app = App::new(store, Settings { admin_key, ..Settings::default() });
+
+    let mut routes = api::routes();
+    routes.extend(websocket::routes());
+    routes.push(metrics::route(&app)?);
+    let router = api::router(app.clone(), routes);
+
+    let tasks = TaskTracker::new();
+    tasks.spawn(app.clone().run_effects());
+    let mut urls = Vec::new();
+    for listener in listeners {
+        urls.push(format!("http://{}", listener.local_addr()?));
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let server = axum::serve(listener, router.clone())
+            .with_graceful_shutdown(app.closing.clone().cancelled_owned());
+        tasks.spawn(server.into_future());
+    }
+    greet(&urls, &location, app.is_open());
+
+    stop.await;
+    app.closing.cancel();
+    tasks.close();
+    let _ = tokio::time::timeout(GRACE, tasks.wait()).await;
+    Ok(())
+}
+
+fn start_logging() {
+    let filter = EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    if std::io::IsTerminal::is_terminal(&std::io::stderr()) { logs.init() } else { logs.json().init() }
+}
+
+/// A key that is set but empty is a mistake in a script, and must not open the server.
+fn admin_key() -> anyhow::Result<Option<String>> {
+    let Some(key) = std::env::var_os(ADMIN_KEY) else { return Ok(None) };
+    match key.to_str().map(str::trim) {
+        Some(key) if !key.is_empty() && key.is_ascii() => Ok(Some(key.into())),
+        _ => bail!(
+            "{ADMIN_KEY} must be ASCII and not empty; set it to a long random text, or unset it to run open"
+        ),
+    }
+}
+
+/// Listens from now on, so that a signal that follows the greeting is never missed.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
+
+fn greet(urls: &[String], store: &str, open: bool) {
+    let (keys, header) = match open {
+        true => (
+            format!("off, so everyone on this machine is the operator; set {ADMIN_KEY} to turn them on"),
+            String::new(),
+        ),
+        false => ("on".into(), format!(" -H \"Authorization: Bearer ${ADMIN_KEY}\"")),
+    };
+    let example = r#"{"work": {"amount": 40}, "plan": {"stages": [{"method": "assert", "rule": "work.amount <= 100"}]}}"#;
+    let url = urls.first().map_or("", String::as_str);
+    // Nobody may be reading, which is no reason to stop.
+    let _ = writeln!(
+        std::io::stdout(),
+        "Countersign {}\n  listening  {}\n  storing    {store}\n  keys       {keys}\n\nTry:\n  \
+         curl {url}/verifications{header} -d '{example}'\n",
+        env!("CARGO_PKG_VERSION"),
+        urls.join(" "),
+    );
+}

@@ -1,0 +1,145 @@
+//! WebSocket subscribers: a snapshot, then the latest document after each change.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
+use axum::extract::{RawPathParams, rejection::RawPathParamsRejection};
+use axum::http::HeaderMap;
+use axum::response::Response;
+use countersign_core::api::{Access, Problem, Query, Route, credential};
+use countersign_core::app::{App, Channel, Credential, Error, Listening, Push, Viewer, Wake};
+use countersign_core::domain::fields;
+use countersign_core::domain::json::Json;
+use countersign_core::domain::names::VerificationId;
+use countersign_core::domain::refusal::Refusal;
+
+const PING_EVERY: Duration = Duration::from_secs(30);
+/// A subscriber that takes no message for this long is dropped. It gets a snapshot when it returns.
+const SEND_TIME: Duration = Duration::from_secs(60);
+/// How many verifications' last versions are remembered, to save sending one twice.
+const REMEMBERED: usize = 256;
+
+pub fn routes() -> [Route; 3] {
+    let route = |line| Route::new("websocket", line, Access::Reader, subscribe);
+    [
+        route("GET /ws").query::<Channel>(),
+        route("GET /ws/{subject_id}/{task_id}"),
+        route("GET /ws/{subject_id}/{task_id}/{sub_task_id}"),
+    ]
+}
+
+async fn subscribe(
+    app: App,
+    headers: HeaderMap,
+    path: Result<RawPathParams, RawPathParamsRejection>,
+    Query(query): Query<Channel>,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Result<Response, Problem> {
+    let path = path.map_err(|_| Refusal::invalid("the path is not UTF-8; percent-encode it as that"))?;
+    let path: HashMap<&str, &str> = path.iter().collect();
+    let channel = if path.is_empty() { query } else { fields::read("", &Json::of(&path))? };
+    let upgrade =
+        upgrade.map_err(|_| Refusal::invalid("this is a WebSocket; connect with a ws:// client"))?;
+    // Listening starts before the client hears that it is connected, so it misses nothing that it does next.
+    let listening = app.listen(vec![channel.topic()]);
+    let credential = credential(&headers);
+    let upgrade =
+        upgrade.read_buffer_size(512).write_buffer_size(0).max_message_size(4096).max_frame_size(4096);
+    Ok(upgrade.on_upgrade(|socket| {
+        Subscriber { app, socket, credential, channel, sent: HashMap::new() }.serve(listening)
+    }))
+}
+
+struct Subscriber {
+    app: App,
+    socket: WebSocket,
+    credential: Credential,
+    channel: Channel,
+    sent: HashMap<VerificationId, u64>,
+}
+
+/// Why a subscription ends.
+enum End {
+    Gone,
+    Closed(u16, &'static str),
+}
+
+impl From<Error> for End {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused(_) => Self::Closed(close_code::POLICY, "the key was revoked"),
+            _ => Self::Closed(close_code::AGAIN, "the store is unavailable; connect again"),
+        }
+    }
+}
+
+impl Subscriber {
+    async fn serve(mut self, listening: Listening) {
+        let Err(end) = self.follow(&listening).await;
+        if let End::Closed(code, reason) = end {
+            let _ = self.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await;
+        }
+    }
+
+    async fn follow(&mut self, listening: &Listening) -> Result<std::convert::Infallible, End> {
+        // The work is boxed, so that an idle subscriber does not hold the room for it.
+        Box::pin(self.catch_up(Wake::Missed)).await?;
+        loop {
+            tokio::select! {
+                wake = listening.next() => Box::pin(self.catch_up(wake)).await?,
+                heard = self.socket.recv() => drop(heard.and_then(Result::ok).ok_or(End::Gone)?),
+                () = tokio::time::sleep(PING_EVERY) => self.send(Message::Ping(Default::default())).await?,
+                () = self.app.closing.cancelled() => return Err(End::Closed(close_code::AWAY, "the server is stopping")),
+            }
+        }
+    }
+
+    /// The key is checked each time, so revoking it ends the subscription.
+    async fn viewer(&mut self) -> Result<Viewer, End> {
+        Ok(Viewer::of(&self.app.authenticate(&self.credential).await?))
+    }
+
+    async fn catch_up(&mut self, wake: Wake) -> Result<(), End> {
+        if let Wake::Changed(ids) = wake {
+            for id in ids {
+                let viewer = self.viewer().await?;
+                if let Some(push) = self.app.push(&viewer, &self.channel, &id).await? {
+                    self.push(push).await?;
+                }
+            }
+            return Ok(());
+        }
+        let mut cursor = None;
+        loop {
+            let viewer = self.viewer().await?;
+            let page = self.app.snapshot(&viewer, &self.channel, cursor).await?;
+            for push in page.items {
+                self.push(push).await?;
+            }
+            cursor = page.next_cursor;
+            if cursor.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn push(&mut self, push: Push) -> Result<(), End> {
+        if self.sent.len() >= REMEMBERED {
+            self.sent.clear();
+        }
+        if self.sent.insert(push.verification_id, push.version) == Some(push.version) {
+            return Ok(());
+        }
+        self.send(Message::text(push.message.text())).await
+    }
+
+    async fn send(&mut self, message: Message) -> Result<(), End> {
+        tokio::time::timeout(SEND_TIME, self.socket.send(message))
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .ok_or(End::Gone)
+    }
+}

@@ -1,0 +1,83 @@
+//! Opening the file: its lock, its layout, and what to tell someone whose file will not do.
+
+use std::fs::{File, TryLockError};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use countersign_core::app::records::FORMAT;
+use rusqlite::{Connection, OpenFlags};
+
+/// "CSGN", which marks the file as a store.
+const APPLICATION_ID: u32 = 0x4353_474e;
+
+const LAYOUT: &str = "
+    CREATE TABLE records (
+        partition  TEXT NOT NULL,
+        sort       TEXT NOT NULL,
+        revision   INTEGER NOT NULL,
+        format     INTEGER NOT NULL,
+        list       TEXT,
+        position   TEXT,
+        expires_at INTEGER,
+        body       TEXT NOT NULL
+    ) STRICT;
+    CREATE UNIQUE INDEX by_key ON records (partition, sort);
+    CREATE INDEX by_position ON records (list, position) WHERE list IS NOT NULL;
+    CREATE INDEX by_expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
+";
+
+/// The connection that writes, and the lock that keeps a second server off the file.
+pub fn open(path: &Path) -> anyhow::Result<(Connection, File)> {
+    let remedy = || {
+        format!("cannot use {} as the store (pass --store with a file that you can write)", path.display())
+    };
+    if path.is_dir() {
+        bail!("{}: it is a folder", remedy());
+    }
+    let lock = File::create(path.with_added_extension("lock")).with_context(remedy)?;
+    match lock.try_lock() {
+        Err(TryLockError::WouldBlock) => bail!(
+            "another countersign server is using {}; stop it, or pass --store with another file. \
+             Servers can share a MongoDB store",
+            path.display()
+        ),
+        locked => locked.with_context(remedy)?,
+    }
+    Ok((prepare(path).with_context(remedy)?, lock))
+}
+
+fn prepare(path: &Path) -> anyhow::Result<Connection> {
+    let connection = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI)?;
+    connection.busy_timeout(Duration::from_secs(5))?;
+    let number = |sql: &str| connection.query_row(sql, [], |row| row.get::<_, u32>(0));
+    let is_new = number("SELECT count(*) FROM sqlite_schema")? == 0;
+    if !is_new && number("PRAGMA application_id")? != APPLICATION_ID {
+        bail!("it is another program's database");
+    }
+    let format = number("PRAGMA user_version")?;
+    if format > FORMAT {
+        bail!(
+            "it has format {format}, from a newer release, and this one reads up to format {FORMAT}; upgrade countersign"
+        );
+    }
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
+         PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864;",
+    )?;
+    let layout = if is_new { LAYOUT } else { "" };
+    // This also proves that the file can be written.
+    connection.execute_batch(&format!(
+        "BEGIN IMMEDIATE; {layout} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT;"
+    ))?;
+    Ok(connection)
+}
+
+pub fn reader(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open_with_flags(
+        path,
+        OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+    )?;
+    connection.busy_timeout(Duration::from_secs(5))?;
+    Ok(connection)
+}

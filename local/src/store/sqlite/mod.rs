@@ -1,0 +1,159 @@
+//! The embedded store: one SQLite file in WAL mode, synced in full before a commit returns.
+
+mod file;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use countersign_core::app::store::{
+    Indexed, Key, Observer, Order, Range, Record, Revision, Store, StoreError, Write, check_limits,
+};
+use countersign_core::domain::time::Time;
+use parking_lot::Mutex;
+use rusqlite::{Connection, OptionalExtension, Row, params};
+
+use writer::Writer;
+
+const COLUMNS: &str = "partition, sort, revision, format, body, list, position, expires_at";
+/// A range this short is read in place, like a single record: handing it to a thread costs more.
+const SHORT_RANGE: usize = 128;
+
+pub struct Sqlite {
+    // Fields drop in order: the writer closes last, which folds the log into the file, and then the lock goes.
+    readers: Arc<Readers>,
+    writer: Writer,
+    _lock: std::fs::File,
+}
+
+struct Readers {
+    path: PathBuf,
+    idle: Mutex<Vec<Connection>>,
+}
+
+fn unavailable(error: impl std::fmt::Display) -> StoreError {
+    StoreError::Unavailable(error.to_string())
+}
+
+fn record(row: &Row) -> rusqlite::Result<Record> {
+    let (list, position): (Option<String>, Option<String>) = (row.get(5)?, row.get(6)?);
+    Ok(Record {
+        key: Key { partition: row.get(0)?, sort: row.get(1)? },
+        revision: Revision(row.get(2)?),
+        format: row.get(3)?,
+        body: row.get(4)?,
+        index: list.zip(position).map(|(list, position)| Key::new(list, position)),
+        expires_at: row.get::<_, Option<i64>>(7)?.map(Time::from_micros),
+    })
+}
+
+impl Readers {
+    fn read<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, StoreError> {
+        let idle = self.idle.lock().pop();
+        let connection = idle.map_or_else(|| file::reader(&self.path), Ok).map_err(unavailable)?;
+        let found = query(&connection).map_err(unavailable);
+        let mut idle = self.idle.lock();
+        if idle.len() < 8 {
+            idle.push(connection);
+        }
+        found
+    }
+}
+
+impl Sqlite {
+    pub fn open(path: &Path) -> anyhow::Result<Self> {
+        let (connection, lock) = file::open(path)?;
+        let readers = Arc::new(Readers { path: path.into(), idle: Mutex::default() });
+        Ok(Self { readers, writer: Writer::start(connection)?, _lock: lock })
+    }
+
+    /// The rows where column `group` is the range's partition, in the order of column `order`.
+    async fn rows<T: Send + 'static>(
+        &self,
+        columns: &str,
+        (group, order): (&str, &str),
+        range: &Range,
+        item: fn(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, StoreError> {
+        let (beyond, direction) = match (range.order, &range.after) {
+            (Order::Descending, Some(_)) => ("<", "DESC"),
+            (Order::Descending, None) => (">", "DESC"),
+            (Order::Ascending, _) => (">", "ASC"),
+        };
+        let sql = format!(
+            "SELECT {columns} FROM records WHERE {group} = ?1 AND {order} {beyond} ?2 ORDER BY {order} {direction} LIMIT ?3"
+        );
+        let (readers, Range { partition, after, limit, .. }) = (self.readers.clone(), range.clone());
+        let read = move || {
+            let values = params![partition, after.unwrap_or_default(), limit as i64];
+            readers.read(|connection| connection.prepare_cached(&sql)?.query_map(values, item)?.collect())
+        };
+        if limit <= SHORT_RANGE {
+            read()
+        } else {
+            tokio::task::spawn_blocking(read).await.map_err(unavailable)?
+        }
+    }
+}
+
+#[async_trait]
+impl Store for Sqlite {
+    async fn get(&self, key: &Key) -> Result<Option<Record>, StoreError> {
+        // Reads in place never wait, so a long run of them has to give way by itself.
+        tokio::task::consume_budget().await;
+        self.readers.read(|connection| {
+            let sql = format!("SELECT {COLUMNS} FROM records WHERE partition = ?1 AND sort = ?2");
+            connection.prepare_cached(&sql)?.query_row([&key.partition, &key.sort], record).optional()
+        })
+    }
+
+    async fn range(&self, range: &Range) -> Result<Vec<Record>, StoreError> {
+        self.rows(COLUMNS, ("partition", "sort"), range, record).await
+    }
+
+    async fn scan(&self, range: &Range) -> Result<Vec<Indexed>, StoreError> {
+        let entry = |row: &Row| {
+            Ok(Indexed { sort: row.get(0)?, key: Key { partition: row.get(1)?, sort: row.get(2)? } })
+        };
+        self.rows("position, partition, sort", ("list", "position"), range, entry).await
+    }
+
+    async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
+        check_limits(&writes)?;
+        self.writer.commit(writes).await
+    }
+
+    fn feed(&self, observer: Arc<dyn Observer>) -> bool {
+        self.writer.tell(observer);
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use countersign_core::app::now;
+    use countersign_core::app::store::contract;
+
+    use super::*;
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn sqlite_keeps_the_store_contract() {
+        let folder = tempfile::tempdir().unwrap();
+        contract::check(Arc::new(Sqlite::open(&folder.path().join("store.db")).unwrap())).await;
+    }
+
+    #[tokio::test]
+    async fn expired_records_are_removed_and_others_stay() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("store.db");
+        let later = now().after(std::time::Duration::from_secs(3600));
+        let records =
+            [("old", now()), ("new", later)].map(|(sort, at)| Record::link(Key::new("p", sort)).expiring(at));
+        Sqlite::open(&path).unwrap().commit(records.clone().map(Record::put).to_vec()).await.unwrap();
+
+        let store = Sqlite::open(&path).unwrap();
+        store.commit(vec![Record::link(Key::new("q", "after the sweep")).put()]).await.unwrap();
+        assert_eq!(store.range(&Range::first("p", 10)).await.unwrap(), records[1..]);
+    }
+}

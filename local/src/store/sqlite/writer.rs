@@ -1,0 +1,155 @@
+//! The one thread that writes. Commits that arrive during a sync share the next one.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use countersign_core::app::now;
+use countersign_core::app::store::{Expect, Observer, Record, Revision, StoreError, Write};
+use countersign_core::domain::time::Time;
+use parking_lot::RwLock;
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use tokio::sync::oneshot;
+
+use super::unavailable;
+
+const COMMITS_PER_SYNC: usize = 256;
+const SWEEP_EVERY: Duration = Duration::from_secs(10);
+const SWEPT_AT_ONCE: usize = 1000;
+
+type Observers = Arc<RwLock<Vec<Arc<dyn Observer>>>>;
+
+struct Commit {
+    writes: Vec<Write>,
+    reply: oneshot::Sender<Result<(), StoreError>>,
+}
+
+pub struct Writer {
+    running: Option<(Sender<Commit>, JoinHandle<()>)>,
+    observers: Observers,
+}
+
+impl Writer {
+    pub fn start(connection: Connection) -> std::io::Result<Self> {
+        let ((queue, commits), observers) = (mpsc::channel(), Observers::default());
+        let told = observers.clone();
+        let thread = std::thread::Builder::new()
+            .name("sqlite".into())
+            .spawn(move || run(connection, &commits, &told))?;
+        Ok(Self { running: Some((queue, thread)), observers })
+    }
+
+    pub fn tell(&self, observer: Arc<dyn Observer>) {
+        self.observers.write().push(observer);
+    }
+
+    pub async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
+        let (reply, outcome) = oneshot::channel();
+        if let Some((queue, _)) = &self.running {
+            queue.send(Commit { writes, reply }).map_err(unavailable)?;
+        }
+        outcome.await.map_err(unavailable)?
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if let Some((queue, thread)) = self.running.take() {
+            drop(queue);
+            let _ = thread.join();
+        }
+    }
+}
+
+fn run(mut connection: Connection, commits: &Receiver<Commit>, observers: &Observers) {
+    let mut next_sweep = Instant::now();
+    loop {
+        if next_sweep <= Instant::now() {
+            let more = sweep(&connection).is_ok_and(|removed| removed == SWEPT_AT_ONCE);
+            next_sweep = Instant::now() + if more { Duration::from_millis(50) } else { SWEEP_EVERY };
+        }
+        let first = match commits.recv_timeout(next_sweep.saturating_duration_since(Instant::now())) {
+            Ok(commit) => commit,
+            Err(RecvTimeoutError::Timeout) => continue,
+            Err(RecvTimeoutError::Disconnected) => return,
+        };
+        let batch: Vec<Commit> =
+            [first].into_iter().chain(commits.try_iter().take(COMMITS_PER_SYNC)).collect();
+        let admitted = write_batch(&mut connection, &batch).map_err(unavailable);
+        for (number, Commit { writes, reply }) in batch.into_iter().enumerate() {
+            let outcome = match &admitted {
+                Ok(admitted) if admitted[number] => Ok(()),
+                Ok(_) => Err(StoreError::Conflict),
+                Err(error) => Err(error.clone()),
+            };
+            if outcome.is_ok() {
+                observers.read().iter().for_each(|observer| announce(&writes, &**observer));
+            }
+            let _ = reply.send(outcome);
+        }
+    }
+}
+
+fn announce(writes: &[Write], observer: &dyn Observer) {
+    for write in writes {
+        match write {
+            Write::Put(record, _) => observer.changed(&record.key, Some(record)),
+            Write::Delete(key, _) => observer.changed(key, None),
+            Write::Check(..) => {}
+        }
+    }
+}
+
+fn sweep(connection: &Connection) -> rusqlite::Result<usize> {
+    let sql =
+        "DELETE FROM records WHERE rowid IN (SELECT rowid FROM records WHERE expires_at <= ?1 LIMIT ?2)";
+    connection.execute(sql, [now().micros(), SWEPT_AT_ONCE as i64])
+}
+
+/// Says which commits had their preconditions hold. Each is checked whole before any of it is written.
+fn write_batch(connection: &mut Connection, batch: &[Commit]) -> rusqlite::Result<Vec<bool>> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let mut admitted = Vec::with_capacity(batch.len());
+    for Commit { writes, .. } in batch {
+        let holds = holds(&transaction, writes)?;
+        writes.iter().filter(|_| holds).try_for_each(|write| apply(&transaction, write))?;
+        admitted.push(holds);
+    }
+    transaction.commit().map(|()| admitted)
+}
+
+fn holds(connection: &Connection, writes: &[Write]) -> rusqlite::Result<bool> {
+    let mut select =
+        connection.prepare_cached("SELECT revision FROM records WHERE partition = ?1 AND sort = ?2")?;
+    for write in writes.iter().filter(|write| write.expect() != Expect::Anything) {
+        let key = write.key();
+        let found =
+            select.query_row([&key.partition, &key.sort], |row| row.get(0).map(Revision)).optional()?;
+        if !write.expect().admits(found) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<()> {
+    match write {
+        Write::Put(Record { key, revision, format, body, index, expires_at }, _) => {
+            let sql =
+                "INSERT INTO records (partition, sort, revision, format, list, position, expires_at, body)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+                ON CONFLICT (partition, sort) DO UPDATE
+                SET revision = ?3, format = ?4, list = ?5, position = ?6, expires_at = ?7, body = ?8";
+            let (list, position) = index.as_ref().map(|place| (&place.partition, &place.sort)).unzip();
+            let expiry = expires_at.map(Time::micros);
+            let values = params![key.partition, key.sort, revision.0, format, list, position, expiry, body];
+            connection.prepare_cached(sql)?.execute(values).map(drop)
+        }
+        Write::Delete(key, _) => {
+            let sql = "DELETE FROM records WHERE partition = ?1 AND sort = ?2";
+            connection.prepare_cached(sql)?.execute([&key.partition, &key.sort]).map(drop)
+        }
+        Write::Check(..) => Ok(()),
+    }
+}
