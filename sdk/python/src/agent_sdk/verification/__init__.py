@@ -1,0 +1,1 @@
+"""The SDK under the import path of the verification system specification."""

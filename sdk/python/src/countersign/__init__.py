@@ -1,0 +1,1 @@
+"""Get an AI agent's work checked before anyone acts on it."""
