@@ -17,6 +17,7 @@ pub mod refusal;
 pub mod selection;
 pub mod social;
 pub mod time;
+pub mod track;
 pub mod trust;
 pub mod verification;
 pub mod voting;

@@ -1,0 +1,117 @@
+//! Reading a panel's answers, and knowing when to stop asking.
+
+use serde::{Deserialize, Serialize};
+
+use super::record::log_odds;
+use super::{Belief, Weights};
+
+/// Verifiers share mistakes, so each further answer discounts them all by this much.
+const OVERLAP: f64 = 0.1;
+/// The fewest answers that can check one another.
+const LEAST_ANSWERS: usize = 2;
+
+/// When a panel may stop.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Aim {
+    /// The certainty that is enough.
+    pub confidence: f64,
+    /// Whether the leader is the outcome even below that certainty.
+    pub best_effort: bool,
+    /// Whether everyone is asked, however clear the case.
+    pub whole_panel: bool,
+}
+
+/// One item's panel, part of the way through.
+#[derive(Debug, Clone, Copy)]
+pub struct Panel<'a> {
+    /// From [`Pool::prior`](super::Pool::prior).
+    pub prior: f64,
+    /// The clear answers so far; `true` is a pass.
+    pub answers: &'a [(Weights, bool)],
+    /// Those who may still answer.
+    pub unasked: &'a [Weights],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Step {
+    AskOn,
+    Decided { pass: bool },
+    Undecided,
+}
+
+/// What the answers add up to.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    /// The model's probability that the work is good.
+    pub q: f64,
+    pub passes: usize,
+    pub fails: usize,
+}
+
+impl Aim {
+    pub const DEFAULT_CONFIDENCE: f64 = 0.99;
+}
+
+impl Panel<'_> {
+    pub fn reading(&self) -> Reading {
+        let passes = self.answers.iter().filter(|(_, answer)| *answer).count();
+        Reading { q: self.q_with(0.0, 0), passes, fails: self.answers.len() - passes }
+    }
+
+    pub fn step(&self, aim: Aim) -> Step {
+        let reading = self.reading();
+        let enough = reading.is_supported()
+            && (reading.certainty() >= aim.confidence || aim.best_effort && self.is_safe(reading.leader()));
+        let may_stop = !aim.whole_panel && self.answers.len() >= LEAST_ANSWERS;
+        match (enough, self.unasked.is_empty()) {
+            (true, true) => Step::Decided { pass: reading.leader() },
+            (true, false) if may_stop => Step::Decided { pass: reading.leader() },
+            (false, true) => Step::Undecided,
+            (_, false) => Step::AskOn,
+        }
+    }
+
+    /// Whether `leader` would still lead if all who are left answered against it.
+    fn is_safe(&self, leader: bool) -> bool {
+        let against = self.unasked.iter().map(|weights| weights.of(!leader)).sum();
+        (self.q_with(against, self.unasked.len()) > 0.5) == leader
+    }
+
+    /// The probability of good work, given `further` more answers whose weights add up to `evidence`.
+    fn q_with(&self, evidence: f64, further: usize) -> f64 {
+        let given: f64 = self.answers.iter().map(|(weights, answer)| weights.of(*answer)).sum();
+        let discount = 1.0 + OVERLAP * (self.answers.len() + further).saturating_sub(1) as f64;
+        let odds = log_odds(self.prior) + (given + evidence) / discount;
+        1.0 / (1.0 + (-odds).exp())
+    }
+}
+
+impl Reading {
+    /// The likelier answer. A tie is not a pass.
+    pub fn leader(self) -> bool {
+        self.q > 0.5
+    }
+
+    /// The model's probability that the leader is right.
+    pub fn certainty(self) -> f64 {
+        self.q.max(1.0 - self.q)
+    }
+
+    /// Whether there is a leader, and some verifier gave that answer. The prior alone decides nothing.
+    pub fn is_supported(self) -> bool {
+        let agreeing = if self.leader() { self.passes } else { self.fails };
+        agreeing > 0 && !self.is_tie()
+    }
+
+    /// What the pool and those who answered may learn from it. A lone verifier only agrees with itself,
+    /// and a panel that the prior overruled may be the first to see a change: neither teaches anything.
+    pub fn lesson(self) -> Option<Belief> {
+        let teaches = self.passes + self.fails >= LEAST_ANSWERS && self.is_supported();
+        teaches.then(|| Belief::estimated(self.q))
+    }
+
+    /// Equal weights on both sides may differ by a rounding error.
+    fn is_tie(self) -> bool {
+        (self.q - 0.5).abs() < 1e-9
+    }
+}
