@@ -26,7 +26,7 @@ pub struct Options {
     /// An address to listen on; repeat it for more [default: loopback ports 5000, 5001 and 8765]
     #[arg(long, env = "COUNTERSIGN_LISTEN", value_name = "ADDR", value_delimiter = ',')]
     pub listen: Vec<String>,
-    /// A SQLite file
+    /// A SQLite file, or the URI of a MongoDB replica set
     #[arg(long, env = "COUNTERSIGN_STORE", default_value = "countersign.db", hide_env_values = true)]
     pub store: String,
 }

@@ -1,5 +1,6 @@
 //! The stores of a local server.
 
+mod mongo;
 mod sqlite;
 
 use std::sync::Arc;
@@ -8,8 +9,13 @@ use countersign_core::app::store::Store;
 
 /// Opens the store that `--store` names, and says what it is in words that hold no password.
 pub async fn open(location: &str) -> anyhow::Result<(Arc<dyn Store>, String)> {
+    let scheme = location.split_once(':').map(|(scheme, _)| scheme.trim().to_lowercase());
+    if matches!(scheme.as_deref(), Some("mongodb" | "mongodb+srv")) {
+        let (store, location) = mongo::Mongo::open(location.trim()).await?;
+        return Ok((Arc::new(store), location));
+    }
     if location.contains("://") {
-        anyhow::bail!("--store takes the path of a SQLite file");
+        anyhow::bail!("--store takes the path of a SQLite file, or a mongodb:// or mongodb+srv:// URI");
     }
     let path = std::path::absolute(location)?;
     Ok((Arc::new(sqlite::Sqlite::open(&path)?), format!("{} (SQLite)", path.display())))
