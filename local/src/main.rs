@@ -1,7 +1,11 @@
 //! The `countersign` command: the local server, and a client for any server.
 
+mod client;
+mod replay;
 mod server;
 mod store;
+mod terminal;
+mod text_file;
 
 use std::process::ExitCode;
 
@@ -19,6 +23,10 @@ struct Arguments {
 enum Command {
     /// Run the server
     Serve(server::Options),
+    #[command(flatten)]
+    Client(client::Command),
+    /// See what adaptive panels would make of past labels; needs no server
+    Replay(replay::Options),
 }
 
 #[tokio::main]
@@ -26,9 +34,14 @@ async fn main() -> ExitCode {
     countersign_core::connect::use_ring();
     let outcome = match Arguments::parse().command {
         Command::Serve(options) => server::serve(options).await.map(|()| ExitCode::SUCCESS),
+        Command::Client(command) => command.run().await,
+        Command::Replay(options) => options.run().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("countersign: {error:#}");
+        if error.is::<terminal::ReaderGone>() {
+            return ExitCode::SUCCESS;
+        }
+        format!("countersign: {error:#}").lines().for_each(terminal::note);
         ExitCode::from(2)
     })
 }

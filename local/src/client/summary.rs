@@ -1,0 +1,131 @@
+//! A verification as a person reads it, and as an exit code.
+
+use std::process::ExitCode;
+
+use countersign_core::domain::json::Json;
+use countersign_core::domain::names::VerificationId;
+use countersign_core::domain::time::Time;
+use countersign_core::domain::verification::{Status, Verdict};
+use serde::Deserialize;
+
+use super::server::read;
+use crate::terminal::{self, ReaderGone, shortened};
+
+/// How much of a value is shown. `--json` has all of it.
+const VALUE_LETTERS: usize = 200;
+
+#[derive(Deserialize)]
+pub struct Summary {
+    pub verification_id: VerificationId,
+    pub status: Status,
+    pub subject_id: String,
+    pub task_id: String,
+    sub_task_id: Option<String>,
+    verdict: Option<Verdict>,
+    policy: Option<String>,
+    input: Option<Json>,
+    work: Option<Json>,
+    criteria: Option<Json>,
+    work_digest: Option<String>,
+    deadline: Option<Time>,
+    pub created_at: Time,
+    #[serde(default)]
+    single_subject_results: Vec<Seat>,
+    #[serde(default)]
+    multi_agent_results: Vec<Seat>,
+}
+
+#[derive(Deserialize)]
+struct Seat {
+    target_subject_id: String,
+    status: String,
+    answer: Option<String>,
+    stage: usize,
+}
+
+impl Summary {
+    /// Only a final pass is a success.
+    pub fn exit_code(&self) -> ExitCode {
+        match self.status {
+            Status::Passed => ExitCode::SUCCESS,
+            Status::Failed => ExitCode::FAILURE,
+            _ => ExitCode::from(2),
+        }
+    }
+
+    pub fn task(&self) -> String {
+        self.sub_task_id.iter().fold(self.task_id.clone(), |task, part| format!("{task} > {part}"))
+    }
+
+    /// The status and the reasons for it.
+    pub fn print_verdict(&self) -> anyhow::Result<()> {
+        terminal::line(format_args!("{}  {}", self.status, self.verification_id))?;
+        for reason in self.verdict.iter().flat_map(|verdict| &verdict.reasons) {
+            // Later lines are set deeper, so that a reason cannot pose as another's.
+            let mut lines = reason.reason.lines();
+            terminal::line(format_args!("  {}: {}", reason.subject_id, lines.next().unwrap_or_default()))?;
+            lines.try_for_each(|line| terminal::line(format_args!("    | {line}")))?;
+        }
+        Ok(())
+    }
+
+    pub fn print(&self) -> anyhow::Result<()> {
+        self.print_verdict()?;
+        terminal::line("")?;
+        let value = |json: &Option<Json>| json.as_ref().map(|json| shortened(json.text(), VALUE_LETTERS));
+        let fields = [
+            ("author", Some(self.subject_id.clone())),
+            ("task", Some(self.task())),
+            ("policy", self.policy.clone()),
+            ("created", Some(to_the_second(self.created_at))),
+            ("deadline", self.deadline.map(to_the_second)),
+            ("decided", self.verdict.as_ref().map(|verdict| to_the_second(verdict.decided_at))),
+            ("input", value(&self.input)),
+            ("work", value(&self.work)),
+            ("digest", self.work_digest.clone()),
+            ("criteria", value(&self.criteria)),
+        ];
+        terminal::table(fields.into_iter().filter_map(|(name, text)| Some([name.into(), text?])))?;
+
+        let mut seats: Vec<_> = self.seats().collect();
+        if seats.is_empty() {
+            return Ok(());
+        }
+        seats.sort_by_key(|seat| seat.stage);
+        let row = |seat: &Seat| {
+            let state = seat.answer.as_ref().unwrap_or(&seat.status).replace('_', " ");
+            [seat.stage.to_string(), seat.target_subject_id.clone(), state]
+        };
+        terminal::line("")?;
+        terminal::listing(["STAGE", "VERIFIER", "ANSWER"], seats.into_iter().map(row).collect(), "")
+    }
+
+    /// How many seats have answered, out of how many.
+    pub fn answers(&self) -> String {
+        match self.seats().count() {
+            0 => "-".into(),
+            seats => format!("{}/{seats}", self.seats().filter(|seat| seat.answer.is_some()).count()),
+        }
+    }
+
+    fn seats(&self) -> impl Iterator<Item = &Seat> {
+        self.single_subject_results.iter().chain(&self.multi_agent_results)
+    }
+}
+
+/// Prints `document`, and gives its verdict as an exit code even if nobody reads the output.
+pub fn conclude(
+    document: &Json,
+    as_json: bool,
+    print: fn(&Summary) -> anyhow::Result<()>,
+) -> anyhow::Result<ExitCode> {
+    let summary: Summary = read(document)?;
+    match if as_json { terminal::json(document) } else { print(&summary) } {
+        Err(error) if !error.is::<ReaderGone>() => Err(error),
+        _ => Ok(summary.exit_code()),
+    }
+}
+
+pub fn to_the_second(time: Time) -> String {
+    Time::from_micros(time.micros().div_euclid(1_000_000) * 1_000_000).to_string()
+}

@@ -1,0 +1,75 @@
+//! Runs each item through an adaptive stage, with its recorded answers standing in for the verifiers.
+
+use countersign_core::domain::track::{Aim, Belief, Panel, Pool, Record, Step, Weights};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+
+use super::history::{History, Item};
+
+#[derive(Clone, Copy, Default)]
+pub struct Verdict {
+    pub label: bool,
+    pub decided: bool,
+    pub confidence: f64,
+    pub answers_used: usize,
+}
+
+struct Service {
+    pool: Pool,
+    records: Vec<Record>,
+    confidence: f64,
+    /// A named generator, so that a seed gives the same result in every release.
+    random: Xoshiro256PlusPlus,
+}
+
+/// The verdicts, in the order of `history.items`.
+pub fn replay(history: &History, confidence: f64, seed: Option<u64>) -> Vec<Verdict> {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed.unwrap_or(0));
+    let mut order: Vec<usize> = (0..history.items.len()).collect();
+    if seed.is_some() {
+        order.shuffle(&mut random);
+    }
+    let records = vec![Record::default(); history.verifiers];
+    let mut service = Service { pool: Pool::default(), records, confidence, random };
+    let mut verdicts = vec![Verdict::default(); order.len()];
+    for number in order {
+        verdicts[number] = service.verify(&history.items[number]);
+    }
+    verdicts
+}
+
+impl Service {
+    fn verify(&mut self, item: &Item) -> Verdict {
+        let mut seats = item.answers.clone();
+        seats.shuffle(&mut self.random);
+        let rank = |verifier: usize| self.records[verifier].rank();
+        seats.sort_by(|left, right| rank(right.verifier).total_cmp(&rank(left.verifier)));
+        let weights: Vec<Weights> = seats.iter().map(|seat| self.records[seat.verifier].weights()).collect();
+        let answers: Vec<_> = weights.iter().copied().zip(seats.iter().map(|seat| seat.label)).collect();
+
+        let whole_panel = self.pool.explores(self.random.random()) || item.audit.is_some();
+        let aim = Aim { confidence: self.confidence, best_effort: true, whole_panel };
+        let prior = self.pool.prior();
+        let after = |asked: usize| Panel { prior, answers: &answers[..asked], unasked: &weights[asked..] };
+        let asked =
+            (1..seats.len()).find(|&asked| after(asked).step(aim) != Step::AskOn).unwrap_or(seats.len());
+        let reading = after(asked).reading();
+        let verdict = Verdict {
+            label: reading.leader(),
+            decided: after(asked).step(aim) != Step::Undecided,
+            confidence: self.pool.confidence(reading.certainty()),
+            answers_used: asked,
+        };
+
+        self.pool.count();
+        if let Some(truth) = item.audit {
+            self.pool.calibrate(reading, truth);
+        }
+        if let Some(truth) = item.audit.map(Belief::audited).or(reading.lesson()) {
+            self.pool.learn(truth);
+            seats[..asked].iter().for_each(|seat| self.records[seat.verifier].learn(seat.label, truth));
+        }
+        verdict
+    }
+}
