@@ -1,0 +1,1 @@
+"""Talking over NATS: from peer to peer, and to the service."""

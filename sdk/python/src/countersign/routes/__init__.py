@@ -1,0 +1,1 @@
+"""The server's routes, each written once for both clients. A method has its route's operation id."""

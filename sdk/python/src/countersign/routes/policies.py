@@ -1,0 +1,58 @@
+"""Policies and rules, which the operator stores."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from typing_extensions import TypedDict, Unpack
+
+from countersign.drivers import listing, operation
+from countersign.endpoint import Endpoint, Pages, Steps, path
+from countersign.wire import Policy, StoredRule
+
+
+class PolicyTerms(TypedDict, total=False):
+    criteria: Any
+    task_type: str | None
+    max_attempts: int | None
+
+
+class PolicyRoutes(Endpoint):
+    @listing
+    def list_policies(self) -> Pages[Policy]:
+        """The latest version of each policy."""
+        return self._pages("/policies")
+
+    @operation
+    def get_policy(self, name: str) -> Steps[Policy]:
+        """Read a policy."""
+        return self._call("GET", path("/policies/{}", name))
+
+    @operation
+    def put_policy(self, name: str, plan: Mapping[str, Any], **terms: Unpack[PolicyTerms]) -> Steps[Policy]:
+        """Store the next version of a policy."""
+        return self._call("PUT", path("/policies/{}", name), {"plan": plan, **terms})
+
+    @operation
+    def delete_policy(self, name: str) -> Steps[None]:
+        """Remove a policy."""
+        return self._call("DELETE", path("/policies/{}", name))
+
+    @listing
+    def list_rules(self) -> Pages[StoredRule]:
+        """The rules that social tasks can name."""
+        return self._pages("/rules")
+
+    @operation
+    def get_rule(self, rule_id: str) -> Steps[StoredRule]:
+        """Read a rule."""
+        return self._call("GET", path("/rules/{}", rule_id))
+
+    @operation
+    def put_rule(self, rule_id: str, expression: str) -> Steps[StoredRule]:
+        """Store a CEL expression for social tasks."""
+        return self._call("PUT", path("/rules/{}", rule_id), {"expression": expression}, repeatable=True)
+
+    @operation
+    def delete_rule(self, rule_id: str) -> Steps[None]:
+        """Remove a rule."""
+        return self._call("DELETE", path("/rules/{}", rule_id))

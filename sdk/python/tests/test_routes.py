@@ -1,0 +1,111 @@
+"""Every route and reply shape in the server's OpenAPI document, against the SDK."""
+
+import re
+import typing
+
+import pytest
+from plans import PASS, asking, plan
+from servers import until
+from wiretap import Wiretap
+
+from countersign import ApiError, DelegationResult, SocialTask, Vote, wire
+
+# Other spellings of routes that the SDK does call.
+ALIASES = {"create_new_social_task", "create_new_vote", "list_by_task"}
+
+
+def visit_service(client):
+    assert client.health() == {"status": "ok"}
+    assert client.info()["caller"]["role"] == "operator"
+
+
+def visit_agents(client):
+    client.put_agent("ann", role="verifier", family="a")
+    assert client.put_agent("ann", unset=["family"])["family"] is None
+    client.revoke_key("ann", client.create_key("ann")["key_id"])
+    assert client.get_agent("ann")["keys"] == []
+    client.put_agent("gone")
+    client.delete_agent("gone")
+    assert [agent["subject_id"] for agent in client.list_agents()] == ["ann"]
+    assert client.select("code")["selected"] == "ann"
+    assert [entry["selected"] for entry in client.list_selections()] == ["ann"]
+
+
+def visit_policies(client):
+    client.put_policy("refunds", asking("ann"), max_attempts=2)
+    assert list(client.list_policies()) == [client.get_policy("refunds")]
+    client.delete_policy("refunds")
+    assert list(client.list_policies()) == []
+    client.put_rule("anyone", "true")
+    assert list(client.list_rules()) == [client.get_rule("anyone")]
+    client.delete_rule("anyone")
+    assert list(client.list_rules()) == []
+
+
+def visit_verifications(client):
+    seated = client.create_verification("task", "author", single_subject_results=[DelegationResult("ann")])
+    assert [item["verification_id"] for item in client.get_inbox("ann")] == [seated]
+    assert client.update_verification(seated, metadata={"a": 1})["metadata"] == {"a": 1}
+    assert client.submit_result(seated, "ann", result_data=PASS, stage=0)["status"] == "passed"
+    assert [event["type"] for event in client.get_history(seated)] == ["created", "updated", "answered"]
+    client.delete_verification(seated)
+    with pytest.raises(ApiError, match="not_found"):
+        client.get_verification(seated)
+
+    job = client.create_verification("task", "author")
+    client.claim(job, "ann")
+    assert client.decline(job, "ann")["single_subject_results"][0]["status"] == "declined"
+    auction = client.create_verification("task", "author", plan=plan("auction"))
+    client.bid(auction, 3, "ann")
+    assert client.cancel(auction)["status"] == "cancelled"
+    assert [each["verification_id"] for each in client.list_by_task("task")] == [job, auction]
+
+
+def visit_social_tasks(client):
+    terms = {"voting_type": "plurality", "invited_subject_ids": ["ann", "bob", "cy"]}
+    client.delete_social_task(client.create_social_task(**terms).social_task_id)
+    task = client.create_social_task(**terms).social_task_id
+    changed = client.update_social_task(task, report={"a": 1})
+    assert list(client.query_social_tasks({"report.a": 1})) == [changed]
+    client.delete_vote(client.create_vote(task, {"choice": "x"}, "bob").vote_id)
+    vote = client.create_vote(task, {"choice": "x"}, "ann").vote_id
+    client.update_vote(vote, {"choice": "y"})
+    client.start_evaluation(task)
+    assert until(lambda: client.get_social_task(task).voting_result)["winners"] == ["y"]
+    assert list(client.list_votes(task)) == list(client.query_votes()) == [client.get_vote(vote)]
+
+
+VISITS = [visit_service, visit_agents, visit_policies, visit_verifications, visit_social_tasks]
+
+
+def test_every_route_has_a_method_that_works(connect, server):
+    wiretap = Wiretap()
+    client = connect(server.url, server.key, transport=wiretap)
+    for visit in VISITS:
+        visit(client)
+
+    def was_called(method, path):
+        pattern = re.sub(r"\{.*?\}", "[^/]+", f"{method.upper()} {path}")
+        return any(re.fullmatch(pattern, f"{sent.method} {sent.url.path}") for sent in wiretap.requests)
+
+    missed = {
+        route["operationId"]
+        for path, routes in client.openapi()["paths"].items()
+        for method, route in routes.items()
+        if not was_called(method, path)
+    }
+    assert missed == ALIASES, "give each new route a method in countersign/routes, and call it above"
+
+
+def test_the_types_have_the_fields_of_the_replies(server):
+    schemas = server.operator.openapi()["components"]["schemas"]
+    ours = {name: kind for name, kind in vars(wire).items() if hasattr(kind, "__required_keys__")}
+    ours |= {"SocialTaskDocument": SocialTask, "Vote": Vote}
+
+    def fields_of(schema):
+        if "$ref" in schema:
+            return fields_of(schemas[schema["$ref"].rpartition("/")[2]])
+        return set(schema.get("properties", ())).union(*map(fields_of, schema.get("allOf", ())))
+
+    typed = {name: set(typing.get_type_hints(kind)) for name, kind in ours.items()}
+    assert typed == {name: fields_of(schemas[name]) for name in ours}

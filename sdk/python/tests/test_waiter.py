@@ -1,0 +1,87 @@
+"""Following verifications over the WebSocket, with both clients."""
+
+import json
+import threading
+
+import pytest
+from plans import PASS, asking
+from servers import PATIENCE
+from websockets.sync.server import serve
+from wiretap import Wiretap, reply_with
+
+from countersign import ApiError, Unreachable, WaitTimeout
+
+
+def test_a_waiter_gets_the_present_then_each_change_then_a_tombstone(client):
+    client.create_verification("task", "author", "other part")
+    made = client.create_verification("task", "author", "part", plan=asking("ann"))
+    updates = client.create_waiter("task", "part").get_results(PATIENCE)
+    assert next(updates) == client.get_verification(made)
+    client.submit_result(made, "ann", result_data=PASS)
+    assert next(updates)["status"] == "passed"
+    client.delete_verification(made)
+    assert next(updates) == {"verification_id": made, "version": 3, "deleted": True}
+
+
+def test_a_partial_document_is_completed(client):
+    client.create_verification("task", work="x" * 100_000)
+    update = next(client.create_waiter("task").get_results(PATIENCE))
+    assert update["work"] == "x" * 100_000
+    assert "partial" not in update
+
+
+def test_after_a_restart_only_what_was_missed_comes(client, server):
+    _, answered, deleted = (client.create_verification("task", plan=asking("ann")) for _ in range(3))
+    updates = client.create_waiter("task").get_results(PATIENCE)
+    assert [next(updates)["version"] for _ in range(3)] == [1, 1, 1]
+    server.kill()
+    server.start()
+    server.operator.submit_result(answered, "ann", result_data=PASS)
+    server.operator.delete_verification(deleted)
+    assert next(updates) == {"verification_id": deleted, "version": 2, "deleted": True}
+    assert next(updates) == client.get_verification(answered)
+
+
+def test_a_waiter_times_out_and_goes_on_where_it_was(client):
+    made = client.create_verification("task")
+    waiter = client.create_waiter("task")
+    assert next(waiter.get_results(PATIENCE))["version"] == 1
+    with pytest.raises(WaitTimeout):
+        next(waiter.get_results(timeout=0.3))
+    client.cancel(made)
+    assert next(waiter.get_results(PATIENCE))["status"] == "cancelled"
+
+
+def test_a_revoked_key_ends_the_wait(connect, server):
+    author = connect(server.url, server.key_of("author"))
+    made = author.create_verification("task")
+    updates = author.create_waiter("task").get_results(PATIENCE)
+    next(updates)
+    server.operator.delete_agent("author")
+    server.operator.cancel(made)
+    with pytest.raises(ApiError) as refusal:
+        next(updates)
+    assert refusal.value.status == 401
+
+
+def test_a_server_that_never_answered_is_an_error(connect, server):
+    server.kill()
+    with pytest.raises(Unreachable):
+        next(connect(server.url, retries=0).create_waiter("task").get_results())
+
+
+def test_a_gateway_elsewhere_that_repeats_and_reorders(connect, server):
+    handshakes = []
+
+    def gateway(socket):
+        handshakes.append((socket.request.path, socket.request.headers["Authorization"]))
+        for version in [2, 2, 1, 4, 3, 5]:
+            socket.send(json.dumps({"verification_id": "a", "version": version, "status": "pending"}))
+
+    with serve(gateway, "127.0.0.1", 0) as stand_in:
+        threading.Thread(target=stand_in.serve_forever, daemon=True).start()
+        info = {"websocket_url": f"ws://127.0.0.1:{stand_in.socket.getsockname()[1]}/stage"}
+        client = connect(server.url, "a-key", transport=Wiretap(reply_with(200, json=info)))
+        updates = client.create_waiter("a/b", subject_id="me").get_results(PATIENCE)
+        assert [next(updates)["version"] for _ in range(3)] == [2, 4, 5]
+    assert handshakes == [("/stage?subject_id=me&task_id=a%2Fb", "Bearer a-key")]
