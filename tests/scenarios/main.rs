@@ -2,5 +2,22 @@
 
 #![expect(clippy::unwrap_used, reason = "a panic is how a scenario fails")]
 
+mod agents;
 mod answers;
+mod blindness;
+mod changes;
+mod conventions;
+mod crashes;
+mod delivery;
+mod guards;
+mod jobs;
+mod limits;
+mod plans;
+mod policies;
+mod polls;
+mod selection;
+mod serving;
+mod shared_store;
+mod social;
 mod specification;
+mod values;

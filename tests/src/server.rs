@@ -68,7 +68,7 @@ fn program() -> PathBuf {
         .map_or_else(beside_the_tests, |path| std::path::absolute(path).unwrap())
 }
 
-/// It is killed when dropped, and its log is shown if the scenario failed.
+/// It is killed when dropped, and its log is shown if the scenario failed. A panic in it fails the scenario.
 pub struct Server {
     process: Child,
     folder: TempDir,
@@ -114,8 +114,11 @@ impl Drop for Server {
     fn drop(&mut self) {
         let _ = self.process.kill();
         let _ = self.process.wait();
+        let log = self.log();
         if thread::panicking() {
-            eprintln!("the server's log:\n{}", self.log());
+            eprintln!("the server's log:\n{log}");
+        } else {
+            assert!(!log.contains("panicked at"), "the server panicked:\n{log}");
         }
     }
 }

@@ -57,3 +57,8 @@ pub fn wait_until_past(time: &Value) {
     let time: Timestamp = time.as_str().expect("a time").parse().unwrap();
     eventually("a time to pass", || (Timestamp::now() > time).then_some(()));
 }
+
+/// Seconds for a bidding time, lease or deadline that a scenario must act within and then outlast.
+pub fn window() -> i64 {
+    if Deployment::current().is_local() { 5 } else { 20 }
+}

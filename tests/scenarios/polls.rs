@@ -1,0 +1,120 @@
+//! Stages that a social task settles: `vote` and `elect`.
+
+use countersign_tests::*;
+
+fn ids(agents: &[Client]) -> Vec<&str> {
+    agents.iter().map(|agent| agent.id.as_str()).collect()
+}
+
+/// Finds the invitation in the inbox, votes, and returns the social task's id.
+fn vote(voter: &Client, verification: &Verification, choice: &str) -> String {
+    let task = voter.is_offered("vote", verification)["social_task_id"].take();
+    voter.post("/votes", json!({"social_task_id": task, "vote_data": {"choice": choice}})).data();
+    task.as_str().unwrap().into()
+}
+
+#[test]
+fn a_vote_passes_or_fails_the_work() {
+    let app = TestApp::start();
+    let (author, voters) = (app.worker("author"), app.verifiers::<3>());
+    for (choices, status) in [(["pass", "fail", "pass"], "passed"), (["fail", "fail", "pass"], "failed")] {
+        let verification = author.create(plan([json!({"method": "vote", "subjects": ids(&voters)})]));
+        for (voter, choice) in voters.iter().zip(choices) {
+            voter.is_offered("vote", &verification);
+            assert_eq!(voter.get(&verification.path).ok()["work"], verification.created["work"]);
+            vote(voter, &verification, choice);
+        }
+        verification.ends(status);
+    }
+}
+
+#[test]
+fn a_vote_needs_over_half_of_its_voters() {
+    let app = TestApp::start();
+    let (author, voters) = (app.worker("author"), app.verifiers::<4>());
+    let stage = json!({"method": "vote", "subjects": ids(&voters), "voting_type": "plurality", "voting_seconds": window()});
+
+    at_once([(0, "expired"), (2, "inconclusive"), (3, "passed")], |(turnout, status)| {
+        let verification = author.create(plan([stage.clone()]));
+        at_once(&voters[..turnout], |voter| vote(voter, &verification, "pass"));
+        verification.ends(status);
+    });
+}
+
+#[test]
+fn a_stages_social_task_is_the_services_own() {
+    let app = TestApp::start();
+    let (author, voters) = (app.worker("author"), app.verifiers::<3>());
+    let verification = author.create(plan([json!({"method": "vote", "subjects": ids(&voters)})]));
+    let task = vote(&voters[0], &verification, "pass");
+    let path = format!("/social_tasks/{task}");
+
+    for caller in [&author, &voters[0], &app.operator] {
+        caller.put(&path, json!({"invited_subject_ids": [voters[0].id]})).refused(403);
+        caller.delete(&path).refused(403);
+        caller.get(&format!("/start_evaluation/{task}")).refused(403);
+    }
+    author.post("/votes", json!({"social_task_id": task, "vote_data": {"choice": "pass"}})).refused(403);
+    verification.is_pending();
+}
+
+#[test]
+fn cancelling_a_verification_withdraws_its_invitations() {
+    let app = TestApp::start();
+    let (author, voter) = (app.worker("author"), app.worker("voter"));
+    let verification = author.create(plan([json!({"method": "vote", "subjects": [voter.id]})]));
+    voter.is_offered("vote", &verification);
+
+    author.act("cancel", &verification).ok();
+
+    eventually("an empty inbox", || voter.inbox().is_empty().then_some(()));
+}
+
+#[test]
+fn voters_elect_the_verifier() {
+    let app = TestApp::start();
+    let (candidates, voters) = (app.verifiers::<2>(), app.verifiers::<3>());
+    let stage = json!({"method": "elect", "candidates": ids(&candidates), "voters": ids(&voters)});
+    let verification = app.worker("author").create(plan([stage]));
+
+    for (voter, choice) in voters.iter().zip([1, 0, 1]) {
+        vote(voter, &verification, &candidates[choice].id);
+    }
+
+    candidates[1].is_offered("seat", &verification);
+    candidates[0].pass(&verification).refused(403);
+    candidates[1].pass(&verification).ok();
+    verification.ends("passed");
+}
+
+#[test]
+fn when_the_elected_verifier_declines_the_fallback_takes_over() {
+    let app = TestApp::start();
+    let [elected, runner_up, voter, reserve] = app.verifiers();
+    let stage = json!({
+        "method": "elect",
+        "candidates": [elected.id, runner_up.id],
+        "voters": [voter.id],
+        "fallback": direct([&reserve]),
+    });
+    let verification = app.worker("author").create(plan([stage]));
+    vote(&voter, &verification, &elected.id);
+    verification.seats(&elected);
+
+    elected.act("decline", &verification).ok();
+
+    verification.seats(&reserve);
+    reserve.pass(&verification).ok();
+    verification.ends("passed");
+}
+
+#[test]
+fn only_a_verifier_can_be_elected() {
+    let app = TestApp::start();
+    let ([verifier, voter], worker) = (app.verifiers(), app.worker("worker"));
+    let stage = json!({"method": "elect", "candidates": [verifier.id, worker.id], "voters": [voter.id]});
+    let verification = app.worker("author").create(plan([stage]));
+    let task = voter.is_offered("vote", &verification)["social_task_id"].take();
+
+    voter.post("/votes", json!({"social_task_id": task, "vote_data": {"choice": worker.id}})).refused(400);
+}
