@@ -11,7 +11,7 @@ from plans import asking, plan
 from servers import PATIENCE, until
 
 from countersign import Answer, ApiError, AsyncVerificationClient, Decline, Unreachable, Verifier
-from countersign.verifier import line
+from countersign.verifier import intake
 
 
 def is_even(input, work, criteria):
@@ -180,7 +180,7 @@ def test_an_idle_verifier_stops_holding_polls(server, monkeypatch):
         holds.append(wait)
         return get_inbox(client, subject_id, wait=wait)
 
-    monkeypatch.setattr(line, "HOLD_SECONDS", 0.1)
+    monkeypatch.setattr(intake, "HOLD_SECONDS", 0.1)
     monkeypatch.setattr(AsyncVerificationClient, "get_inbox", watched)
     with verifier(server, "ann"):
         until(lambda: len(holds) >= 4)

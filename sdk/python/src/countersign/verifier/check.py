@@ -63,7 +63,7 @@ class Report:
 async def examine(check: Check, document: Document) -> Report | None:
     """What `check` makes of the document, or None if it declines."""
     if document.get("partial"):
-        return Report.could_not_check("the work is too large to come over NATS; give the verifier a URL too")
+        return Report.could_not_check("the work is over the NATS broker's max_payload; verify it over REST")
     try:
         said = await call(check, document.get("input"), document.get("work"), document.get("criteria"))
         report = _report_of(said)

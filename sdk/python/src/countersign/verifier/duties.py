@@ -24,10 +24,11 @@ _DEFAULT_LEASE_SECONDS = 900
 
 
 class Duties:
-    def __init__(self, line: Line, check: Check, choose: Choose | None) -> None:
+    def __init__(self, line: Line, check: Check, choose: Choose | None, price: int) -> None:
         self._line = line
         self._check = check
         self._choose = choose
+        self._price = price
         self.is_stopping = False
 
     async def persist(self, request: Callable[[], Awaitable[T]]) -> T:
@@ -57,7 +58,7 @@ class Duties:
 
     async def _answer(self, item: InboxItem) -> None:
         line, verification_id = self._line, item["verification_id"]
-        document = await self.persist(lambda: line.document(item))
+        document = await self.persist(lambda: line.document(verification_id))
         seat = _open_seat(document, line.subject_id)
         # If the seat is another stage's, so are the criteria, and that stage has an item of its own.
         if seat is None or seat["stage"] != item.get("stage", seat["stage"]):
@@ -88,14 +89,14 @@ class Duties:
 
     async def _bid(self, item: InboxItem) -> None:
         try:
-            await self.persist(lambda: self._line.bid(item["verification_id"], self._line.price or 0))
+            await self.persist(lambda: self._line.bid(item["verification_id"], self._price))
         except ApiError as error:
             if error.status != 400:
                 raise
             log.info("no bid on verification %s: %s", item["verification_id"], error)
 
     async def _vote(self, item: InboxItem) -> None:
-        task = await self.persist(lambda: self._line.social_task(item))
+        task = await self.persist(lambda: self._line.social_task(item["social_task_id"]))
         ballot = None
         if task.verification_id and task.goal_data.get("decision") == "verify":
             passed = await self._opinion(item)
@@ -107,7 +108,9 @@ class Duties:
 
     async def _opinion(self, item: InboxItem) -> bool | None:
         """A clear answer, or None: a ballot cannot say "could not check", so then none is cast."""
-        report = await examine(self._check, await self.persist(lambda: self._line.document(item)))
+        report = await examine(
+            self._check, await self.persist(lambda: self._line.document(item["verification_id"]))
+        )
         return report.passed if report else None
 
 

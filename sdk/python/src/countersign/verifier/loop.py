@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Mapping
 from concurrent.futures import Future, InvalidStateError
+from typing import Any
 
 from typing_extensions import Self, Unpack
 
@@ -14,7 +16,10 @@ from countersign.errors import CountersignError
 from countersign.routes.agents import Profile
 from countersign.verifier.check import Check
 from countersign.verifier.duties import Choose, Duties
-from countersign.verifier.line import Line, RestLine, matter_of
+from countersign.verifier.intake import Intake, matter_of
+from countersign.verifier.line import Line
+from countersign.verifier.nats_line import NatsLine
+from countersign.verifier.rest_line import RestLine
 from countersign.wire import InboxItem
 
 log = logging.getLogger("countersign")
@@ -36,11 +41,13 @@ class Verifier:
         choose: Choose | None = None,
         concurrency: int = 1,
         idle_seconds: float = 10.0,
+        nats_options: Mapping[str, Any] | None = None,
         **profile: Unpack[Profile],
     ) -> None:
         """`choose` votes in elections and other social tasks that are not about work; without it, we abstain.
 
         `idle_seconds` is the longest pause between looks at an idle inbox. With 0, a poll is always held.
+        With a `nats://` or `tls://` URL it works over NATS alone; `nats_options` are `prefix` and nats-py's.
         """
         if not callable(check):
             raise TypeError("check: comes first, and is a function of (input, work, criteria)")
@@ -49,9 +56,9 @@ class Verifier:
         self._check = check
         self._choose = choose
         self._concurrency = concurrency
-        self._new_line: Callable[[], Line] = lambda: RestLine(
-            AsyncVerificationClient(url, key), subject_id, profile, idle_seconds
-        )
+        self._idle_seconds = idle_seconds
+        self._profile = profile
+        self._new_line = functools.partial(_line_to, url, key, subject_id, nats_options or {})
         self._ready = threading.Event()
         self._stop: Future[None] = Future()
         self._ended: Future[None] = Future()
@@ -82,22 +89,24 @@ class Verifier:
 
     async def serve(self) -> None:
         """Work until `stop()`. Cancelling it drops what is in hand, which the next start takes up."""
-        line = self._new_line()
-        duties = Duties(line, self._check, self._choose)
         in_hand: set[asyncio.Task[None]] = set()
         async with contextlib.AsyncExitStack() as stack:
+            line = self._new_line()
             stack.push_async_callback(line.close)
-            await line.open()
+            agent = await line.register(self._profile)
+            if agent["role"] != "verifier":
+                log.warning("%r is never picked until the operator makes it a verifier", line.subject_id)
             self._ready.set()
-            intake = asyncio.create_task(self._take_items(line, duties, in_hand))
-            stack.push_async_callback(lambda: _cancel(intake, *in_hand))
+            duties = Duties(line, self._check, self._choose, agent["price_per_job"] or 0)
+            taking = asyncio.create_task(self._take_items(Intake(line, self._idle_seconds), duties, in_hand))
+            stack.push_async_callback(lambda: _cancel(taking, *in_hand))
             stopped = asyncio.wrap_future(self._stop)
             stack.callback(stopped.cancel)
-            await asyncio.wait([intake, stopped], return_when=asyncio.FIRST_COMPLETED)
-            if intake.done():
-                intake.result()
+            await asyncio.wait([taking, stopped], return_when=asyncio.FIRST_COMPLETED)
+            if taking.done():
+                taking.result()
             duties.is_stopping = True
-            await _cancel(intake)
+            await _cancel(taking)
             await asyncio.gather(*in_hand)
 
     def _serve_here(self) -> None:
@@ -110,29 +119,37 @@ class Verifier:
             self._ended.set_exception(error)
         self._ready.set()
 
-    async def _take_items(self, line: Line, duties: Duties, in_hand: set[asyncio.Task[None]]) -> None:
+    async def _take_items(self, intake: Intake, duties: Duties, in_hand: set[asyncio.Task[None]]) -> None:
         while True:
             # Room comes first, so that no job is claimed only to wait while others are free to do it.
             while len(in_hand) >= self._concurrency:
                 await asyncio.wait(in_hand, return_when=asyncio.FIRST_COMPLETED)
-            task = asyncio.create_task(_handle(line, duties, await duties.persist(line.next_item)))
+            task = asyncio.create_task(_handle(intake, duties, await duties.persist(intake.next_item)))
             in_hand.add(task)
             task.add_done_callback(in_hand.discard)
 
 
-async def _handle(line: Line, duties: Duties, item: InboxItem) -> None:
+def _line_to(url: str | None, key: str | None, subject_id: str | None, options: Mapping[str, Any]) -> Line:
+    if not (url and url.startswith(("nats://", "tls://"))):
+        return RestLine(AsyncVerificationClient(url, key), subject_id)
+    if not subject_id or key:
+        raise ValueError("over NATS, give subject_id and no key; the broker's credentials go in nats_options")
+    return NatsLine(url, subject_id, options)
+
+
+async def _handle(intake: Intake, duties: Duties, item: InboxItem) -> None:
     """One item's trouble ends only that item."""
-    for_good = False
+    is_settled = False
     try:
         await duties.perform(item)
-        for_good = True
+        is_settled = True
     except CountersignError as error:
         # Being too late for a job is an everyday event.
         level = logging.INFO if item["kind"] == "job" and error.code == "no_free_seat" else logging.WARNING
         log.log(level, "%s %s: %s", item["kind"], matter_of(item), error)
     except Exception:
         log.exception("%s %s failed", item["kind"], matter_of(item))
-    await line.done(item, for_good=for_good)
+    intake.done(item, is_settled=is_settled)
 
 
 async def _cancel(*tasks: asyncio.Task[None]) -> None:

@@ -1,0 +1,63 @@
+"""The line over NATS alone. An event only says when to look: the inbox says what is still to do."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any, cast
+
+from countersign.bus.commands import Commands
+from countersign.routes.agents import Profile
+from countersign.routes.social import SocialTask, record_of
+from countersign.verifier.check import Report
+from countersign.wire import Agent, Document, InboxItem
+
+
+class NatsLine:
+    holds_polls = False
+
+    def __init__(self, url: str, subject_id: str, options: Mapping[str, Any]) -> None:
+        self.subject_id = subject_id
+        self.news = asyncio.Event()
+        self._commands = Commands(url, subject_id, self._hear, **options)
+
+    async def register(self, profile: Profile) -> Agent:
+        await self._commands.open()
+        return cast(Agent, await self._commands.send("register", profile))
+
+    async def inbox(self, hold: float) -> list[InboxItem]:
+        page = await self._commands.send("inbox", {})
+        items: list[InboxItem] = page["items"]
+        while page["next_cursor"] is not None:
+            page = await self._commands.send("inbox", {"cursor": page["next_cursor"]})
+            items += page["items"]
+        return items
+
+    async def document(self, verification_id: str) -> Document:
+        return cast(Document, await self._commands.send("get", {"verification_id": verification_id}))
+
+    async def social_task(self, social_task_id: str) -> SocialTask:
+        return record_of(
+            SocialTask, await self._commands.send("social-task", {"social_task_id": social_task_id})
+        )
+
+    async def claim(self, verification_id: str) -> None:
+        await self._commands.send("claim", {"verification_id": verification_id})
+
+    async def bid(self, verification_id: str, price: int) -> None:
+        await self._commands.send("bid", {"verification_id": verification_id, "price": price})
+
+    async def decline(self, verification_id: str) -> None:
+        await self._commands.send("decline", {"verification_id": verification_id})
+
+    async def submit(self, verification_id: str, stage: int, report: Report) -> None:
+        result = {"stage": stage, "status": report.status, "result_data": report.data}
+        await self._commands.send("submit-result", {"verification_id": verification_id, **result})
+
+    async def vote(self, social_task_id: str, ballot: Mapping[str, Any]) -> None:
+        await self._commands.send("vote", {"social_task_id": social_task_id, "vote_data": ballot})
+
+    async def close(self) -> None:
+        await self._commands.close()
+
+    def _hear(self, event_type: str) -> None:
+        if event_type not in ("status", "verdict"):
+            self.news.set()

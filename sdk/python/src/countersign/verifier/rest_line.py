@@ -1,0 +1,61 @@
+"""The line over REST."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from countersign.client import AsyncVerificationClient
+from countersign.routes.agents import Profile
+from countersign.routes.social import SocialTask
+from countersign.verifier.check import Report
+from countersign.wire import Agent, Document, InboxItem
+
+
+class RestLine:
+    holds_polls = True
+
+    def __init__(self, client: AsyncVerificationClient, subject_id: str | None) -> None:
+        self.subject_id = subject_id or ""
+        self.news = asyncio.Event()
+        self._client = client
+
+    async def register(self, profile: Profile) -> Agent:
+        """Only the operator's key can also make the agent a verifier."""
+        caller = (await self._client.info())["caller"]
+        is_operator = caller["role"] == "operator"
+        if is_operator and not self.subject_id:
+            raise ValueError("subject_id: name the verifier, or give it a key of its own")
+        self.subject_id = self.subject_id or caller["subject_id"]
+        return await self._client.put_agent(
+            self.subject_id, role="verifier" if is_operator else None, **profile
+        )
+
+    async def inbox(self, hold: float) -> list[InboxItem]:
+        return await self._client.get_inbox(self.subject_id, wait=hold)
+
+    async def document(self, verification_id: str) -> Document:
+        # With the operator's key, a plain read has the others' answers and not this stage's criteria.
+        return await self._client.get_verification(verification_id, seen_by=self.subject_id)
+
+    async def social_task(self, social_task_id: str) -> SocialTask:
+        return await self._client.get_social_task(social_task_id)
+
+    async def claim(self, verification_id: str) -> None:
+        await self._client.claim(verification_id, self.subject_id)
+
+    async def bid(self, verification_id: str, price: int) -> None:
+        await self._client.bid(verification_id, price, self.subject_id)
+
+    async def decline(self, verification_id: str) -> None:
+        await self._client.decline(verification_id, self.subject_id)
+
+    async def submit(self, verification_id: str, stage: int, report: Report) -> None:
+        await self._client.submit_result(
+            verification_id, self.subject_id, report.status, report.data, stage=stage
+        )
+
+    async def vote(self, social_task_id: str, ballot: Mapping[str, Any]) -> None:
+        await self._client.create_vote(social_task_id, ballot, self.subject_id)
+
+    async def close(self) -> None:
+        await self._client.close()
