@@ -33,6 +33,11 @@ impl Client {
         Self { id: "operator".into(), key, url }
     }
 
+    /// The caller of a server that has no keys.
+    pub fn open(url: &str) -> Self {
+        Self::operator(Arc::new(Mutex::new(url.into())), None)
+    }
+
     pub(crate) fn named(self, id: &str) -> Self {
         Self { id: id.into(), ..self }
     }

@@ -14,8 +14,8 @@ const VERIFIER: Column = &["verifier", "verifierid", "worker", "workerid", "anno
 const LABEL: Column = &["label", "answer", "vote", "verdict", "pass", "truth"];
 
 /// Spreadsheets write a boolean in the language of their menus.
-const PASS: &[&str] = &["1", "pass", "passed", "true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero"];
-const FAIL: &[&str] = &["0", "fail", "failed", "false", "no", "n", "f", "falsch", "faux", "falso"];
+const PASS: &[&str] = &["pass", "passed", "true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero"];
+const FAIL: &[&str] = &["fail", "failed", "false", "no", "n", "f", "falsch", "faux", "falso"];
 
 pub struct History {
     /// In the order of their first rows. Each has an answer.
@@ -133,13 +133,13 @@ where
 }
 
 fn parse_label(text: &str) -> anyhow::Result<bool> {
-    let lowercase = text.to_lowercase();
-    // A spreadsheet may write 1 as 1.00 or 1,0.
-    let whole =
-        lowercase.split_once(['.', ',']).filter(|(_, decimals)| decimals.bytes().all(|it| it == b'0'));
-    match whole.map_or(lowercase.as_str(), |(whole, _)| whole) {
-        word if PASS.contains(&word) => Ok(true),
-        word if FAIL.contains(&word) => Ok(false),
+    let word = text.to_lowercase();
+    // A spreadsheet may write 1 as 1.00, 1,0 or 1E+00.
+    match word.replace(',', ".").parse::<f64>() {
+        Ok(1.0) => Ok(true),
+        Ok(0.0) => Ok(false),
+        _ if PASS.contains(&word.as_str()) => Ok(true),
+        _ if FAIL.contains(&word.as_str()) => Ok(false),
         _ => bail!(
             "{:?} is not a label; use pass or fail, true or false, yes or no, or 1 or 0",
             shortened(text, 60)

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, bail};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::terminal::shortened;
 use crate::text_file;
@@ -76,6 +77,8 @@ fn text_of(path: &Path) -> anyhow::Result<String> {
     if text.contains('\0') {
         bail!("{} is not text; if it is a workbook, save its sheet as CSV", path.display());
     }
+    // One file may spell an accent as one character, and the next as two.
+    let text = if text.is_ascii() { text } else { text.nfc().collect() };
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 

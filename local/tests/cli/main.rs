@@ -1,0 +1,11 @@
+//! The `countersign` command, run as a user runs it.
+
+#![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod command;
+mod keys;
+mod mongodb;
+mod reading;
+mod replay;
+mod verify;
+mod watch;
