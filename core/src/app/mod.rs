@@ -17,6 +17,7 @@ mod retry;
 mod roster;
 mod selections;
 mod social;
+pub mod sockets;
 pub mod store;
 mod subscriptions;
 mod turns;

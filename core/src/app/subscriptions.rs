@@ -13,7 +13,7 @@ use crate::domain::payload::Payloads;
 use crate::domain::verification::{Document, Tombstone, Verification};
 
 /// The verifications that a subscriber asks for. A task's channel includes its sub-tasks.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 pub struct Channel {
     /// The author.

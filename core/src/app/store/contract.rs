@@ -103,7 +103,9 @@ async fn ranges_page_in_byte_order(store: &dyn Store) {
 
 async fn large_ranges_come_whole(store: &dyn Store) {
     let (name, body) = (fresh_id(), "é".repeat(190_000));
-    commit(store, (0..8).map(|number| record(&name, &number.to_string(), &body).put()).collect()).await;
+    for number in 0..8 {
+        commit(store, vec![record(&name, &number.to_string(), &body).put()]).await;
+    }
     let page = store.range(&Range::first(&name, 7)).await.expect("the store is up");
     assert!(page.len() == 7 && page.iter().all(|it| it.body == body));
 }

@@ -1,0 +1,79 @@
+//! The REST functions: an HTTP API event in, the core's router, and its reply out.
+
+use anyhow::ensure;
+use aws_lambda_events::apigw::{ApiGatewayV2httpRequest, ApiGatewayV2httpResponse};
+use axum::Router;
+use axum::response::Response;
+use countersign_core::api;
+use countersign_core::app::App;
+use lambda_http::Body;
+use lambda_http::request::LambdaRequest;
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use tower::ServiceExt;
+
+/// The function behind `$default`. Only requests that no route takes reach it.
+pub const NO_ROUTE: &str = "no_route";
+
+const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+const IN_A_QUERY: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>');
+
+/// The router of the function whose handler setting is `name`.
+///
+/// It has the reading routes too, which every role may serve, because the gateway ranks routes in
+/// another way: it sends the list of the task "history" to `/verifications/{id}/history`.
+pub fn router(app: App, name: &str) -> anyhow::Result<Router> {
+    let mut routes = api::routes();
+    if name != NO_ROUTE {
+        ensure!(routes.iter().any(|route| route.name == name), "there is no function or route named {name}");
+        routes.retain(|route| route.name == name || !route.access.writes());
+    }
+    Ok(api::router(app, routes))
+}
+
+/// The path as the caller wrote it. The gateway has decoded it, and the router would do so again.
+fn encoded_path(event: &ApiGatewayV2httpRequest) -> String {
+    let encode = |text: &str| utf8_percent_encode(text, IN_A_PATH).to_string();
+    let raw = event.raw_path.as_deref().unwrap_or("/");
+    match path_of_parameters(event).filter(|decoded| decoded != raw) {
+        Some(decoded) => encode(&decoded),
+        // A raw path has one escape left in it.
+        None => raw.split("%25").map(encode).collect::<Vec<_>>().join("%25"),
+    }
+}
+
+/// The route's path with its parameters filled in, which may be decoded further than the raw path.
+fn path_of_parameters(event: &ApiGatewayV2httpRequest) -> Option<String> {
+    let (_, pattern) = event.route_key.as_deref()?.split_once(' ')?;
+    let segments = pattern.split('/').map(|segment| match segment.strip_prefix('{') {
+        Some(name) => event.path_parameters.get(name.trim_end_matches(['+', '}'])).map(String::as_str),
+        None => Some(segment),
+    });
+    Some(segments.collect::<Option<Vec<_>>>()?.join("/"))
+}
+
+pub async fn answer(
+    router: Router,
+    mut event: ApiGatewayV2httpRequest,
+) -> anyhow::Result<ApiGatewayV2httpResponse> {
+    let mut target = encoded_path(&event);
+    if let Some(query) = event.raw_query_string.take().filter(|query| !query.is_empty()) {
+        target = format!("{target}?{}", utf8_percent_encode(&query, IN_A_QUERY));
+    }
+    // lambda_http would read a decoded path as a URL, and resolve its `..`, `?` and `#`.
+    event.raw_path = Some("/".into());
+    let mut request = lambda_http::Request::from(LambdaRequest::ApiGatewayV2(event));
+    *request.uri_mut() = target.parse()?;
+    reply(router.oneshot(request).await?).await
+}
+
+/// Always base64: as text, escaping could double a reply and take it past Lambda's 6 MB.
+async fn reply(response: Response) -> anyhow::Result<ApiGatewayV2httpResponse> {
+    let (parts, body) = response.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await?;
+    let mut reply = ApiGatewayV2httpResponse::default();
+    reply.status_code = parts.status.as_u16().into();
+    reply.headers = parts.headers;
+    reply.is_base64_encoded = !body.is_empty();
+    reply.body = reply.is_base64_encoded.then(|| Body::Binary(body.into()));
+    Ok(reply)
+}

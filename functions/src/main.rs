@@ -1,0 +1,75 @@
+//! The one artifact of every function. Its handler setting says which it is.
+
+use countersign_functions::aws::{self, setting};
+use countersign_functions::dynamo::Usage;
+use countersign_functions::queues::{Queues, queue_variable};
+use countersign_functions::service::Service;
+use countersign_functions::{http, sweep, watcher, websocket, worker};
+use lambda_runtime::{Error, LambdaEvent, service_fn};
+use serde::Serialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use tracing_subscriber::EnvFilter;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Error> {
+    let filter = EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
+    tracing_subscriber::fmt().with_env_filter(filter).json().flatten_event(true).with_span_list(false).init();
+
+    let handler = setting("_HANDLER")?;
+    let service = Service::new(aws::loader().load().await)?;
+    let function = Function { handler: &handler, service: &service };
+    let queues = || Queues::new(&service.config, |lane| setting(&queue_variable(lane)));
+    if handler == "sweep" {
+        let queues = queues()?;
+        return function.serve(async |_: IgnoredAny| sweep::sweep(&*service.store, &queues).await).await;
+    }
+    // Without the operator's key, the function does not start.
+    let app = service.app().await?;
+    match handler.as_str() {
+        "websocket" => {
+            function.serve(async |event| Ok(websocket::answer(&service.app().await?, event).await)).await
+        }
+        "status-watcher" => {
+            let (sockets, queues) = (service.sockets()?, queues()?);
+            let watch =
+                async |event| Ok(watcher::watch(&service.app().await?, &sockets, &queues, event).await);
+            function.serve(watch).await
+        }
+        "effect-worker" => {
+            function.serve(async |event| Ok(worker::work(&service.app().await?, event).await)).await
+        }
+        route => {
+            let routed = tokio::sync::Mutex::new((http::router(app.clone(), route)?, app));
+            let answer = async |event| {
+                let (app, mut routed) = (service.app().await?, routed.lock().await);
+                if !std::ptr::eq(&*app, &*routed.1) {
+                    *routed = (http::router(app.clone(), route)?, app);
+                }
+                http::answer(routed.0.clone(), event).await
+            };
+            function.serve(answer).await
+        }
+    }
+}
+
+struct Function<'a> {
+    handler: &'a str,
+    service: &'a Service,
+}
+
+impl Function<'_> {
+    /// Answers events until Lambda stops the process, and logs what each asked of the table.
+    async fn serve<Event: DeserializeOwned, Reply: Serialize>(
+        &self,
+        answer: impl AsyncFn(Event) -> anyhow::Result<Reply>,
+    ) -> Result<(), Error> {
+        let answer = &answer;
+        lambda_runtime::run(service_fn(|event: LambdaEvent<Event>| async move {
+            let reply = answer(event.payload).await;
+            let Usage { gets, queries, commits, read_units, write_units } = self.service.store.take_usage();
+            tracing::info!(handler = self.handler, gets, queries, commits, read_units, write_units, "usage");
+            reply.map_err(|error| Error::from(format!("{error:#}")))
+        }))
+        .await
+    }
+}

@@ -1,0 +1,74 @@
+//! The `status-watcher` function, the stream's one reader: effects go to their queues, and changed
+//! verifications to their subscribers. Neither depends on the order of the records, or on seeing each once.
+
+use std::collections::HashMap;
+
+use aws_sdk_dynamodb::types::AttributeValue;
+use countersign_core::app::effects::Lane;
+use countersign_core::app::sockets::Sockets;
+use countersign_core::app::store::Record;
+use countersign_core::app::{App, now};
+use futures_util::future::{join, join_all};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::batch::Failures;
+use crate::dynamo::item;
+use crate::queues::{LONGEST_DELAY, Queues, Reminder};
+
+/// Each change is read by itself, so that one which cannot be read costs only itself.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct StreamEvent {
+    records: Vec<Value>,
+}
+
+/// The kinds of attribute that the store writes.
+#[derive(Deserialize)]
+enum Attribute {
+    S(String),
+    N(String),
+}
+
+fn sequence_number(change: &Value) -> Option<&str> {
+    change["dynamodb"]["SequenceNumber"].as_str()
+}
+
+/// What a change wrote. No retry would make it readable, and until then it would block its shard.
+fn written(change: &Value) -> Option<Record> {
+    let image = change["dynamodb"].get("NewImage")?;
+    let attributes = HashMap::<String, Attribute>::deserialize(image).unwrap_or_default();
+    let item = attributes.into_iter().map(|(name, attribute)| match attribute {
+        Attribute::S(text) => (name, AttributeValue::S(text)),
+        Attribute::N(number) => (name, AttributeValue::N(number)),
+    });
+    let skip = |error: &_| tracing::error!(%error, change = sequence_number(change), "a change is skipped");
+    item::record(item.collect()).inspect_err(skip).ok()
+}
+
+fn reminders(records: &[Record], lane: Lane) -> Vec<Reminder> {
+    let mut reminders = Vec::new();
+    for record in records {
+        if let Some((its_lane, due)) = Lane::of(record)
+            && its_lane == lane
+            && now().until(due) <= LONGEST_DELAY
+        {
+            reminders.push(Reminder { effect: record.key.clone(), due });
+        }
+    }
+    reminders
+}
+
+pub async fn watch(app: &App, sockets: &Sockets, queues: &Queues, event: StreamEvent) -> Failures {
+    let records: Vec<Record> = event.records.iter().filter_map(written).collect();
+    let queue = async |lane| queues.send(lane, &reminders(&records, lane)).await;
+    let (queued, announced) = join(join_all(Lane::ALL.map(queue)), sockets.announce(app, &records)).await;
+    let outcome = queued.into_iter().chain([announced.map_err(Into::into)]).collect::<anyhow::Result<()>>();
+    match outcome {
+        Ok(()) => Failures::default(),
+        Err(error) => {
+            tracing::error!(%error, "a batch of changes will be read again");
+            event.records.iter().find_map(sequence_number).map(String::from).into_iter().collect()
+        }
+    }
+}

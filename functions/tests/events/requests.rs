@@ -1,0 +1,89 @@
+//! HTTP API events.
+
+use countersign_functions::http::{self, NO_ROUTE};
+use countersign_functions::service::admin_key;
+use serde_json::{Value, json};
+
+use crate::rig::{Rig, invoke, request, status_and_body};
+use crate::stand_in::Act;
+
+/// The partition that a request for a task's list reads, and how many it asks for.
+async fn list_read_by(handler: &str, route: &str, raw_path: &str, parameters: Value) -> (Value, Value) {
+    let rig = Rig::without_a_table().await;
+    rig.aws.play(|_| Act::Reply(200, json!({"Items": []})));
+    let mut event = request("GET", raw_path, &Value::Null);
+    event["routeKey"] = route.into();
+    event["pathParameters"] = parameters;
+    event["rawQueryString"] = "limit=6".into();
+    assert_eq!(status_and_body(&invoke(&rig.app, handler, event).await).0, 200);
+    let query = &rig.aws.bodies_of("Query")[0];
+    (query["ExpressionAttributeValues"][":partition"]["S"].clone(), query["Limit"].clone())
+}
+
+#[tokio::test]
+async fn a_name_in_a_path_is_decoded_once() {
+    let route = "GET /verifications/task/{task_id+}";
+    for task in ["HumanEval/0", "tâche 7", "a%2Fb", "a#1", "a?b", "a/../b", "100%", "a%25b", "a\\b+c"] {
+        let raw = task.replace('%', "%25");
+        for parameter in [task, &raw] {
+            let path = format!("/verifications/task/{raw}");
+            let read = list_read_by("list_by_task", route, &path, json!({"task_id": parameter})).await;
+            assert_eq!(read, (json!(format!("task/{task}")), json!(7)));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_task_named_like_a_route_is_still_a_task() {
+    let (route, path) = ("GET /verifications/{verification_id}/history", "/verifications/task/history");
+    let (partition, _) = list_read_by("get_history", route, path, json!({"verification_id": "task"})).await;
+    assert_eq!(partition, "task/history");
+}
+
+#[tokio::test]
+async fn what_no_route_takes_gets_a_problem_document() {
+    let rig = Rig::without_a_table().await;
+    for (method, path, expected) in
+        [("GET", "/no such {thing}", (404, "no_route")), ("PATCH", "/verifications", (405, "wrong_method"))]
+    {
+        let mut event = request(method, path, &Value::Null);
+        event["rawQueryString"] = "a=\"<é> #".into();
+        let reply = invoke(&rig.app, NO_ROUTE, event).await;
+        let (status, problem) = status_and_body(&reply);
+        assert_eq!((status, problem["code"].as_str().unwrap()), expected);
+        assert_eq!(reply["headers"]["content-type"], "application/problem+json");
+    }
+}
+
+#[tokio::test]
+async fn a_function_does_not_start_without_a_route_or_a_key() {
+    assert!(http::router(Rig::without_a_table().await.app, "get_nothing").is_err());
+    assert!(["", " \n", "clé"].into_iter().all(|secret| admin_key(secret).is_err()));
+    assert_eq!(admin_key("key\n").unwrap(), "key");
+}
+
+#[tokio::test]
+#[ignore = "needs the emulator"]
+async fn the_largest_document_fits_a_lambda_reply() {
+    let rig = Rig::start().await;
+    let verifiers = Vec::from_iter((0..50).map(|number| format!("verifier-{number}")));
+    // Quotes double each time that JSON is put in a string.
+    let (work, notes) = ("\"".repeat(520_000), "\"".repeat(32_700));
+    let plan = json!({"stages": [{"method": "direct", "subjects": verifiers, "decide": "all"}]});
+    let made =
+        rig.call("create_verification", "POST", "/verifications", json!({"work": work, "plan": plan})).await;
+    let path = format!("/verifications/{}", made["verification_id"].as_str().unwrap());
+    for verifier in &verifiers {
+        let result = json!({"pass": true, "notes": notes});
+        let body = json!({"target_subject_id": verifier, "result_data": {"verification_result": result}});
+        rig.call("submit_result", "POST", &format!("{path}/submit-result"), body).await;
+    }
+
+    let reply = invoke(&rig.app, "get_verification", request("GET", &path, &Value::Null)).await;
+    assert!(reply.to_string().len() < 6 * 1024 * 1024);
+    let (_, document) = status_and_body(&reply);
+    assert!(
+        document["work"] == work
+            && document["multi_agent_results"][49]["verification_result"]["notes"] == notes
+    );
+}

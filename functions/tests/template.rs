@@ -1,0 +1,55 @@
+//! Generates the end of infra/template.yaml, and fails when it is stale.
+
+use std::path::Path;
+
+use countersign_core::api::{self, Route};
+use countersign_core::app::effects::Lane;
+use countersign_functions::http::NO_ROUTE;
+use countersign_functions::queues::lane_name;
+
+const LAST_WRITTEN_LINE: &str = "  # UPDATE_GOLDEN=1 cargo test --workspace --test template\n";
+
+fn lane(lane: Lane) -> String {
+    let policies = match lane {
+        Lane::Internal | Lane::Judges => "",
+        Lane::Outbound | Lane::Parked => ", !Ref PushPolicy",
+    };
+    include_str!("../../infra/parts/lane.yaml")
+        .replace("<Lane>", &lane_name(lane))
+        .replace("<policies>", policies)
+}
+
+fn function(handler: &str, key: &str, writes: bool) -> String {
+    let name: String = handler.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect();
+    include_str!("../../infra/parts/route.yaml")
+        .replace("<Name>", &name)
+        .replace("<handler>", handler)
+        .replace("<key>", key)
+        .replace("<Role>", if writes { "Writer" } else { "Reader" })
+}
+
+/// The gateway writes `{*rest}` as `{rest+}`.
+fn route_key(route: &Route) -> String {
+    match route.path.split_once("{*") {
+        Some((start, rest)) => format!("{} {start}{{{}", route.method, rest.replace('}', "+}")),
+        None => format!("{} {}", route.method, route.path),
+    }
+}
+
+#[test]
+fn the_template_has_every_lane_and_route() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../infra/template.yaml");
+    let template = std::fs::read_to_string(&path).unwrap();
+    let (written, _) = template.split_once(LAST_WRITTEN_LINE).unwrap();
+
+    let mut parts = vec![format!("{written}{LAST_WRITTEN_LINE}")];
+    parts.extend(Lane::ALL.map(lane));
+    parts.push(function(NO_ROUTE, "$default", false));
+    parts.extend(api::routes().iter().map(|it| function(it.name, &route_key(it), it.access.writes())));
+    let current = parts.join("\n");
+
+    if std::env::var_os("UPDATE_GOLDEN").is_some() {
+        return std::fs::write(path, current).unwrap();
+    }
+    assert!(template == current, "infra/template.yaml is stale; run this test with UPDATE_GOLDEN=1");
+}

@@ -1,0 +1,1966 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Countersign, which checks an agent's work before anyone acts on it
+
+Parameters:
+  Architecture:
+    Type: String
+    Default: x86_64
+    AllowedValues: [x86_64, arm64]
+  RequestsPerSecond:
+    Description: The steady rate that each route admits. Beyond it, callers get 429.
+    Type: Number
+    Default: 500
+    MinValue: 1
+  RequestBurst:
+    Description: How many requests each route admits at once
+    Type: Number
+    Default: 1000
+    MinValue: 1
+  IndexShards:
+    Description: Each takes 1,000 writes a second to a list. Raise it freely; lowering it hides records.
+    Type: Number
+    Default: 4
+    MinValue: 1
+    MaxValue: 255
+  InternalConcurrency:
+    Description: The most workers that run timers and other effects inside the table
+    Type: Number
+    Default: 100
+    MinValue: 2
+    MaxValue: 1000
+  JudgesConcurrency:
+    Description: The most workers that call model judges
+    Type: Number
+    Default: 50
+    MinValue: 2
+    MaxValue: 1000
+  OutboundConcurrency:
+    Description: The most workers that call webhooks, NATS and sockets
+    Type: Number
+    Default: 50
+    MinValue: 2
+    MaxValue: 1000
+  ParkedConcurrency:
+    Description: The most workers that try parked effects again
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
+  LogDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 7, 14, 30, 90, 180, 365, 731, 1827, 3653]
+  AlarmEmail:
+    Description: An address to tell of alarms, if any
+    Type: String
+    Default: ""
+  EmulatorAddress:
+    Description: The emulator's host and port. Leave it empty on AWS.
+    Type: String
+    Default: ""
+
+Conditions:
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  OnEmulator: !Not [!Equals [!Ref EmulatorAddress, ""]]
+
+Globals:
+  Function:
+    # infra/deploy puts it beside its copy of this file.
+    CodeUri: functions.zip
+    Runtime: provided.al2023
+    Architectures: [!Ref Architecture]
+    MemorySize: 512
+    Timeout: 29
+    LoggingConfig:
+      LogGroup: !Ref Logs
+    Environment:
+      Variables:
+        COUNTERSIGN_TABLE: !Ref Table
+        COUNTERSIGN_INDEX_SHARDS: !Sub "${IndexShards}"
+        COUNTERSIGN_ADMIN_KEY_SECRET: !GetAtt AdminKey.Id
+        COUNTERSIGN_WEBSOCKET_URL: !If
+          - OnEmulator
+          - !Sub ws://${EmulatorAddress}/_aws/execute-api/${SocketApi}/ws
+          - !Sub wss://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/ws
+
+Outputs:
+  Url:
+    Value: !If
+      - OnEmulator
+      - !Sub http://${EmulatorAddress}/_aws/execute-api/${HttpApi}
+      - !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+  WebSocketUrl:
+    Value: !If
+      - OnEmulator
+      - !Sub ws://${EmulatorAddress}/_aws/execute-api/${SocketApi}/ws
+      - !Sub wss://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/ws
+  AdminKeySecret:
+    Value: !GetAtt AdminKey.Id
+  Table:
+    Value: !Ref Table
+  LogGroup:
+    Value: !Ref Logs
+  AlarmTopic:
+    Value: !Ref Alarms
+
+Resources:
+  # What is kept
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+        - {AttributeName: ipk, AttributeType: S}
+        - {AttributeName: isk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      GlobalSecondaryIndexes:
+        - IndexName: lists
+          KeySchema:
+            - {AttributeName: ipk, KeyType: HASH}
+            - {AttributeName: isk, KeyType: RANGE}
+          Projection:
+            ProjectionType: KEYS_ONLY
+      PointInTimeRecoverySpecification:
+        PointInTimeRecoveryEnabled: true
+      StreamSpecification:
+        StreamViewType: NEW_IMAGE
+      TimeToLiveSpecification:
+        AttributeName: exp
+        Enabled: true
+
+  AdminKey:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: The operator's key
+      GenerateSecretString:
+        PasswordLength: 48
+        ExcludeCharacters: '!"#$%&''()*+,-./:;<=>?@[\]^_`{|}~'
+
+  Logs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogDays
+
+  # Who may do what
+
+  LogPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [logs:CreateLogStream, logs:PutLogEvents]
+            Resource: !GetAtt Logs.Arn
+
+  ReadPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:Query]
+            Resource:
+              - !GetAtt Table.Arn
+              - !Sub ${Table.Arn}/index/lists
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !GetAtt AdminKey.Id
+
+  WritePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+            Resource: !GetAtt Table.Arn
+
+  PushPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: execute-api:ManageConnections
+            Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/ws/*
+
+  EnqueuePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - sqs:SendMessage
+              # On AWS, the first covers batches.
+              - !If [OnEmulator, sqs:SendMessageBatch, !Ref AWS::NoValue]
+            Resource:
+              - !GetAtt InternalQueue.Arn
+              - !GetAtt JudgesQueue.Arn
+              - !GetAtt OutboundQueue.Arn
+              - !GetAtt ParkedQueue.Arn
+
+  ReaderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy]
+
+  WriterRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy]
+
+  WatcherRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns:
+        - !Ref LogPolicy
+        - !Ref ReadPolicy
+        - !Ref WritePolicy
+        - !Ref PushPolicy
+        - !Ref EnqueuePolicy
+      Policies:
+        - PolicyName: stream
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator]
+                Resource: !GetAtt Table.StreamArn
+              - Effect: Allow
+                Action: dynamodb:ListStreams
+                Resource: "*"
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt StreamDeadLetters.Arn
+
+  SweepRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref EnqueuePolicy]
+      Policies:
+        - PolicyName: index
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub ${Table.Arn}/index/lists
+
+  # The two APIs
+
+  HttpApi:
+    Type: AWS::ApiGatewayV2::Api
+    Properties:
+      Name: !Ref AWS::StackName
+      ProtocolType: HTTP
+
+  HttpStage:
+    Type: AWS::ApiGatewayV2::Stage
+    Properties:
+      ApiId: !Ref HttpApi
+      StageName: $default
+      AutoDeploy: true
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref RequestsPerSecond
+        ThrottlingBurstLimit: !Ref RequestBurst
+
+  SocketApi:
+    Type: AWS::ApiGatewayV2::Api
+    Properties:
+      Name: !Sub ${AWS::StackName}-websocket
+      ProtocolType: WEBSOCKET
+      RouteSelectionExpression: $request.body.action
+
+  SocketStage:
+    Type: AWS::ApiGatewayV2::Stage
+    DependsOn: [SocketConnect, SocketDisconnect, SocketMessage]
+    Properties:
+      ApiId: !Ref SocketApi
+      StageName: ws
+      AutoDeploy: true
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref RequestsPerSecond
+        ThrottlingBurstLimit: !Ref RequestBurst
+
+  SocketFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: websocket
+      Role: !GetAtt WriterRole.Arn
+
+  SocketIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref SocketApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${SocketFunction.Arn}/invocations
+
+  SocketPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref SocketFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/*
+
+  SocketConnect:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref SocketApi
+      RouteKey: $connect
+      Target: !Sub integrations/${SocketIntegration}
+
+  SocketDisconnect:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref SocketApi
+      RouteKey: $disconnect
+      Target: !Sub integrations/${SocketIntegration}
+
+  SocketMessage:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref SocketApi
+      RouteKey: $default
+      Target: !Sub integrations/${SocketIntegration}
+
+  # What follows a commit
+
+  WatcherFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: status-watcher
+      Role: !GetAtt WatcherRole.Arn
+      Timeout: 60
+      Environment:
+        Variables:
+          COUNTERSIGN_QUEUE_INTERNAL: !Ref InternalQueue
+          COUNTERSIGN_QUEUE_JUDGES: !Ref JudgesQueue
+          COUNTERSIGN_QUEUE_OUTBOUND: !Ref OutboundQueue
+          COUNTERSIGN_QUEUE_PARKED: !Ref ParkedQueue
+
+  WatcherSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref WatcherFunction
+      EventSourceArn: !GetAtt Table.StreamArn
+      StartingPosition: TRIM_HORIZON
+      BatchSize: 100
+      ParallelizationFactor: 4
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      BisectBatchOnFunctionError: true
+      MaximumRetryAttempts: 100
+      # No socket lives longer, and the sweep covers the effects.
+      MaximumRecordAgeInSeconds: 7200
+      DestinationConfig:
+        OnFailure:
+          Destination: !GetAtt StreamDeadLetters.Arn
+      FilterCriteria:
+        Filters:
+          - Pattern: '{"dynamodb": {"NewImage": {"pk": {"S": [{"prefix": "v/"}]}, "sk": {"S": ["head"]}}}}'
+          - Pattern: '{"dynamodb": {"NewImage": {"ipk": {"S": [{"prefix": "due/"}]}}}}'
+
+  StreamDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+
+  SweepFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: sweep
+      Role: !GetAtt SweepRole.Arn
+      Timeout: 55
+      Environment:
+        Variables:
+          COUNTERSIGN_QUEUE_INTERNAL: !Ref InternalQueue
+          COUNTERSIGN_QUEUE_JUDGES: !Ref JudgesQueue
+          COUNTERSIGN_QUEUE_OUTBOUND: !Ref OutboundQueue
+          COUNTERSIGN_QUEUE_PARKED: !Ref ParkedQueue
+      Events:
+        EachMinute:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+
+  # Alarms
+
+  Alarms:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties:
+      TopicArn: !Ref Alarms
+      Protocol: email
+      Endpoint: !Ref AlarmEmail
+
+  ErrorMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.level = "ERROR" || $.parked = "*" }'
+      MetricTransformations:
+        - {MetricNamespace: Countersign, MetricName: !Sub "${AWS::StackName}-errors", MetricValue: "1"}
+
+  ErrorAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A function logged an error, or an effect is parked. The log group has the cause.
+      Namespace: Countersign
+      MetricName: !Sub ${AWS::StackName}-errors
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  ServerErrorAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Over 1% of requests get a 5xx.
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref HttpApi}]
+      Statistic: Average
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0.01
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  StreamLagAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The status watcher is over a minute behind, so pushes and effects are late.
+      Namespace: AWS/Lambda
+      MetricName: IteratorAge
+      Dimensions: [{Name: FunctionName, Value: !Ref WatcherFunction}]
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 3
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 60000
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  SweepAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The sweep fails or does not run, so deadlines over 15 minutes away are late.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref SweepFunction}]
+      Statistic: Minimum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: breaching
+      AlarmActions: [!Ref Alarms]
+
+  StreamDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The status watcher gave up on some changes, so subscribers may have missed them.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt StreamDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  # The rest is generated from the lanes and the route table. To renew it:
+  # UPDATE_GOLDEN=1 cargo test --workspace --test template
+
+  InternalQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 360
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt InternalDeadLetters.Arn
+        maxReceiveCount: 5
+  InternalDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+  InternalDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A worker kept failing. Its effects are safe in the table, and the sweep queues them again.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt InternalDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+  InternalRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy]
+      Policies:
+        - PolicyName: queue
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt InternalQueue.Arn
+  InternalWorker:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: effect-worker
+      Role: !GetAtt InternalRole.Arn
+      Timeout: 60
+  InternalSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref InternalWorker
+      EventSourceArn: !GetAtt InternalQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig:
+        # The emulator takes a parameter for text, which it cannot count with.
+        MaximumConcurrency: !If [OnEmulator, 5, !Ref InternalConcurrency]
+
+  JudgesQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 360
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt JudgesDeadLetters.Arn
+        maxReceiveCount: 5
+  JudgesDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+  JudgesDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A worker kept failing. Its effects are safe in the table, and the sweep queues them again.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt JudgesDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+  JudgesRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy]
+      Policies:
+        - PolicyName: queue
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt JudgesQueue.Arn
+  JudgesWorker:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: effect-worker
+      Role: !GetAtt JudgesRole.Arn
+      Timeout: 60
+  JudgesSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref JudgesWorker
+      EventSourceArn: !GetAtt JudgesQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig:
+        # The emulator takes a parameter for text, which it cannot count with.
+        MaximumConcurrency: !If [OnEmulator, 5, !Ref JudgesConcurrency]
+
+  OutboundQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 360
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt OutboundDeadLetters.Arn
+        maxReceiveCount: 5
+  OutboundDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+  OutboundDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A worker kept failing. Its effects are safe in the table, and the sweep queues them again.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt OutboundDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+  OutboundRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy, !Ref PushPolicy]
+      Policies:
+        - PolicyName: queue
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt OutboundQueue.Arn
+  OutboundWorker:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: effect-worker
+      Role: !GetAtt OutboundRole.Arn
+      Timeout: 60
+  OutboundSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref OutboundWorker
+      EventSourceArn: !GetAtt OutboundQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig:
+        # The emulator takes a parameter for text, which it cannot count with.
+        MaximumConcurrency: !If [OnEmulator, 5, !Ref OutboundConcurrency]
+
+  ParkedQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 360
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt ParkedDeadLetters.Arn
+        maxReceiveCount: 5
+  ParkedDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+  ParkedDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A worker kept failing. Its effects are safe in the table, and the sweep queues them again.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt ParkedDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+  ParkedRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy, !Ref PushPolicy]
+      Policies:
+        - PolicyName: queue
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt ParkedQueue.Arn
+  ParkedWorker:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: effect-worker
+      Role: !GetAtt ParkedRole.Arn
+      Timeout: 60
+  ParkedSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref ParkedWorker
+      EventSourceArn: !GetAtt ParkedQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig:
+        # The emulator takes a parameter for text, which it cannot count with.
+        MaximumConcurrency: !If [OnEmulator, 5, !Ref ParkedConcurrency]
+
+  NoRouteFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: no_route
+      Role: !GetAtt ReaderRole.Arn
+  NoRouteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt NoRouteFunction.Arn
+      PayloadFormatVersion: "2.0"
+  NoRouteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: $default
+      Target: !Sub integrations/${NoRouteIntegration}
+  NoRoutePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref NoRouteFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  HealthFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: health
+      Role: !GetAtt ReaderRole.Arn
+  HealthIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt HealthFunction.Arn
+      PayloadFormatVersion: "2.0"
+  HealthRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /health
+      Target: !Sub integrations/${HealthIntegration}
+  HealthPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref HealthFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  InfoFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: info
+      Role: !GetAtt ReaderRole.Arn
+  InfoIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt InfoFunction.Arn
+      PayloadFormatVersion: "2.0"
+  InfoRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /info
+      Target: !Sub integrations/${InfoIntegration}
+  InfoPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref InfoFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  OpenapiFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: openapi
+      Role: !GetAtt ReaderRole.Arn
+  OpenapiIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt OpenapiFunction.Arn
+      PayloadFormatVersion: "2.0"
+  OpenapiRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /openapi.json
+      Target: !Sub integrations/${OpenapiIntegration}
+  OpenapiPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref OpenapiFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  CreateVerificationFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: create_verification
+      Role: !GetAtt WriterRole.Arn
+  CreateVerificationIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt CreateVerificationFunction.Arn
+      PayloadFormatVersion: "2.0"
+  CreateVerificationRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications
+      Target: !Sub integrations/${CreateVerificationIntegration}
+  CreateVerificationPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CreateVerificationFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ListVerificationsFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: list_verifications
+      Role: !GetAtt ReaderRole.Arn
+  ListVerificationsIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ListVerificationsFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ListVerificationsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /verifications
+      Target: !Sub integrations/${ListVerificationsIntegration}
+  ListVerificationsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ListVerificationsFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ListByTaskFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: list_by_task
+      Role: !GetAtt ReaderRole.Arn
+  ListByTaskIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ListByTaskFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ListByTaskRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /verifications/task/{task_id+}
+      Target: !Sub integrations/${ListByTaskIntegration}
+  ListByTaskPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ListByTaskFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  GetVerificationFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: get_verification
+      Role: !GetAtt ReaderRole.Arn
+  GetVerificationIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt GetVerificationFunction.Arn
+      PayloadFormatVersion: "2.0"
+  GetVerificationRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /verifications/{verification_id}
+      Target: !Sub integrations/${GetVerificationIntegration}
+  GetVerificationPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref GetVerificationFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  UpdateVerificationFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: update_verification
+      Role: !GetAtt WriterRole.Arn
+  UpdateVerificationIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt UpdateVerificationFunction.Arn
+      PayloadFormatVersion: "2.0"
+  UpdateVerificationRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: PUT /verifications/{verification_id}
+      Target: !Sub integrations/${UpdateVerificationIntegration}
+  UpdateVerificationPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref UpdateVerificationFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  DeleteVerificationFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: delete_verification
+      Role: !GetAtt WriterRole.Arn
+  DeleteVerificationIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt DeleteVerificationFunction.Arn
+      PayloadFormatVersion: "2.0"
+  DeleteVerificationRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /verifications/{verification_id}
+      Target: !Sub integrations/${DeleteVerificationIntegration}
+  DeleteVerificationPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DeleteVerificationFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  GetHistoryFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: get_history
+      Role: !GetAtt ReaderRole.Arn
+  GetHistoryIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt GetHistoryFunction.Arn
+      PayloadFormatVersion: "2.0"
+  GetHistoryRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /verifications/{verification_id}/history
+      Target: !Sub integrations/${GetHistoryIntegration}
+  GetHistoryPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref GetHistoryFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  SubmitResultFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: submit_result
+      Role: !GetAtt WriterRole.Arn
+  SubmitResultIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt SubmitResultFunction.Arn
+      PayloadFormatVersion: "2.0"
+  SubmitResultRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications/{verification_id}/submit-result
+      Target: !Sub integrations/${SubmitResultIntegration}
+  SubmitResultPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref SubmitResultFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ClaimFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: claim
+      Role: !GetAtt WriterRole.Arn
+  ClaimIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ClaimFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ClaimRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications/{verification_id}/claim
+      Target: !Sub integrations/${ClaimIntegration}
+  ClaimPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ClaimFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  DeclineFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: decline
+      Role: !GetAtt WriterRole.Arn
+  DeclineIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt DeclineFunction.Arn
+      PayloadFormatVersion: "2.0"
+  DeclineRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications/{verification_id}/decline
+      Target: !Sub integrations/${DeclineIntegration}
+  DeclinePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DeclineFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  BidFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: bid
+      Role: !GetAtt WriterRole.Arn
+  BidIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt BidFunction.Arn
+      PayloadFormatVersion: "2.0"
+  BidRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications/{verification_id}/bids
+      Target: !Sub integrations/${BidIntegration}
+  BidPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref BidFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  CancelFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: cancel
+      Role: !GetAtt WriterRole.Arn
+  CancelIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt CancelFunction.Arn
+      PayloadFormatVersion: "2.0"
+  CancelRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications/{verification_id}/cancel
+      Target: !Sub integrations/${CancelIntegration}
+  CancelPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CancelFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ListAgentsFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: list_agents
+      Role: !GetAtt ReaderRole.Arn
+  ListAgentsIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ListAgentsFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ListAgentsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /agents
+      Target: !Sub integrations/${ListAgentsIntegration}
+  ListAgentsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ListAgentsFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  GetAgentFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: get_agent
+      Role: !GetAtt ReaderRole.Arn
+  GetAgentIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt GetAgentFunction.Arn
+      PayloadFormatVersion: "2.0"
+  GetAgentRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /agents/{subject_id}
+      Target: !Sub integrations/${GetAgentIntegration}
+  GetAgentPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref GetAgentFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  PutAgentFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: put_agent
+      Role: !GetAtt WriterRole.Arn
+  PutAgentIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt PutAgentFunction.Arn
+      PayloadFormatVersion: "2.0"
+  PutAgentRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: PUT /agents/{subject_id}
+      Target: !Sub integrations/${PutAgentIntegration}
+  PutAgentPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref PutAgentFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  DeleteAgentFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: delete_agent
+      Role: !GetAtt WriterRole.Arn
+  DeleteAgentIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt DeleteAgentFunction.Arn
+      PayloadFormatVersion: "2.0"
+  DeleteAgentRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /agents/{subject_id}
+      Target: !Sub integrations/${DeleteAgentIntegration}
+  DeleteAgentPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DeleteAgentFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  CreateKeyFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: create_key
+      Role: !GetAtt WriterRole.Arn
+  CreateKeyIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt CreateKeyFunction.Arn
+      PayloadFormatVersion: "2.0"
+  CreateKeyRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /agents/{subject_id}/keys
+      Target: !Sub integrations/${CreateKeyIntegration}
+  CreateKeyPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CreateKeyFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  RevokeKeyFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: revoke_key
+      Role: !GetAtt WriterRole.Arn
+  RevokeKeyIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt RevokeKeyFunction.Arn
+      PayloadFormatVersion: "2.0"
+  RevokeKeyRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /agents/{subject_id}/keys/{key_id}
+      Target: !Sub integrations/${RevokeKeyIntegration}
+  RevokeKeyPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref RevokeKeyFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  GetInboxFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: get_inbox
+      Role: !GetAtt ReaderRole.Arn
+  GetInboxIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt GetInboxFunction.Arn
+      PayloadFormatVersion: "2.0"
+  GetInboxRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /agents/{subject_id}/inbox
+      Target: !Sub integrations/${GetInboxIntegration}
+  GetInboxPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref GetInboxFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  SelectFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: select
+      Role: !GetAtt WriterRole.Arn
+  SelectIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt SelectFunction.Arn
+      PayloadFormatVersion: "2.0"
+  SelectRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /selections
+      Target: !Sub integrations/${SelectIntegration}
+  SelectPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref SelectFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ListSelectionsFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: list_selections
+      Role: !GetAtt ReaderRole.Arn
+  ListSelectionsIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ListSelectionsFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ListSelectionsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /selections
+      Target: !Sub integrations/${ListSelectionsIntegration}
+  ListSelectionsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ListSelectionsFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ListPoliciesFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: list_policies
+      Role: !GetAtt ReaderRole.Arn
+  ListPoliciesIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ListPoliciesFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ListPoliciesRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /policies
+      Target: !Sub integrations/${ListPoliciesIntegration}
+  ListPoliciesPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ListPoliciesFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  GetPolicyFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: get_policy
+      Role: !GetAtt ReaderRole.Arn
+  GetPolicyIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt GetPolicyFunction.Arn
+      PayloadFormatVersion: "2.0"
+  GetPolicyRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /policies/{name}
+      Target: !Sub integrations/${GetPolicyIntegration}
+  GetPolicyPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref GetPolicyFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  PutPolicyFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: put_policy
+      Role: !GetAtt WriterRole.Arn
+  PutPolicyIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt PutPolicyFunction.Arn
+      PayloadFormatVersion: "2.0"
+  PutPolicyRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: PUT /policies/{name}
+      Target: !Sub integrations/${PutPolicyIntegration}
+  PutPolicyPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref PutPolicyFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  DeletePolicyFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: delete_policy
+      Role: !GetAtt WriterRole.Arn
+  DeletePolicyIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt DeletePolicyFunction.Arn
+      PayloadFormatVersion: "2.0"
+  DeletePolicyRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /policies/{name}
+      Target: !Sub integrations/${DeletePolicyIntegration}
+  DeletePolicyPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DeletePolicyFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ListRulesFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: list_rules
+      Role: !GetAtt ReaderRole.Arn
+  ListRulesIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ListRulesFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ListRulesRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /rules
+      Target: !Sub integrations/${ListRulesIntegration}
+  ListRulesPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ListRulesFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  GetRuleFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: get_rule
+      Role: !GetAtt ReaderRole.Arn
+  GetRuleIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt GetRuleFunction.Arn
+      PayloadFormatVersion: "2.0"
+  GetRuleRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /rules/{id}
+      Target: !Sub integrations/${GetRuleIntegration}
+  GetRulePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref GetRuleFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  PutRuleFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: put_rule
+      Role: !GetAtt WriterRole.Arn
+  PutRuleIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt PutRuleFunction.Arn
+      PayloadFormatVersion: "2.0"
+  PutRuleRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: PUT /rules/{id}
+      Target: !Sub integrations/${PutRuleIntegration}
+  PutRulePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref PutRuleFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  DeleteRuleFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: delete_rule
+      Role: !GetAtt WriterRole.Arn
+  DeleteRuleIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt DeleteRuleFunction.Arn
+      PayloadFormatVersion: "2.0"
+  DeleteRuleRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /rules/{id}
+      Target: !Sub integrations/${DeleteRuleIntegration}
+  DeleteRulePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DeleteRuleFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  CreateSocialTaskFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: create_social_task
+      Role: !GetAtt WriterRole.Arn
+  CreateSocialTaskIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt CreateSocialTaskFunction.Arn
+      PayloadFormatVersion: "2.0"
+  CreateSocialTaskRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /social_tasks
+      Target: !Sub integrations/${CreateSocialTaskIntegration}
+  CreateSocialTaskPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CreateSocialTaskFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  CreateNewSocialTaskFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: create_new_social_task
+      Role: !GetAtt WriterRole.Arn
+  CreateNewSocialTaskIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt CreateNewSocialTaskFunction.Arn
+      PayloadFormatVersion: "2.0"
+  CreateNewSocialTaskRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /create_new_social_task
+      Target: !Sub integrations/${CreateNewSocialTaskIntegration}
+  CreateNewSocialTaskPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CreateNewSocialTaskFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  QuerySocialTasksFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: query_social_tasks
+      Role: !GetAtt ReaderRole.Arn
+  QuerySocialTasksIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt QuerySocialTasksFunction.Arn
+      PayloadFormatVersion: "2.0"
+  QuerySocialTasksRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /social_tasks/query
+      Target: !Sub integrations/${QuerySocialTasksIntegration}
+  QuerySocialTasksPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref QuerySocialTasksFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  GetSocialTaskFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: get_social_task
+      Role: !GetAtt ReaderRole.Arn
+  GetSocialTaskIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt GetSocialTaskFunction.Arn
+      PayloadFormatVersion: "2.0"
+  GetSocialTaskRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /social_tasks/{social_task_id}
+      Target: !Sub integrations/${GetSocialTaskIntegration}
+  GetSocialTaskPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref GetSocialTaskFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  UpdateSocialTaskFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: update_social_task
+      Role: !GetAtt WriterRole.Arn
+  UpdateSocialTaskIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt UpdateSocialTaskFunction.Arn
+      PayloadFormatVersion: "2.0"
+  UpdateSocialTaskRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: PUT /social_tasks/{social_task_id}
+      Target: !Sub integrations/${UpdateSocialTaskIntegration}
+  UpdateSocialTaskPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref UpdateSocialTaskFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  DeleteSocialTaskFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: delete_social_task
+      Role: !GetAtt WriterRole.Arn
+  DeleteSocialTaskIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt DeleteSocialTaskFunction.Arn
+      PayloadFormatVersion: "2.0"
+  DeleteSocialTaskRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /social_tasks/{social_task_id}
+      Target: !Sub integrations/${DeleteSocialTaskIntegration}
+  DeleteSocialTaskPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DeleteSocialTaskFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  StartEvaluationFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: start_evaluation
+      Role: !GetAtt WriterRole.Arn
+  StartEvaluationIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt StartEvaluationFunction.Arn
+      PayloadFormatVersion: "2.0"
+  StartEvaluationRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /start_evaluation/{social_task_id}
+      Target: !Sub integrations/${StartEvaluationIntegration}
+  StartEvaluationPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref StartEvaluationFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  CreateVoteFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: create_vote
+      Role: !GetAtt WriterRole.Arn
+  CreateVoteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt CreateVoteFunction.Arn
+      PayloadFormatVersion: "2.0"
+  CreateVoteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /votes
+      Target: !Sub integrations/${CreateVoteIntegration}
+  CreateVotePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CreateVoteFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  CreateNewVoteFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: create_new_vote
+      Role: !GetAtt WriterRole.Arn
+  CreateNewVoteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt CreateNewVoteFunction.Arn
+      PayloadFormatVersion: "2.0"
+  CreateNewVoteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /create_new_vote
+      Target: !Sub integrations/${CreateNewVoteIntegration}
+  CreateNewVotePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CreateNewVoteFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  QueryVotesFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: query_votes
+      Role: !GetAtt ReaderRole.Arn
+  QueryVotesIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt QueryVotesFunction.Arn
+      PayloadFormatVersion: "2.0"
+  QueryVotesRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /votes/query
+      Target: !Sub integrations/${QueryVotesIntegration}
+  QueryVotesPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref QueryVotesFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ListVotesFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: list_votes
+      Role: !GetAtt ReaderRole.Arn
+  ListVotesIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ListVotesFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ListVotesRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /votes/social_task/{social_task_id}
+      Target: !Sub integrations/${ListVotesIntegration}
+  ListVotesPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ListVotesFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  GetVoteFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: get_vote
+      Role: !GetAtt ReaderRole.Arn
+  GetVoteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt GetVoteFunction.Arn
+      PayloadFormatVersion: "2.0"
+  GetVoteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /votes/{vote_id}
+      Target: !Sub integrations/${GetVoteIntegration}
+  GetVotePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref GetVoteFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  UpdateVoteFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: update_vote
+      Role: !GetAtt WriterRole.Arn
+  UpdateVoteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt UpdateVoteFunction.Arn
+      PayloadFormatVersion: "2.0"
+  UpdateVoteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: PUT /votes/{vote_id}
+      Target: !Sub integrations/${UpdateVoteIntegration}
+  UpdateVotePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref UpdateVoteFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  DeleteVoteFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: delete_vote
+      Role: !GetAtt WriterRole.Arn
+  DeleteVoteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt DeleteVoteFunction.Arn
+      PayloadFormatVersion: "2.0"
+  DeleteVoteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /votes/{vote_id}
+      Target: !Sub integrations/${DeleteVoteIntegration}
+  DeleteVotePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DeleteVoteFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*

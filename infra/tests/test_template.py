@@ -1,0 +1,109 @@
+"""What the emulator lets pass and AWS would not."""
+
+import json
+import re
+import unittest
+from pathlib import Path
+
+from cfnlint.decode import cfn_yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+TEMPLATE = ROOT / "infra/template.yaml"
+RESOURCES = cfn_yaml.load(str(TEMPLATE))["Resources"]
+# The one GET that changes something.
+WRITING_GET = "GET /start_evaluation/{social_task_id}"
+READING_ACTIONS = {
+    "dynamodb:GetItem",
+    "dynamodb:Query",
+    "logs:CreateLogStream",
+    "logs:PutLogEvents",
+    "secretsmanager:GetSecretValue",
+}
+
+
+def of_type(kind):
+    return {name: it["Properties"] for name, it in RESOURCES.items() if it["Type"] == kind}
+
+
+def named_in(value):
+    """The one resource that a Ref, GetAtt or Sub refers to."""
+    [name] = set(re.findall(r"\w+", json.dumps(value))) & RESOURCES.keys()
+    return name
+
+
+def properties(reference):
+    return RESOURCES[named_in(reference)]["Properties"]
+
+
+def statements(role):
+    policies = [properties(arn) for arn in role["ManagedPolicyArns"]] + role.get("Policies", [])
+    return [statement for policy in policies for statement in policy["PolicyDocument"]["Statement"]]
+
+
+def actions(granted):
+    listed = json.dumps([statement["Action"] for statement in granted])
+    return set(re.findall(r'"([\w*-]+:[\w*]+|\*)"', listed))
+
+
+def http_routes():
+    routes = of_type("AWS::ApiGatewayV2::Route").values()
+    return {route["RouteKey"]: route for route in routes if named_in(route["ApiId"]) == "HttpApi"}
+
+
+class TemplateTest(unittest.TestCase):
+    def test_each_integration_has_its_permission_and_there_is_no_other(self):
+        needed = [
+            (named_in(it["ApiId"]), named_in(it["IntegrationUri"]))
+            for it in of_type("AWS::ApiGatewayV2::Integration").values()
+        ]
+        granted = []
+        for it in of_type("AWS::Lambda::Permission").values():
+            self.assertEqual(it["Principal"], "apigateway.amazonaws.com")
+            self.assertEqual(it["Action"], "lambda:InvokeFunction")
+            granted.append((named_in(it["SourceArn"]), named_in(it["FunctionName"])))
+        self.assertTrue(needed)
+        self.assertCountEqual(granted, needed)
+
+    def test_each_documented_operation_reaches_its_own_function(self):
+        documented = {"$default": "no_route"}
+        for path, operations in json.loads((ROOT / "docs/openapi.json").read_text())["paths"].items():
+            documented |= {f"{method.upper()} {path}": it["operationId"] for method, it in operations.items()}
+        deployed = {
+            key.replace("+}", "}"): properties(properties(route["Target"])["IntegrationUri"])["Handler"]
+            for key, route in http_routes().items()
+        }
+        self.assertEqual(deployed, documented)
+
+    def test_a_reading_route_cannot_write(self):
+        reading = re.compile(r"GET .*|POST .*/query|\$default")
+        routes = [it for key, it in http_routes().items() if reading.fullmatch(key) and key != WRITING_GET]
+        self.assertTrue(routes)
+        for route in routes:
+            role = properties(properties(properties(route["Target"])["IntegrationUri"])["Role"])
+            self.assertEqual(actions(statements(role)), READING_ACTIONS, route["RouteKey"])
+
+    def test_no_role_has_a_wildcard_that_it_could_do_without(self):
+        for name, role in of_type("AWS::IAM::Role").items():
+            granted = statements(role)
+            self.assertFalse([action for action in actions(granted) if "*" in action], name)
+            anywhere = actions(it for it in granted if it["Resource"] == "*")
+            self.assertLessEqual(anywhere, {"dynamodb:ListStreams"}, name)
+
+    def test_a_message_stays_hidden_for_longer_than_its_worker_runs(self):
+        sources = of_type("AWS::Lambda::EventSourceMapping").values()
+        queued = [it for it in sources if named_in(it["EventSourceArn"]) != "Table"]
+        self.assertTrue(queued)
+        for source in queued:
+            queue, worker = properties(source["EventSourceArn"]), properties(source["FunctionName"])
+            self.assertGreater(queue["VisibilityTimeout"], worker["Timeout"])
+            self.assertIn("RedrivePolicy", queue)
+
+    def test_the_stack_stays_within_the_limit_of_resources(self):
+        functions = of_type("AWS::Serverless::Function").values()
+        # SAM adds a role to a function that has none, and a rule and a permission for a schedule.
+        added = sum(("Role" not in it) + 2 * len(it.get("Events", [])) for it in functions)
+        self.assertLessEqual(len(RESOURCES) + added, 500)
+
+
+if __name__ == "__main__":
+    unittest.main()
