@@ -167,3 +167,23 @@ fn deleting_erases_the_work_and_outputs_and_keeps_the_history() {
     assert_eq!(column(&history, "type"), ["created", "answered", "deleted"]);
     assert!(!Value::from(history).to_string().contains("private"));
 }
+
+#[test]
+fn when_a_cancel_races_an_answer_exactly_one_wins() {
+    let app = TestApp::start();
+    let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
+    for _ in 0..10 {
+        let verification = author.create(plan([direct([&verifier])]));
+
+        let statuses = at_once([true, false], |cancels| match cancels {
+            true => author.act("cancel", &verification).status,
+            false => verifier.pass(&verification).status,
+        });
+
+        match statuses[..] {
+            [200, 409] => verification.ends("cancelled"),
+            [409, 200] => verification.ends("passed"),
+            _ => panic!("the cancel and the answer gave {statuses:?}"),
+        };
+    }
+}

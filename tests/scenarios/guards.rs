@@ -17,7 +17,7 @@ const FOR_ANY_AGENT: &[&str] = &[
 ];
 
 /// Other people's business, for the routes to be aimed at.
-struct Business {
+pub struct Business {
     author: Client,
     verifier: Client,
     verification: Verification,
@@ -26,13 +26,14 @@ struct Business {
 }
 
 impl Business {
-    fn new(app: &TestApp) -> Self {
+    pub fn new(app: &TestApp) -> Self {
         let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
         let verification = author.create(plan([direct([&verifier])]));
         let task = json!({"voting_type": "plurality", "invited_subject_ids": [verifier.id, "absent"]});
         let task = author.post("/social_tasks", task).data()["social_task_id"].take();
         let vote =
             verifier.post("/votes", json!({"social_task_id": task, "vote_data": {"choice": "a"}})).data();
+        let name = unique("stored");
         let parameters = json!({
             "verification_id": verification.id,
             "task_id": verification.id,
@@ -40,8 +41,8 @@ impl Business {
             "key_id": verifier.get(&verifier.path()).ok()["keys"][0]["key_id"],
             "social_task_id": task,
             "vote_id": vote["vote_id"],
-            "name": app.group,
-            "id": app.group,
+            "name": name,
+            "id": name,
             "effect_id": "665f46fa2eced7ed85dff231",
         });
         let business = Self { author, verifier, verification, parameters };
@@ -52,7 +53,7 @@ impl Business {
     }
 
     /// A body that is valid, so that only a guard can refuse it.
-    fn body(&self, route: &str) -> Value {
+    pub fn body(&self, route: &str) -> Value {
         let (author, verifier) = (&self.author.id, &self.verifier.id);
         let task = &self.parameters["social_task_id"];
         match route.rsplit('/').next().unwrap() {
@@ -84,14 +85,18 @@ impl Business {
         }
     }
 
-    fn call(&self, caller: &Client, route: &str) -> Reply {
-        let (method, template) = route.split_once(' ').unwrap();
+    pub fn path(&self, template: &str) -> String {
         let mut path = template.to_owned();
         for (name, value) in self.parameters.as_object().unwrap() {
             path = path.replace(&format!("{{{name}}}"), &encoded(value.as_str().unwrap()));
         }
-        assert!(!path.contains('{'), "give the parameters of {route} a value");
-        let request = caller.request(method, &path);
+        assert!(!path.contains('{'), "give the parameters of {template} a value");
+        path
+    }
+
+    fn call(&self, caller: &Client, route: &str) -> Reply {
+        let (method, template) = route.split_once(' ').unwrap();
+        let request = caller.request(method, &self.path(template));
         if matches!(method, "POST" | "PUT") { request.json(&self.body(route)).send() } else { request.send() }
     }
 
@@ -108,7 +113,7 @@ impl Business {
     }
 }
 
-fn routes(app: &TestApp) -> Vec<String> {
+pub fn routes(app: &TestApp) -> Vec<String> {
     let document = app.operator.get("/openapi.json").ok();
     let mut routes = Vec::new();
     for (path, operations) in document["paths"].as_object().unwrap() {

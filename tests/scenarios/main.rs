@@ -12,6 +12,7 @@ mod delivery;
 mod guards;
 mod jobs;
 mod limits;
+mod odd_input;
 mod plans;
 mod policies;
 mod polls;

@@ -191,3 +191,18 @@ fn with_no_plan_the_first_result_from_another_verifier_decides() {
 
     verification.ends("passed");
 }
+
+#[test]
+fn a_retry_of_one_stages_answer_does_not_answer_the_next() {
+    let app = TestApp::start();
+    let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
+    let verification = author.create(plan([direct([&verifier]), direct([&verifier])]));
+
+    verifier.pass(&verification).ok();
+    verifier.pass(&verification).ok();
+
+    verification.is_pending();
+    let stage = verifier.is_offered("seat", &verification)["stage"].take();
+    verifier.submit(&verification, result(json!({"pass": true})).with(json!({"stage": stage}))).ok();
+    verification.ends("passed");
+}

@@ -118,3 +118,48 @@ fn only_a_verifier_can_be_elected() {
 
     voter.post("/votes", json!({"social_task_id": task, "vote_data": {"choice": worker.id}})).refused(400);
 }
+
+#[test]
+fn deleting_a_verification_leaves_none_of_its_work_in_its_social_task() {
+    let app = TestApp::start();
+    let (author, voter) = (app.worker("author"), app.verifier("voter"));
+    let stage = json!({"method": "vote", "subjects": [voter.id], "criteria": "private"});
+    let verification = author.create(plan([stage]).with(json!({"work": "private", "input": "private"})));
+    let task = vote(&voter, &verification, "pass");
+    verification.ends("passed");
+
+    author.delete(&verification.path).expect(204);
+
+    assert!(!app.operator.get(&format!("/social_tasks/{task}")).text.contains("private"));
+}
+
+#[test]
+fn a_voter_that_is_asked_again_later_does_not_learn_how_the_others_voted() {
+    let app = TestApp::start();
+    let (author, voters) = (app.worker("author"), app.verifiers::<3>());
+    let stages = [json!({"method": "vote", "subjects": ids(&voters)}), direct([&voters[0]])];
+    let verification = author.create(plan(stages));
+    let [task, ..] =
+        [(0, "pass"), (1, "pass"), (2, "fail")].map(|(voter, it)| vote(&voters[voter], &verification, it));
+    verification.seats(&voters[0]);
+    let reads = |reader: &Client| {
+        let path = format!("/social_tasks/{task}");
+        (reader.get(&path).data()["voting_result"].take(), reader.list(&format!("/votes/social_task/{task}")))
+    };
+
+    let (result, ballots) = reads(&voters[0]);
+    assert_eq!(result, Value::Null);
+    assert!(!Value::from(ballots).to_string().contains("fail"));
+
+    voters[0].pass(&verification).ok();
+    assert_eq!(reads(&voters[0]).0["winners"], json!(["pass"]));
+}
+
+#[test]
+fn an_election_in_which_nobody_votes_expires() {
+    let app = TestApp::start();
+    let [candidate, voter] = app.verifiers();
+    let stage =
+        json!({"method": "elect", "candidates": [candidate.id], "voters": [voter.id], "voting_seconds": 1});
+    app.worker("author").create(plan([stage])).ends("expired");
+}

@@ -119,10 +119,10 @@ fn when_too_few_qualify_the_reason_says_what_ruled_them_out() {
     let document = author.create(ranked(&app, json!({"seats": 2}))).ends("inconclusive");
 
     let reason = document["verdict"]["reasons"][0]["reason"].as_str().unwrap();
-    assert!(
-        reason.split([',', ';', ':']).any(|part| part.contains('2') && part.contains("family")),
-        "{reason}"
-    );
+    let (before, _) = reason.split_once(" by family").expect(reason);
+    let by_family: usize = before.rsplit(' ').next().unwrap().parse().unwrap();
+    // A shared stack also has other scenarios' verifiers to rule out.
+    assert!(by_family == 2 || (by_family > 2 && !Deployment::current().is_local()), "{reason}");
     assert_eq!(seats(&document).len(), 0);
 }
 

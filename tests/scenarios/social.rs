@@ -245,3 +245,23 @@ fn stored_rules_qualify_votes_and_pick_winners() {
     assert_eq!(task.result()["winners"], json!(["veto"]));
     assert!(app.operator.list("/rules").contains(&stored));
 }
+
+#[test]
+fn a_vote_that_races_the_close_is_counted_if_it_was_accepted() {
+    let app = TestApp::start();
+    let names: Vec<_> = (0..20).map(|_| unique("voter")).collect();
+    let voters: Vec<_> = names.iter().map(String::as_str).collect();
+    let task = Task::open(&app.worker("creator"), &voters, json!({"choices": ["a", "b"]}));
+
+    let statuses = at_once(voters.iter().enumerate(), |(turn, voter)| {
+        let status = task.cast(&app.operator, voter, json!({"choice": "a"})).status;
+        if turn == 0 {
+            task.creator.get(&format!("/start_evaluation/{}", task.id)).data();
+        }
+        status
+    });
+
+    let count = |status| statuses.iter().filter(|given| **given == status).count();
+    assert_eq!(count(200) + count(409), 20, "{statuses:?}");
+    assert_eq!(task.result()["tally"]["a"].as_f64(), Some(count(200) as f64));
+}

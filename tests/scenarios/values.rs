@@ -193,3 +193,21 @@ fn each_task_id_finds_its_own_verifications_and_no_others() {
     }
     assert_eq!(author.list(&format!("/verifications/task/{}HumanEval/0", app.group)).len(), 1);
 }
+
+#[test]
+fn an_agents_name_may_be_any_printable_text() {
+    let app = TestApp::start();
+    let author = app.worker("author");
+    for stem in ["Zoë Müller", "a%2Fb", "a+b&c=d", "team.lead@shop:1", "<b>\"$x\"\\", "審査員🙂"] {
+        let verifier = app.verifier(stem);
+        assert_eq!(verifier.get(&verifier.path()).ok()["subject_id"], verifier.id);
+        let verification = author.create(plan([direct([&verifier])]));
+
+        verifier.is_offered("seat", &verification);
+        verifier.pass(&verification).ok();
+
+        verification.ends("passed");
+        let own = verifier.create(plan([schema(json!(true))]));
+        verifier.subscribe(&[("subject_id", &verifier.id)]).until_status(&own.id, "passed");
+    }
+}

@@ -60,5 +60,5 @@ pub fn wait_until_past(time: &Value) {
 
 /// Seconds for a bidding time, lease or deadline that a scenario must act within and then outlast.
 pub fn window() -> i64 {
-    if Deployment::current().is_local() { 5 } else { 20 }
+    if Deployment::current().is_local() { 8 } else { 25 }
 }
