@@ -178,7 +178,10 @@ fn a_websocket_needs_a_key_and_takes_none_in_its_url() {
     let url = agent.get("/info").ok()["websocket_url"].as_str().unwrap().to_owned();
     let in_url = format!("{url}?key={}", encoded(agent.key.as_ref().unwrap()));
     for (key, url) in [(None, &url), (Some("wrong"), &url), (None, &in_url)] {
-        assert_eq!(agent.with_key(key).connect(url, &[]).err(), Some(401));
+        let status = agent.with_key(key).connect(url, &[]).err();
+        // The AWS emulator answers every refused handshake with 403.
+        let is_emulators = status == Some(403) && !Deployment::current().is_local();
+        assert!(status == Some(401) || is_emulators, "{status:?}");
     }
 }
 

@@ -57,16 +57,17 @@ fn each_voting_type_counts_in_its_own_way() {
         ("schulze", split(), "decided", json!(["c"])),
     ];
 
-    at_once(cases, |(voting_type, ballots, outcome, winners)| {
+    let creator = app.worker("creator");
+    for (voting_type, ballots, outcome, winners) in cases {
         let names: Vec<_> = ballots.iter().map(|_| unique("voter")).collect();
         let voters: Vec<_> = names.iter().map(String::as_str).collect();
-        let task = Task::open(&app.worker("creator"), &voters, json!({"voting_type": voting_type}));
+        let task = Task::open(&creator, &voters, json!({"voting_type": voting_type}));
         for (voter, ballot) in voters.iter().zip(ballots) {
             task.cast(&app.operator, voter, ballot).data();
         }
         let result = task.result();
         assert_eq!((&result["outcome"], &result["winners"]), (&json!(outcome), &winners), "{voting_type}");
-    });
+    }
 }
 
 #[test]
@@ -97,7 +98,7 @@ fn a_vote_of_1000_closes_correctly() {
     let ballots: Vec<_> =
         voters.iter().zip((0..1000).map(|number| if number < 501 { "a" } else { "b" })).collect();
 
-    at_once(ballots.chunks(125), |ballots| {
+    at_once(ballots.chunks(250), |ballots| {
         for (voter, choice) in ballots {
             task.cast(&app.operator, voter, json!({"choice": choice})).data();
         }

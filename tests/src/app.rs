@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::deployment::setting;
-use crate::{Client, Deployment, Exit, Launch, Server, With, at_once};
+use crate::{Client, Deployment, Exit, Launch, Server, With};
 
 /// A name that no other scenario has, since on AWS they share a stack.
 pub fn unique(stem: &str) -> String {
@@ -158,7 +158,7 @@ impl TestApp {
     }
 
     pub fn verifiers<const N: usize>(&self) -> [Client; N] {
-        at_once(0..N, |number| self.verifier(&format!("verifier{number}"))).try_into().unwrap()
+        std::array::from_fn(|number| self.verifier(&format!("verifier{number}")))
     }
 
     /// The rule that admits only this scenario's verifiers.
