@@ -42,7 +42,9 @@ impl Guard {
         let (started, id) = (Instant::now(), fresh_id());
         let span = tracing::info_span!("request", request_id = id, route = self.name);
         let answer = async {
-            let response = match self.admit(request.headers(), request.uri()).await {
+            // Only this process can have set it: the NATS bridge does, from a command's subject.
+            let known = request.extensions_mut().remove::<Caller>();
+            let response = match self.admit(known, request.headers(), request.uri()).await {
                 Ok(caller) => {
                     if let Some(caller) = caller {
                         request.extensions_mut().insert(caller);
@@ -55,7 +57,7 @@ impl Guard {
             response
         };
         let mut response = answer.instrument(span).await;
-        if let Some(problem) = response.extensions_mut().remove::<Problem>().filter(|_| self.enveloped) {
+        if let Some(problem) = response.extensions().get::<Problem>().filter(|_| self.enveloped).cloned() {
             response = problem.enveloped().into_response();
         }
         let status = response.status().as_str().to_owned();
@@ -71,14 +73,22 @@ impl Guard {
         response
     }
 
-    async fn admit(&self, headers: &HeaderMap, uri: &Uri) -> Result<Option<Caller>, Problem> {
+    async fn admit(
+        &self,
+        known: Option<Caller>,
+        headers: &HeaderMap,
+        uri: &Uri,
+    ) -> Result<Option<Caller>, Problem> {
         if self.app.is_open() {
             check_local(headers, self.access)?;
         }
         if self.access == Access::Public {
             return Ok(None);
         }
-        let caller = self.app.authenticate(&credential(headers)).await?;
+        let caller = match known {
+            Some(caller) => caller,
+            None => self.app.authenticate(&credential(headers)).await?,
+        };
         let only =
             |who: &str| Refusal::forbidden("operator_only", format!("this route is {who}; use another key"));
         match self.access {

@@ -3,9 +3,11 @@
 use super::Access::{Operator, Overseer, Public, Reader, Writer};
 use super::Route;
 use super::extract::{SeenBy, WaitQuery};
-use super::handlers::{agents, policies, service, social, verifications};
+use super::handlers::{accountability, agents, effects, policies, service, social, verifications};
+use crate::app::effects::ParkedEffect;
 use crate::app::{Filter, InboxItem, IssuedKey, Query};
 use crate::domain::agent::{Agent, AgentChange};
+use crate::domain::ledger::{AmountRequest, LedgerEntry};
 use crate::domain::policy::{Policy, PolicyRequest, RuleRequest, StoredRule};
 use crate::domain::selection::{Selection, SelectionRequest};
 use crate::domain::social::{SocialTaskDocument, TermsRequest, Vote, VoteChange, VoteRequest};
@@ -13,10 +15,18 @@ use crate::domain::verification::{CreateRequest, Document, EditRequest, Event};
 
 pub fn routes() -> Vec<Route> {
     let social = social_routes().into_iter().map(Route::enveloped).collect();
-    [service_routes(), verification_routes(), agent_routes(), policy_routes(), social]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        service_routes(),
+        verification_routes(),
+        agent_routes(),
+        policy_routes(),
+        accountability_routes(),
+        effect_routes(),
+        social,
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn service_routes() -> Vec<Route> {
@@ -146,6 +156,62 @@ fn policy_routes() -> Vec<Route> {
             .takes::<RuleRequest>()
             .gives::<StoredRule>(),
         Route::new("delete_rule", "DELETE /rules/{id}", Operator, delete_rule).says("Remove a rule"),
+    ]
+}
+
+fn accountability_routes() -> Vec<Route> {
+    use accountability::*;
+    let moves_credits = |route: Route| route.takes::<AmountRequest>().gives::<Agent>().once();
+    vec![
+        moves_credits(Route::new("credit", "POST /agents/{subject_id}/credit", Operator, credit))
+            .says("Add to an agent's balance"),
+        moves_credits(Route::new("slash", "POST /agents/{subject_id}/slash", Operator, slash))
+            .says("Take from an agent's stake, locked or not"),
+        moves_credits(Route::new("stake", "POST /agents/{subject_id}/stake", Writer, stake))
+            .says("Move credits from the balance to the stake"),
+        moves_credits(Route::new("unstake", "POST /agents/{subject_id}/unstake", Writer, unstake))
+            .says("Move credits that are not locked back to the balance"),
+        Route::new("get_ledger", "GET /agents/{subject_id}/ledger", Reader, ledger)
+            .says("List an agent's movements of credits, oldest first")
+            .lists::<LedgerEntry>(),
+        Route::new("dispute", "POST /verifications/{verification_id}/dispute", Writer, dispute)
+            .says("Dispute a provisional verdict, which takes the bond")
+            .takes::<DisputeRequest>()
+            .gives::<Document>()
+            .once(),
+        Route::new(
+            "vote_in_dispute",
+            "POST /verifications/{verification_id}/dispute/votes",
+            Writer,
+            vote_in_dispute,
+        )
+        .says("Vote as a juror")
+        .takes::<JuryVoteRequest>()
+        .gives::<Document>(),
+        Route::new("rule", "POST /verifications/{verification_id}/ruling", Operator, rule)
+            .says("Decide a provisional or disputed verdict; on a final one, only correct reputations")
+            .takes::<RulingRequest>()
+            .gives::<Document>()
+            .once(),
+        Route::new("audit", "POST /verifications/{verification_id}/audit", Operator, audit)
+            .says("Record the true answer, for track records")
+            .takes::<AuditRequest>()
+            .gives::<Document>(),
+    ]
+}
+
+fn effect_routes() -> Vec<Route> {
+    use effects::*;
+    vec![
+        Route::new("list_parked_effects", "GET /effects/parked", Overseer, list)
+            .says("List effects that kept failing")
+            .lists::<ParkedEffect>(),
+        Route::new("retry_parked_effects", "POST /effects/parked/retry", Operator, retry)
+            .says("Try one parked effect again now, or all")
+            .takes::<RetryRequest>()
+            .gives::<Retried>(),
+        Route::new("delete_parked_effect", "DELETE /effects/parked/{effect_id}", Operator, delete)
+            .says("Give up a parked call to the outside"),
     ]
 }
 

@@ -1,27 +1,46 @@
 //! Registering agents, and their keys.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::notices::{Publication, webhook_destination};
 use super::page::cursor;
 use super::records::{Stored, unchanged};
 use super::store::{Record, Write};
 use super::{App, Created, Idempotency, Page, Paging, Result, auth, fresh_id, keys, now, retry};
 use crate::domain::agent::{Agent, AgentChange, KeyInfo};
 use crate::domain::caller::Caller;
+use crate::domain::endpoint::{Url, WebhookSecret};
 use crate::domain::json::{Json, sha256_hex};
+use crate::domain::ledger::Books;
 use crate::domain::limits::PAGE_BYTES;
 use crate::domain::names::SubjectId;
 use crate::domain::refusal::Refusal;
 
+/// A reputation that has moved this far since the rosters last read it is worth their reading again.
+const NOTABLE_DRIFT: f64 = 0.002;
+
 /// An agent, with what is never shown.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AgentRecord {
     pub agent: Agent,
     /// By key id.
     pub key_digests: BTreeMap<String, String>,
+    pub webhook_secret: Option<WebhookSecret>,
+    pub books: Books,
+    /// The reputation as of the last stamp.
+    stamped_reputation: f64,
+    /// The record stays for its credits and track record, which the name gets back if it returns.
+    pub deleted: bool,
+}
+
+/// An agent's record, to be changed and written back. A name with none gets a new worker's.
+pub(super) struct Amendment {
+    pub record: AgentRecord,
+    read: Option<Stored<AgentRecord>>,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -31,39 +50,97 @@ pub struct IssuedKey {
     pub key: Option<String>,
 }
 
-impl AgentRecord {
-    fn or_new(read: &Option<Stored<Self>>, subject: &SubjectId) -> Self {
-        let new = || Self { agent: Agent::new(subject.clone(), now()), key_digests: BTreeMap::new() };
-        read.as_ref().map_or_else(new, |stored| stored.value.clone())
+impl Amendment {
+    pub fn is_registered(&self) -> bool {
+        self.read.as_ref().is_some_and(|read| !read.value.deleted)
     }
 
-    /// Its record, and the stamp that tells every roster of the change.
-    fn writes(&self, read: &Option<Stored<Self>>) -> Vec<Write> {
-        let subject = &self.agent.subject_id;
-        vec![Record::of(keys::agent(subject), self).put_if(unchanged(read)), stamp(subject)]
+    /// Whether selection would go otherwise now. Balances and small drifts reach the rosters with time.
+    fn concerns_rosters(&self) -> bool {
+        let Some(Stored { value: was, .. }) = &self.read else { return true };
+        let Agent { balance, held, locked_stake, reputation, track_record, .. } = was.agent;
+        was.deleted != self.record.deleted
+            || was.agent
+                != Agent {
+                    balance,
+                    held,
+                    locked_stake,
+                    reputation,
+                    track_record,
+                    ..self.record.agent.clone()
+                }
+            || (self.record.agent.reputation - was.stamped_reputation).abs() >= NOTABLE_DRIFT
     }
-}
 
-fn stamp(subject: &SubjectId) -> Write {
-    Record::link(keys::stamp(keys::shard_of(subject))).put()
+    /// The records that have changed, and the stamps that tell every roster.
+    pub fn writes_of(amendments: impl IntoIterator<Item = Self>) -> Vec<Write> {
+        let (mut writes, mut shards) = (Vec::new(), BTreeSet::new());
+        for mut it in
+            amendments.into_iter().filter(|it| it.read.as_ref().is_none_or(|read| read.value != it.record))
+        {
+            if it.concerns_rosters() {
+                it.record.stamped_reputation = it.record.agent.reputation;
+                shards.insert(keys::shard_of(&it.record.agent.subject_id));
+            }
+            writes.push(
+                Record::of(keys::agent(&it.record.agent.subject_id), &it.record).put_if(unchanged(&it.read)),
+            );
+        }
+        writes.extend(shards.into_iter().map(|shard| Record::link(keys::stamp(shard)).put()));
+        writes
+    }
 }
 
 impl App {
-    pub(super) async fn agent_record(&self, subject: &SubjectId) -> Result<Option<Stored<AgentRecord>>> {
-        self.load(&keys::agent(subject)).await
+    pub(super) async fn amend(&self, subject: &SubjectId) -> Result<Amendment> {
+        let read = self.load::<AgentRecord>(&keys::agent(subject)).await?;
+        let new = || AgentRecord {
+            agent: Agent::new(subject.clone(), now()),
+            key_digests: BTreeMap::new(),
+            webhook_secret: None,
+            books: Books::default(),
+            stamped_reputation: 0.0,
+            deleted: false,
+        };
+        Ok(Amendment { record: read.as_ref().map_or_else(new, |read| read.value.clone()), read })
     }
 
+    /// With NATS on, the agent's consumer follows its registration.
+    async fn register(&self, amendment: Amendment, receipt: Option<Write>) -> Result<()> {
+        let consumer = self
+            .nats
+            .then(|| Publication::Consumer(amendment.record.agent.subject_id.clone()).effect().put());
+        let writes: Vec<Write> =
+            Amendment::writes_of([amendment]).into_iter().chain(consumer).chain(receipt).collect();
+        if writes.is_empty() { Ok(()) } else { self.commit(writes).await }
+    }
+
+    pub(super) async fn agent_record(&self, subject: &SubjectId) -> Result<Option<AgentRecord>> {
+        Ok(self
+            .load::<AgentRecord>(&keys::agent(subject))
+            .await?
+            .map(|it| it.value)
+            .filter(|record| !record.deleted))
+    }
+
+    pub async fn registered(&self, subject: &SubjectId) -> Result<Option<Agent>> {
+        Ok(self.agent_record(subject).await?.map(|record| record.agent))
+    }
+
+    pub async fn webhook_of(&self, subject: &SubjectId) -> Result<Option<(Url, WebhookSecret)>> {
+        Ok(self.agent_record(subject).await?.and_then(|it| Some((it.agent.webhook?.url, it.webhook_secret?))))
+    }
+
+    /// The caller's own record was read with its key, and is not read again.
     pub(super) async fn find_agent(&self, caller: &Caller, subject: &SubjectId) -> Result<Option<Agent>> {
         match caller.agent().filter(|_| caller.is(subject)) {
             Some(known) => Ok(Some(known.clone())),
-            None => Ok(self.agent_record(subject).await?.map(|record| record.value.agent)),
+            None => self.registered(subject).await,
         }
     }
 
     pub async fn agent(&self, caller: &Caller, subject: &SubjectId) -> Result<Agent> {
-        if !caller.reads_everything() {
-            caller.may_act_for(subject)?;
-        }
+        caller.may_read_of(subject)?;
         Ok(self.find_agent(caller, subject).await?.ok_or_else(|| Refusal::not_found("agent", subject))?)
     }
 
@@ -78,13 +155,18 @@ impl App {
             roster.agents().filter(|it| Some(it.subject_id.as_str()) > after.as_deref()).collect();
         agents.sort_unstable_by_key(|agent| &agent.subject_id);
         let mut bytes = 0;
-        let fits = |item: &Json| {
-            bytes += item.size();
+        let fits = |agent: &&&Agent| {
+            bytes += Json::of(agent).size();
             bytes <= PAGE_BYTES
         };
-        let items: Vec<Json> = agents.iter().take(limit).map(Json::of).take_while(fits).collect();
-        let last = agents[..items.len()].last().filter(|_| items.len() < agents.len());
-        Ok(Page { next_cursor: last.map(|agent| cursor(0, Some(agent.subject_id.as_str()))), items })
+        let page: Vec<&SubjectId> =
+            agents.iter().take(limit).take_while(fits).map(|agent| &agent.subject_id).collect();
+        // The roster's balances may be seconds old.
+        let reads: Vec<_> = page.iter().map(|subject| self.registered(subject)).collect();
+        let fresh: Vec<Option<Agent>> = stream::iter(reads).buffered(16).try_collect().await?;
+        let next_cursor =
+            page.last().filter(|_| page.len() < agents.len()).map(|last| cursor(0, Some(last.as_str())));
+        Ok(Page { items: fresh.iter().flatten().map(Json::of).collect(), next_cursor })
     }
 
     pub async fn put_agent(
@@ -93,23 +175,37 @@ impl App {
         subject: &SubjectId,
         change: &AgentChange,
     ) -> Result<Agent> {
-        retry(|| async {
-            let read = self.agent_record(subject).await?;
-            let record = AgentRecord::or_new(&read, subject);
-            let agent = record.agent.changed(caller, change.clone())?;
-            if read.is_none() || agent != record.agent {
-                self.commit(AgentRecord { agent: agent.clone(), ..record }.writes(&read)).await?;
+        let agent = retry(|| async {
+            let mut amendment = self.amend(subject).await?;
+            let record = &mut amendment.record;
+            record.agent = record.agent.changed(caller, change.clone())?;
+            record.webhook_secret =
+                change.webhook_secret(caller, &record.agent, record.webhook_secret.take())?;
+            record.deleted = false;
+            let agent = record.agent.clone();
+            if agent.webhook.is_some() {
+                self.turn_on(|features| &mut features.webhooks).await?;
             }
-            Ok(agent)
+            if agent.judge.is_some() {
+                self.turn_on(|features| &mut features.judges).await?;
+            }
+            self.register(amendment, None).await.map(|()| agent)
         })
-        .await
+        .await?;
+        if change.webhook.is_some() {
+            self.revive(Some(&webhook_destination(subject))).await?;
+        }
+        Ok(agent)
     }
 
     pub async fn delete_agent(&self, subject: &SubjectId) -> Result<()> {
         retry(|| async {
-            let read =
-                self.agent_record(subject).await?.ok_or_else(|| Refusal::not_found("agent", subject))?;
-            self.commit(vec![Write::Delete(keys::agent(subject), read.unchanged()), stamp(subject)]).await
+            let amendment = Some(self.amend(subject).await?).filter(Amendment::is_registered);
+            let mut amendment = amendment.ok_or_else(|| Refusal::not_found("agent", subject))?;
+            let record = &mut amendment.record;
+            record.agent = record.agent.retired();
+            (record.key_digests, record.webhook_secret, record.deleted) = (BTreeMap::new(), None, true);
+            self.register(amendment, None).await
         })
         .await
     }
@@ -120,12 +216,13 @@ impl App {
             if let Some(key_id) = once.earlier(self).await? {
                 return Ok(Created::repeat(IssuedKey { key_id, key: None }));
             }
-            let read = self.agent_record(subject).await?;
-            let mut record = AgentRecord::or_new(&read, subject);
-            let (key_id, key) = (fresh_id(), auth::new_key(subject));
+            let (mut amendment, key_id, key) =
+                (self.amend(subject).await?, fresh_id(), auth::new_key(subject));
+            let record = &mut amendment.record;
             record.agent.add_key(KeyInfo { key_id: key_id.clone(), created_at: now() })?;
             record.key_digests.insert(key_id.clone(), sha256_hex(key.as_bytes()));
-            self.commit(record.writes(&read).into_iter().chain(once.receipt(&key_id)).collect()).await?;
+            record.deleted = false;
+            self.register(amendment, once.receipt(&key_id)).await?;
             Ok(Created::new(IssuedKey { key_id, key: Some(key) }))
         })
         .await
@@ -133,11 +230,10 @@ impl App {
 
     pub async fn revoke_key(&self, subject: &SubjectId, key_id: &str) -> Result<()> {
         retry(|| async {
-            let read = self.agent_record(subject).await?;
-            let mut record = AgentRecord::or_new(&read, subject);
-            record.key_digests.remove(key_id).ok_or_else(|| Refusal::not_found("key", key_id))?;
-            record.agent.keys.retain(|key| key.key_id != key_id);
-            self.commit(record.writes(&read)).await
+            let mut amendment = self.amend(subject).await?;
+            amendment.record.key_digests.remove(key_id).ok_or_else(|| Refusal::not_found("key", key_id))?;
+            amendment.record.agent.keys.retain(|key| key.key_id != key_id);
+            self.commit(Amendment::writes_of([amendment])).await
         })
         .await
     }

@@ -56,9 +56,9 @@ impl App {
         };
         if let Some(subject) = &credential.subject
             && let Some(record) = self.agent_record(subject).await?
-            && record.value.key_digests.values().any(|known| known == digest)
+            && record.key_digests.values().any(|known| known == digest)
         {
-            return Ok(Caller::Agent(Arc::new(record.value.agent)));
+            return Ok(Caller::Agent(Arc::new(record.agent)));
         }
         refused("invalid_key", "the key is unknown or was revoked; ask the operator for a new one")
     }

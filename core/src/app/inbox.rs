@@ -25,6 +25,7 @@ pub enum InboxKind {
     Job,
     Auction,
     Vote,
+    Dispute,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -81,9 +82,7 @@ impl App {
         paging: &Paging,
         wait: Duration,
     ) -> Result<Page> {
-        if !caller.reads_everything() {
-            caller.may_act_for(subject)?;
-        }
+        caller.may_read_of(subject)?;
         let mut sources = vec![Source::Partition(keys::inbox(subject), Order::Ascending)];
         let mut topics = vec![Topic::Inbox(subject.clone())];
         if self.is_open()
@@ -133,6 +132,12 @@ impl App {
                 (_, Some(Method::Auction(auction))) if auction.bid_of(subject).is_some() => return Ok(None),
                 (Some(Offer::Auction { until }), _) => (InboxKind::Auction, Some(until)),
                 (Some(Offer::Job { until }), _) => (InboxKind::Job, until),
+                (Some(Offer::Dispute { .. }), _)
+                    if self.jury_ballot(&verification, subject).await?.is_some() =>
+                {
+                    return Ok(None);
+                }
+                (Some(Offer::Dispute { until }), _) => (InboxKind::Dispute, Some(until)),
                 (None, _) => return Ok(None),
             };
         let qualifies = self.qualify(&verification, subject, roster).await?.is_ok();

@@ -47,6 +47,10 @@ pub fn health() -> Key {
     Key::new("health", ONLY)
 }
 
+pub fn features() -> Key {
+    Key::new("features", ONLY)
+}
+
 pub fn verification(id: &VerificationId) -> Key {
     Key::new(format!("v/{id}"), HEAD)
 }
@@ -105,6 +109,26 @@ pub fn agent(subject: &SubjectId) -> Key {
 
 pub fn stamp(shard: usize) -> Key {
     Key::new(ROSTER, shard.to_string())
+}
+
+pub fn ledger(subject: &SubjectId) -> String {
+    format!("ledger/{subject}")
+}
+
+pub fn ledger_entry(subject: &SubjectId, sequence: u64) -> Key {
+    Key::new(ledger(subject), format!("{sequence:015}"))
+}
+
+pub fn pool(name: &str) -> Key {
+    Key::new(format!("pool/{name}"), ONLY)
+}
+
+pub fn jury(id: &VerificationId, round: usize) -> String {
+    format!("jury/{id}/{round}")
+}
+
+pub fn jury_ballot(id: &VerificationId, round: usize, juror: &SubjectId) -> Key {
+    Key::new(jury(id, round), juror.as_str())
 }
 
 pub fn policy(name: &Name) -> Key {

@@ -1,15 +1,20 @@
 //! The use cases. Each loads records, lets the domain decide, and makes one atomic commit.
 
+mod accounts;
 mod agents;
 mod auth;
 mod blobs;
 mod checks;
 pub mod effects;
 mod error;
+mod features;
 mod hub;
 mod idempotency;
 mod inbox;
+pub mod judging;
 pub mod keys;
+mod learning;
+pub mod notices;
 mod page;
 mod policies;
 pub mod records;
@@ -56,6 +61,10 @@ pub struct Settings {
     pub websocket_url: Option<String>,
     /// Who does each kind of effect that calls outside.
     pub errands: HashMap<&'static str, Arc<dyn Errand>>,
+    /// Whether changes are announced on NATS. Every process of a deployment says the same.
+    pub nats: bool,
+    /// By default [`effects::FAILURES_BEFORE_PARKING`].
+    pub failures_before_parking: Option<u32>,
 }
 
 /// The service. Clones share everything.
@@ -69,11 +78,15 @@ pub struct Shared {
     pub closing: CancellationToken,
     admin_digest: Option<String>,
     errands: HashMap<&'static str, Arc<dyn Errand>>,
+    nats: bool,
+    failures_before_parking: u32,
     hub: Arc<Hub>,
     /// Whether the store tells the hub of changes. If not, a wait reads again with backoff.
     has_feed: bool,
     turns: turns::Turns,
     roster: roster::Cache,
+    features: features::Cache,
+    revivals: effects::Revivals,
 }
 
 impl App {
@@ -86,9 +99,15 @@ impl App {
             closing: CancellationToken::new(),
             admin_digest: settings.admin_key.map(|key| sha256_hex(key.as_bytes())),
             errands: settings.errands,
+            nats: settings.nats,
+            failures_before_parking: settings
+                .failures_before_parking
+                .unwrap_or(effects::FAILURES_BEFORE_PARKING),
             hub,
             turns: turns::Turns::default(),
             roster: roster::Cache::default(),
+            features: features::Cache::default(),
+            revivals: effects::Revivals::default(),
         }))
     }
 

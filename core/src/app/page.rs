@@ -40,7 +40,7 @@ pub enum Source {
 /// One position of a source.
 pub struct Entry {
     pub sort: String,
-    key: Key,
+    pub key: Key,
     /// The index holds only keys.
     record: Option<Record>,
 }

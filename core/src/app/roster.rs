@@ -1,8 +1,10 @@
 //! Every agent's record, cached. One small read of the shards' stamps tells which shards have
-//! changed, in any process, so the roster is never stale and is seldom read again.
+//! changed, in any process, so the roster is seldom read again. Only balances and small drifts of
+//! reputation, which leave the stamps alone, can be some seconds old.
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
 
@@ -12,9 +14,12 @@ use super::{App, Result, keys};
 use crate::domain::agent::Agent;
 use crate::domain::names::SubjectId;
 
+const FRESH_FOR: Duration = Duration::from_secs(10);
+
 #[derive(Default)]
 struct Shard {
     stamp: Option<Revision>,
+    read_at: Option<Instant>,
     agents: HashMap<SubjectId, Agent>,
 }
 
@@ -47,10 +52,14 @@ impl App {
     /// The agents are read after their stamp, so they are at least as new as it says.
     async fn shard(&self, shard: usize, stamp: Option<Revision>) -> Result<Arc<Shard>> {
         let mut cached = self.roster.0[shard].lock().await;
-        if cached.stamp != stamp {
+        if cached.stamp != stamp || cached.read_at.is_some_and(|at| at.elapsed() > FRESH_FOR) {
             let records = self.load_all::<AgentRecord>(keys::agents(shard)).await?;
-            let agents = records.into_iter().map(|it| (it.agent.subject_id.clone(), it.agent)).collect();
-            *cached = Arc::new(Shard { stamp, agents });
+            let agents = records
+                .into_iter()
+                .filter(|it| !it.deleted)
+                .map(|it| (it.agent.subject_id.clone(), it.agent))
+                .collect();
+            *cached = Arc::new(Shard { stamp, read_at: Some(Instant::now()), agents });
         }
         Ok(cached.clone())
     }

@@ -33,14 +33,35 @@ pub(super) async fn shortlist(
     .await
 }
 
+fn lost_plan(verification: &Verification) -> Error {
+    Error::Internal(format!("the plan of {} is unreadable", verification.id))
+}
+
 impl App {
     /// The plan of the stage that is open, or was last.
     pub(super) async fn stage_plan(&self, verification: &Verification) -> Result<StagePlan> {
-        let lost = || Error::Internal(format!("the plan of {} is unreadable", verification.id));
-        let plan = self.fetch(verification.plan.as_ref().ok_or_else(lost)?).await?;
-        let plan: Plan = plan.read().map_err(|_| lost())?;
-        let stage = plan.flat().nth(verification.current).ok_or_else(lost)?.1;
-        Ok(stage.clone())
+        let stage =
+            self.plan(verification).await?.flat().nth(verification.current).map(|(_, stage)| stage.clone());
+        stage.ok_or_else(|| lost_plan(verification))
+    }
+
+    async fn plan(&self, verification: &Verification) -> Result<Plan> {
+        let plan = self.fetch(verification.plan.as_ref().ok_or_else(|| lost_plan(verification))?).await?;
+        plan.read().map_err(|_| lost_plan(verification))
+    }
+
+    /// What it takes to come forward: for the open stage, or for the jury of a dispute.
+    pub(super) async fn offer_requirements(
+        &self,
+        verification: &Verification,
+        roster: &Roster,
+    ) -> Result<Requirements> {
+        let terms = self.requirements(verification, &self.stage_plan(verification).await?, roster).await?;
+        let terms = Requirements { volunteers: true, ..terms };
+        Ok(match verification.open_round() {
+            Some(_) => terms.for_jury(verification, &self.plan(verification).await?),
+            None => terms,
+        })
     }
 
     pub(super) async fn requirements(
@@ -71,7 +92,7 @@ impl App {
         subject: &SubjectId,
         roster: &Roster,
     ) -> Result<Qualification> {
-        let terms = self.requirements(verification, &self.stage_plan(verification).await?, roster).await?;
+        let terms = self.offer_requirements(verification, roster).await?;
         let mut list = shortlist(terms, roster.clone(), Some(vec![subject.clone()])).await?;
         Ok(list.candidates.pop().ok_or_else(|| list.refusal(subject)))
     }

@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::caller::Caller;
+use super::endpoint::{Judge, Webhook, WebhookRequest, WebhookSecret};
 use super::json::Json;
 use super::limits::{KEYS, LABELS, METADATA_BYTES};
 use super::names::{Name, SubjectId};
 use super::refusal::Refusal;
 use super::time::{Seconds, Time};
+use super::track::{self, Belief};
 use super::trust::{STARTING_REPUTATION, TrustKey, selection_score};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -33,7 +35,19 @@ pub struct Agent {
     pub trust_key: Option<TrustKey>,
     pub family: Option<Name>,
     pub required_policy: Option<Name>,
+    pub webhook: Option<Webhook>,
+    /// With this, the service answers the agent's seats by asking a model.
+    pub judge: Option<Judge>,
+    /// From 0 to 1, and 0.5 at first: how often it is right, on good work and on bad alike.
     pub reputation: f64,
+    /// What the reputation rests on.
+    pub track_record: track::Record,
+    pub balance: u64,
+    pub stake: u64,
+    /// The part of the stake that backs answers that are not final yet.
+    pub locked_stake: u64,
+    /// Credits that it has put up for fees and bonds, and that are not settled yet.
+    pub held: u64,
     pub keys: Vec<KeyInfo>,
     pub created_at: Time,
 }
@@ -58,10 +72,17 @@ pub struct AgentChange {
     pub trust_key: Option<TrustKey>,
     pub family: Option<Name>,
     pub required_policy: Option<Name>,
+    pub webhook: Option<WebhookRequest>,
+    pub judge: Option<Judge>,
     /// Fields to clear, since `null` means absent.
     pub unset: Option<Vec<Clearable>>,
     subject_id: Option<SubjectId>,
     reputation: Option<f64>,
+    track_record: Option<track::Record>,
+    balance: Option<u64>,
+    stake: Option<u64>,
+    locked_stake: Option<u64>,
+    held: Option<u64>,
     keys: Option<Vec<KeyInfo>>,
     created_at: Option<Time>,
 }
@@ -74,6 +95,8 @@ pub enum Clearable {
     TrustKey,
     Family,
     RequiredPolicy,
+    Webhook,
+    Judge,
 }
 
 impl Agent {
@@ -89,10 +112,34 @@ impl Agent {
             trust_key: None,
             family: None,
             required_policy: None,
+            webhook: None,
+            judge: None,
             reputation: STARTING_REPUTATION,
+            track_record: track::Record::default(),
+            balance: 0,
+            stake: 0,
+            locked_stake: 0,
+            held: 0,
             keys: Vec::new(),
             created_at: now,
         }
+    }
+
+    /// What outlives a deletion, so that no credit is lost and no record is shed.
+    pub fn retired(&self) -> Self {
+        let Self { reputation, track_record, balance, stake, locked_stake, held, .. } = *self;
+        let blank = Self::new(self.subject_id.clone(), self.created_at);
+        Self { reputation, track_record, balance, stake, locked_stake, held, ..blank }
+    }
+
+    /// The record as a rule reads it. Anyone can write a filter, and a webhook's URL may hold a token.
+    pub fn for_rules(&self) -> Json {
+        Json::of(&Self { webhook: None, keys: Vec::new(), ..self.clone() })
+    }
+
+    pub fn learn(&mut self, answer: bool, truth: Belief) {
+        self.track_record.learn(answer, truth);
+        self.reputation = self.track_record.reputation();
     }
 
     pub fn score(&self, task_type: Option<&Name>, trust_bias: f64) -> f64 {
@@ -113,6 +160,8 @@ impl Agent {
             trust_key: change.trust_key.or(old.trust_key),
             family: change.family.or(old.family),
             required_policy: change.required_policy.or(old.required_policy),
+            webhook: change.webhook.map(|webhook| Webhook { url: webhook.url }).or(old.webhook),
+            judge: change.judge.or(old.judge),
             ..old
         };
         for field in change.unset.unwrap_or_default() {
@@ -122,6 +171,8 @@ impl Agent {
                 Clearable::TrustKey => new.trust_key = None,
                 Clearable::Family => new.family = None,
                 Clearable::RequiredPolicy => new.required_policy = None,
+                Clearable::Webhook => new.webhook = None,
+                Clearable::Judge => new.judge = None,
             }
         }
         if let Some(field) = self.operators_field_changed(&new).filter(|_| !caller.is_operator()) {
@@ -129,6 +180,7 @@ impl Agent {
                 format!("{field}: only the operator changes this; leave it out, or ask the operator");
             return Err(Refusal::forbidden("operator_only", detail));
         }
+        new.judge.iter().try_for_each(Judge::check)?;
         Refusal::unless_within("capabilities", new.capabilities.size(), METADATA_BYTES)?;
         for (field, labels) in [("task_types", &new.task_types), ("groups", &new.groups)] {
             if labels.len() > LABELS {
@@ -145,6 +197,8 @@ impl Agent {
             ("trust_key", self.trust_key != new.trust_key),
             ("family", self.family != new.family),
             ("required_policy", self.required_policy != new.required_policy),
+            ("webhook", self.webhook != new.webhook),
+            ("judge", self.judge != new.judge),
         ];
         fields.into_iter().find_map(|(field, changed)| changed.then_some(field))
     }
@@ -153,6 +207,11 @@ impl Agent {
         let fields = [
             ("subject_id", change.subject_id.as_ref().is_some_and(|given| *given != self.subject_id)),
             ("reputation", change.reputation.is_some_and(|given| given != self.reputation)),
+            ("track_record", change.track_record.is_some_and(|given| given != self.track_record)),
+            ("balance", change.balance.is_some_and(|given| given != self.balance)),
+            ("stake", change.stake.is_some_and(|given| given != self.stake)),
+            ("locked_stake", change.locked_stake.is_some_and(|given| given != self.locked_stake)),
+            ("held", change.held.is_some_and(|given| given != self.held)),
             ("keys", change.keys.as_ref().is_some_and(|given| *given != self.keys)),
             ("created_at", change.created_at.is_some_and(|given| given != self.created_at)),
         ];
@@ -176,5 +235,27 @@ impl Agent {
         }
         self.keys.push(key);
         Ok(())
+    }
+}
+
+impl AgentChange {
+    /// The secret that goes with `changed`'s webhook, where `current` is the one that was set.
+    pub fn webhook_secret(
+        &self,
+        caller: &Caller,
+        changed: &Agent,
+        current: Option<WebhookSecret>,
+    ) -> Result<Option<WebhookSecret>, Refusal> {
+        let given = self.webhook.as_ref().and_then(|webhook| webhook.secret.clone());
+        if given.is_some() && !caller.is_operator() {
+            return Err(Refusal::forbidden(
+                "operator_only",
+                "webhook: only the operator changes this; leave it out",
+            ));
+        }
+        let missing = || {
+            Refusal::invalid("webhook.secret: missing; make one with: echo whsec_$(openssl rand -base64 32)")
+        };
+        changed.webhook.as_ref().map(|_| given.or(current).ok_or_else(missing)).transpose()
     }
 }

@@ -16,6 +16,13 @@ pub enum Answer {
     CouldNotCheck,
 }
 
+impl Answer {
+    /// True for a pass and false for a fail.
+    pub fn clear(self) -> Option<bool> {
+        matches!(self, Self::Pass | Self::Fail).then_some(self == Self::Pass)
+    }
+}
+
 /// `failed` and `error` mean "could not check". Any letter case is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case", try_from = "String")]

@@ -53,6 +53,10 @@ impl Caller {
         Err(Refusal::forbidden("not_yourself", detail))
     }
 
+    pub fn may_read_of(&self, subject: &SubjectId) -> Result<(), Refusal> {
+        if self.reads_everything() { Ok(()) } else { self.may_act_for(subject) }
+    }
+
     /// The subject that a request names in `field`; an agent may leave its own name out.
     pub fn acting_as(&self, field: &str, named: Option<SubjectId>) -> Result<SubjectId, Refusal> {
         let subject = named.or_else(|| self.agent().map(|agent| agent.subject_id.clone()));

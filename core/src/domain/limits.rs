@@ -30,3 +30,5 @@ pub const PAGE: usize = 1000;
 pub const PAGE_BYTES: usize = 4 * 1024 * 1024;
 /// A stored policy, which is one record.
 pub const POLICY_BYTES: usize = 256 * 1024;
+/// The most credits in an amount or an account, which JavaScript can still count exactly.
+pub const CREDITS: u64 = 1_000_000_000_000_000;

@@ -6,10 +6,12 @@ use utoipa::ToSchema;
 use super::check::{Rule, Schema};
 use super::decide::Decide;
 use super::json::{Json, Node, present};
-use super::limits::{SEATS, STAGES, VOTERS};
+use super::limits::{CREDITS, SEATS, STAGES, VOTERS};
+use super::method::Adaptive;
 use super::names::{SubjectId, repeated};
 use super::refusal::Refusal;
 use super::time::Seconds;
+use super::verification::DisputeTerms;
 use super::voting::{MAX_CHOICES, VotingType};
 
 /// What `when` and `rule` can read.
@@ -17,10 +19,17 @@ pub const WORK_VARIABLES: &[&str] = &["input", "work", "metadata"];
 /// What `filter` and `rank` can read.
 pub const AGENT_VARIABLES: &[&str] = &["agent", "score", "input", "work", "metadata"];
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
     pub stages: Vec<StagePlan>,
+    /// Credits for each clear answer, pass or fail alike. In an auction, the winning bid is paid instead.
+    pub fee: Option<u64>,
+    /// Bars verifiers with a smaller stake, and locks that much from an answer until the status is final.
+    pub min_stake: Option<u64>,
+    /// Makes a pass or a fail provisional for a while, and open to dispute.
+    pub dispute: Option<DisputeTerms>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -35,6 +44,7 @@ pub enum MethodName {
     #[default]
     Job,
     Vote,
+    Adaptive,
 }
 
 /// One stage. Each method takes only its own fields. It is one flat struct because users' JSON is
@@ -76,6 +86,12 @@ pub struct StagePlan {
     pub voting_type: Option<VotingType>,
     /// `elect`: how long the voters have. By default `timeout_seconds`.
     pub voting_seconds: Option<Seconds>,
+    /// `adaptive`: the certainty at which asking stops; 0.99 by default.
+    pub confidence: Option<f64>,
+    /// `adaptive`: the most who are asked; 7 by default.
+    pub max_seats: Option<usize>,
+    /// `adaptive`: take the likelier outcome even below `confidence`.
+    pub best_effort: Option<bool>,
     /// Replaces the request's criteria for this stage's verifiers.
     #[serde(default, deserialize_with = "present")]
     pub criteria: Option<Json>,
@@ -125,6 +141,19 @@ impl MethodName {
                 &["candidates", "voters"],
                 panel!["filter", "distinct_families", "voting_type", "voting_seconds"],
             ),
+            Self::Adaptive => (
+                &[],
+                &[
+                    "confidence",
+                    "max_seats",
+                    "best_effort",
+                    "filter",
+                    "distinct_families",
+                    "await_all",
+                    "timeout_seconds",
+                    "criteria",
+                ],
+            ),
             Self::Vote => (&["subjects"], &["voting_type", "voting_seconds", "timeout_seconds", "criteria"]),
         }
     }
@@ -132,7 +161,7 @@ impl MethodName {
 
 impl Plan {
     pub fn of(stage: StagePlan) -> Self {
-        Self { stages: vec![stage] }
+        Self { stages: vec![stage], fee: None, min_stake: None, dispute: None }
     }
 
     /// Every stage, each followed by its fallbacks.
@@ -141,6 +170,33 @@ impl Plan {
             let chain = std::iter::successors(Some(first), |plan| plan.fallback.as_deref());
             chain.enumerate().map(move |(fallback, plan)| (Place { stage, fallback }, plan))
         })
+    }
+
+    /// What it costs if every stage and fallback runs, and every seat earns the most that it can.
+    pub fn greatest_cost(&self) -> u64 {
+        let Some(fee) = self.fee else { return 0 };
+        let cost = |(_, stage): (Place, &StagePlan)| {
+            stage.max_price.unwrap_or(fee).saturating_mul(stage.seat_count() as u64)
+        };
+        self.flat().map(cost).fold(0, u64::saturating_add)
+    }
+
+    fn check_credits(&self) -> Result<(), Refusal> {
+        let terms = self.dispute.as_ref();
+        let amounts = [
+            ("fee", Some(self.greatest_cost())),
+            ("min_stake", self.min_stake),
+            ("dispute.bond", terms.and_then(|it| it.bond)),
+        ];
+        if let Some((field, _)) = amounts.iter().find(|(_, amount)| *amount > Some(CREDITS)) {
+            return Err(Refusal::invalid_plan(format!(
+                "plan.{field}: comes to more than {CREDITS} credits; name less"
+            )));
+        }
+        if terms.and_then(|terms| terms.quorum).is_some_and(|quorum| !(1..=VOTERS).contains(&quorum)) {
+            return Err(Refusal::invalid_plan(format!("plan.dispute.quorum: must be from 1 to {VOTERS}")));
+        }
+        Ok(())
     }
 
     /// Refuses a plan that cannot work. A policy's plan has no author yet.
@@ -156,6 +212,7 @@ impl Plan {
             let detail = format!("plan: a verification has at most {SEATS} seats, and this one has {seats}");
             return Err(Refusal::invalid_plan(detail));
         }
+        self.check_credits()?;
         let compile = |(place, stage): (Place, &StagePlan)| {
             stage.compile(author).map_err(|fault| Refusal::invalid_plan(format!("{place}.{fault}")))
         };
@@ -169,6 +226,7 @@ impl StagePlan {
             MethodName::Schema | MethodName::Assert | MethodName::Vote => 0,
             MethodName::Direct => self.subjects.as_ref().map_or(0, Vec::len),
             MethodName::Elect => 1,
+            MethodName::Adaptive => self.max_seats.unwrap_or(Adaptive::DEFAULT_MAX_SEATS),
             MethodName::Ranked | MethodName::Auction | MethodName::Job => self.seats.unwrap_or(1),
         }
     }
@@ -255,6 +313,12 @@ impl StagePlan {
             && !(1..=counted).contains(&passes)
         {
             return Err(format!("decide.at_least: must be from 1 to the number of seats, {counted}"));
+        }
+        if self.max_seats == Some(0) {
+            return Err("max_seats: a stage needs at least one".into());
+        }
+        if self.confidence.is_some_and(|confidence| !(0.5..=1.0).contains(&confidence)) {
+            return Err("confidence: must be from 0.5 to 1".into());
         }
         if self.trust_bias.is_some_and(|bias| !(0.0..=1.0).contains(&bias)) {
             return Err("trust_bias: must be from 0 to 1".into());

@@ -10,9 +10,10 @@ use super::agent::{Agent, Role};
 use super::check::{Budget, Rule, Scope};
 use super::json::Json;
 use super::names::{Name, SubjectId, VerificationId};
-use super::plan::{AGENT_VARIABLES, StagePlan};
+use super::plan::{AGENT_VARIABLES, MethodName, Plan, StagePlan};
 use super::refusal::Refusal;
 use super::time::{Seconds, Time};
+use super::track::Weights;
 use super::trust::DEFAULT_TRUST_BIAS;
 use super::verification::Verification;
 
@@ -29,6 +30,9 @@ pub enum Objection {
     TaskType,
     EarlierSeat,
     Family,
+    Stake,
+    Judge,
+    Party,
     Filter,
     RuleError,
 }
@@ -43,6 +47,9 @@ impl Objection {
             Self::TaskType => "task_types",
             Self::EarlierSeat => "an earlier seat in this verification",
             Self::Family => "family, which must differ from the author's and the other seats'",
+            Self::Stake => "too small a stake",
+            Self::Judge => "being a model judge, which is only ever picked",
+            Self::Party => "being a party to the dispute",
             Self::Filter => "the filter",
             Self::RuleError => "a filter or rank that could not be evaluated",
         }
@@ -56,13 +63,22 @@ pub struct Candidate {
     pub score: f64,
     pub family: Option<Name>,
     pub latency: Seconds,
+    /// What its answers weigh in an adaptive panel.
+    pub weights: Weights,
     /// Its bid, in an auction.
     pub price: Option<u64>,
 }
 
 impl Candidate {
     pub fn unregistered(subject_id: SubjectId) -> Self {
-        Self { subject_id, score: 0.0, family: None, latency: DEFAULT_LATENCY, price: None }
+        Self {
+            subject_id,
+            score: 0.0,
+            family: None,
+            latency: DEFAULT_LATENCY,
+            weights: Weights::default(),
+            price: None,
+        }
     }
 }
 
@@ -123,6 +139,13 @@ pub struct Requirements {
     pub trust_bias: f64,
     pub filter: Option<String>,
     pub rank: Option<String>,
+    pub min_stake: u64,
+    /// It is for one who comes forward, which a model judge never does.
+    pub volunteers: bool,
+    /// Those with a part in what a jury is to decide.
+    pub parties: HashSet<SubjectId>,
+    /// Order by track record alone, as an adaptive panel asks.
+    pub by_track_record: bool,
     /// The values that `filter` and `rank` read, besides the agent.
     pub values: Vec<(&'static str, Json)>,
     /// Role and task types are not asked for: an unfiltered job on a server with no keys.
@@ -146,8 +169,18 @@ impl Requirements {
             trust_bias: stage.trust_bias.unwrap_or(DEFAULT_TRUST_BIAS),
             filter: stage.filter.clone(),
             rank: stage.rank.clone(),
+            min_stake: verification.credits.map_or(0, |credits| credits.min_stake),
+            by_track_record: stage.method == MethodName::Adaptive,
             ..Self::default()
         }
+    }
+
+    /// Those of a juror: staked, and no party to any stage of `plan`, run or to come.
+    pub fn for_jury(self, verification: &Verification, plan: &Plan) -> Self {
+        let named = plan.flat().flat_map(|(_, stage)| [&stage.subjects, &stage.voters]).flatten().flatten();
+        let disputers = verification.rounds.iter().filter_map(|round| Some(&round.dispute.as_ref()?.by));
+        let parties = named.chain(disputers).cloned().collect();
+        Self { parties, min_stake: self.min_stake.max(1), filter: None, rank: None, anyone: false, ..self }
     }
 
     pub fn has_rules(&self) -> bool {
@@ -193,18 +226,23 @@ impl Requirements {
         unless(Objection::Author, self.author.as_ref() == Some(subject))?;
         unless(Objection::Excluded, self.excluded.contains(subject))?;
         unless(Objection::EarlierSeat, self.seated.contains(subject))?;
+        unless(Objection::Party, self.parties.contains(subject))?;
         let Some(agent) = agent else {
-            return unless(Objection::Unregistered, !self.anyone)
+            return unless(Objection::Unregistered, !self.anyone || self.min_stake > 0)
                 .map(|()| Candidate::unregistered(subject.clone()));
         };
         let untrained = |kind: &Name| !agent.task_types.is_empty() && !agent.task_types.contains(kind);
         unless(Objection::Role, !self.anyone && agent.role != Role::Verifier)?;
         unless(Objection::TaskType, !self.anyone && self.task_type.as_ref().is_some_and(untrained))?;
+        unless(Objection::Stake, agent.stake < self.min_stake)?;
+        unless(Objection::Judge, self.volunteers && agent.judge.is_some())?;
         let kin = self.families.as_ref().zip(agent.family.as_ref());
         unless(Objection::Family, kin.is_some_and(|(taken, family)| taken.contains(family)))?;
+        let score = rules.apply(agent, agent.score(self.task_type.as_ref(), self.trust_bias))?;
         Ok(Candidate {
             subject_id: subject.clone(),
-            score: rules.apply(agent, agent.score(self.task_type.as_ref(), self.trust_bias))?,
+            score: if self.by_track_record { agent.track_record.rank() } else { score },
+            weights: agent.track_record.weights(),
             family: agent.family.clone(),
             latency: agent.max_latency_seconds.unwrap_or(DEFAULT_LATENCY),
             price: None,
@@ -237,7 +275,7 @@ impl Rules {
             return Ok(score);
         }
         let mut scope = self.scope.clone();
-        scope.bind("agent", &Json::of(agent));
+        scope.bind("agent", &agent.for_rules());
         scope.bind("score", &Json::of(&score));
         let mut run = || -> Result<Option<f64>, String> {
             if let Some(filter) = &self.filter

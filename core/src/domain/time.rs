@@ -115,7 +115,7 @@ impl Visitor<'_> for AnyForm {
 }
 
 /// A number of seconds above zero. Fractions are allowed.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Deserialize, ToSchema)]
 #[serde(try_from = "f64")]
 pub struct Seconds(f64);
 

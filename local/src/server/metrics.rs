@@ -5,6 +5,7 @@ use std::time::Duration;
 use axum::http::header;
 use countersign_core::api::{Access, Route};
 use countersign_core::app::App;
+use countersign_core::app::effects::Lane;
 use metrics_exporter_prometheus::PrometheusBuilder;
 
 const SECONDS: [f64; 12] = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 5.0, 30.0];
@@ -15,11 +16,23 @@ pub fn route(app: &App) -> anyhow::Result<Route> {
     let folded = recorder.clone();
     tokio::spawn(app.closing.clone().run_until_cancelled_owned(async move {
         loop {
-            tokio::time::sleep(Duration::from_secs(5)).await;
+            tokio::time::sleep(Duration::from_secs(1)).await;
             folded.run_upkeep();
         }
     }));
-    let render =
-        move || async move { ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], recorder.render()) };
+    let render = move |app: App| async move {
+        measure_backlog(&app).await;
+        ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], recorder.render())
+    };
     Ok(Route::new("metrics", "GET /metrics", Access::Overseer, render))
+}
+
+/// With the store down, the other metrics are still worth having, so its gauges just keep their values.
+async fn measure_backlog(app: &App) {
+    for lane in Lane::ALL {
+        let Ok(backlog) = app.backlog(lane).await else { return };
+        let name = lane.list().trim_start_matches("due/");
+        metrics::gauge!("countersign_effects_due", "lane" => name).set(backlog.count as f64);
+        metrics::gauge!("countersign_effects_oldest_seconds", "lane" => name).set(backlog.age);
+    }
 }

@@ -1,16 +1,19 @@
 //! `countersign serve`: the core behind an axum server, with its effects run in the process.
 
+mod broker;
 mod listeners;
 mod metrics;
 mod websocket;
 
 use std::io::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::bail;
 use axum::serve::ListenerExt;
-use countersign_core::api;
+use countersign_core::app::effects::FAILURES_BEFORE_PARKING;
 use countersign_core::app::{App, Settings};
+use countersign_core::{api, connect};
 use tokio_util::task::TaskTracker;
 use tracing_subscriber::EnvFilter;
 
@@ -29,15 +32,30 @@ pub struct Options {
     /// A SQLite file, or the URI of a MongoDB replica set
     #[arg(long, env = "COUNTERSIGN_STORE", default_value = "countersign.db", hide_env_values = true)]
     pub store: String,
+    /// How many failures park an effect, which is then tried hourly
+    #[arg(long, env = "COUNTERSIGN_PARK_AFTER", value_name = "FAILURES", default_value_t = FAILURES_BEFORE_PARKING)]
+    park_after: u32,
+    #[command(flatten)]
+    broker: broker::Options,
 }
 
 pub async fn serve(options: Options) -> anyhow::Result<()> {
     start_logging();
     let admin_key = admin_key()?;
     let stop = stop_signal()?;
+    let (bridge, broker) =
+        options.broker.bridge(admin_key.is_none())?.map(|(it, words)| (Arc::new(it), words)).unzip();
     let listeners = listeners::bind(&options.listen, admin_key.is_some()).await?;
     let (store, location) = crate::store::open(&options.store).await?;
-    let app = App::new(store, Settings { admin_key, ..Settings::default() });
+    let mut errands = connect::errands(Arc::new(connect::Environment));
+    if let Some(bridge) = &bridge {
+        errands.insert(connect::nats::KIND, bridge.clone());
+    }
+    let (nats, failures_before_parking) = (bridge.is_some(), Some(options.park_after));
+    let app = App::new(
+        store,
+        Settings { admin_key, errands, nats, failures_before_parking, ..Settings::default() },
+    );
 
     let mut routes = api::routes();
     routes.extend(websocket::routes());
@@ -46,6 +64,9 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
 
     let tasks = TaskTracker::new();
     tasks.spawn(app.clone().run_effects());
+    if let Some((bridge, app)) = bridge.zip(Some(app.clone())) {
+        tasks.spawn(async move { bridge.drain(&app, Duration::MAX).await });
+    }
     let mut urls = Vec::new();
     for listener in listeners {
         urls.push(format!("http://{}", listener.local_addr()?));
@@ -54,7 +75,7 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
             .with_graceful_shutdown(app.closing.clone().cancelled_owned());
         tasks.spawn(server.into_future());
     }
-    greet(&urls, &location, app.is_open());
+    greet(&urls, &location, broker, app.is_open());
 
     stop.await;
     app.closing.cancel();
@@ -98,7 +119,7 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }
 
-fn greet(urls: &[String], store: &str, open: bool) {
+fn greet(urls: &[String], store: &str, broker: Option<String>, open: bool) {
     let (keys, header) = match open {
         true => (
             format!("off, so everyone on this machine is the operator; set {ADMIN_KEY} to turn them on"),
@@ -107,11 +128,12 @@ fn greet(urls: &[String], store: &str, open: bool) {
         false => ("on".into(), format!(" -H \"Authorization: Bearer ${ADMIN_KEY}\"")),
     };
     let example = r#"{"work": {"amount": 40}, "plan": {"stages": [{"method": "assert", "rule": "work.amount <= 100"}]}}"#;
+    let broker: String = broker.iter().map(|words| format!("\n  nats       {words}")).collect();
     let url = urls.first().map_or("", String::as_str);
     // Nobody may be reading, which is no reason to stop.
     let _ = writeln!(
         std::io::stdout(),
-        "Countersign {}\n  listening  {}\n  storing    {store}\n  keys       {keys}\n\nTry:\n  \
+        "Countersign {}\n  listening  {}\n  storing    {store}\n  keys       {keys}{broker}\n\nTry:\n  \
          curl {url}/verifications{header} -d '{example}'\n",
         env!("CARGO_PKG_VERSION"),
         urls.join(" "),

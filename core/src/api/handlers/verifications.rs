@@ -45,7 +45,7 @@ pub struct BidRequest {
     price: u64,
 }
 
-async fn act(app: App, caller: Caller, id: VerificationId, action: Action) -> Reply {
+pub(super) async fn act(app: App, caller: Caller, id: VerificationId, action: Action) -> Reply {
     let verification = app.apply(&caller, &id, &action).await?;
     ok(app.reply(&caller, verification, Duration::ZERO).await?)
 }

@@ -3,26 +3,32 @@
 //! Each runs at least once, so each is idempotent. One that stays inside the store is removed in the
 //! commit of its result. One that calls outside is an [`Errand`], and is leased first.
 
+mod errand;
+mod parked;
 mod runner;
 
 use std::time::Duration;
 
-use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use errand::{Errand, Setback};
+pub(super) use parked::Revivals;
+pub use parked::{Backlog, ParkedEffect};
 pub(super) use runner::Alarms;
 
+use super::notices::Notice;
 use super::records::{Stored, delete};
-use super::store::{Expect, Key, Record, StoreError, Write};
+use super::store::{Expect, Key, Record, Write};
 use super::{App, Error, Result, fresh_id, keys, now, retry};
 use crate::domain::json::Json;
+use crate::domain::ledger::Posting;
 use crate::domain::names::{SocialTaskId, SubjectId, VerificationId};
 use crate::domain::time::Time;
+use crate::domain::verification::Lesson;
 
-/// An errand gives up on its call well within this.
-pub const LEASE: Duration = Duration::from_secs(30);
-const ATTEMPTS_BEFORE_PARKING: u32 = 10;
+/// With the backoff, about two and a half minutes of trying.
+pub const FAILURES_BEFORE_PARKING: u32 = 16;
 const PARKED_FOR: Duration = Duration::from_secs(3600);
 
 /// Each lane has its own queue and concurrency, so that a slow one delays no other.
@@ -55,6 +61,17 @@ pub enum Task {
         task: SocialTaskId,
         voters: Vec<SubjectId>,
     },
+    /// Make an errand for each webhook that a notice is for.
+    Notify(Notice),
+    /// Pay out, return and unlock credits.
+    Settle {
+        id: VerificationId,
+        postings: Vec<Posting>,
+    },
+    /// Update track records.
+    Learn(Lesson),
+    /// Write effects that their commit had no room for.
+    Spawn(Vec<Effect>),
     /// Write links that their commit had no room for.
     Link {
         keys: Vec<Key>,
@@ -75,14 +92,11 @@ pub struct Effect {
     pub task: Task,
     pub due: Time,
     pub failures: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub parked: bool,
+    /// What an errand calls. When one gets through, those that are parked for it are tried again.
+    pub destination: Option<String>,
     pub last_error: Option<String>,
-}
-
-/// An effect that calls outside the store.
-#[async_trait]
-pub trait Errand: Send + Sync {
-    /// Does it. An error is logged, and the errand is tried again later.
-    async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), String>;
 }
 
 impl Lane {
@@ -116,12 +130,17 @@ impl Effect {
     }
 
     pub fn at(due: Time, task: Task) -> Self {
-        Self { task, due, failures: 0, last_error: None }
+        Self { task, due, failures: 0, parked: false, destination: None, last_error: None }
+    }
+
+    pub fn errand(kind: &str, lane: Lane, destination: String, data: &impl Serialize) -> Self {
+        let task = Task::Errand { kind: kind.into(), lane, data: Json::of(data) };
+        Self { destination: Some(destination), ..Self::now(task) }
     }
 
     pub fn lane(&self) -> Lane {
         match self.task {
-            _ if self.failures >= ATTEMPTS_BEFORE_PARKING => Lane::Parked,
+            _ if self.parked => Lane::Parked,
             Task::Errand { lane, .. } => lane,
             _ => Lane::Internal,
         }
@@ -132,7 +151,8 @@ impl Effect {
     }
 
     pub fn record_at(&self, key: Key) -> Record {
-        let position = format!("{:019}/{}", self.due.micros(), key.partition);
+        let mut position = format!("{:019}/{}", self.due.micros(), key.partition);
+        position.extend(self.destination.as_deref().filter(|_| self.parked).map(parked::suffix));
         Record::of(key, self).listed(self.lane().list(), position)
     }
 
@@ -140,13 +160,14 @@ impl Effect {
         self.record().put()
     }
 
-    fn failed(&self, error: &Error) -> Self {
+    fn failed(&self, error: &Error, patience: u32) -> Self {
         let failures = self.failures.saturating_add(1);
         let backoff =
-            Duration::from_secs(1 << self.failures.min(6)).mul_f64(0.5 + rand::random::<f64>() / 2.0);
-        let pause = if failures >= ATTEMPTS_BEFORE_PARKING { PARKED_FOR } else { backoff };
+            Duration::from_secs(1 << self.failures.min(4)).mul_f64(0.5 + rand::random::<f64>() / 2.0);
+        let parked = failures >= patience;
+        let due = now().after(if parked { PARKED_FOR } else { backoff });
         let last_error = Some(format!("{:.500}", error.to_string()));
-        Self { task: self.task.clone(), due: now().after(pause), failures, last_error }
+        Self { due, failures, parked, last_error, ..self.clone() }
     }
 }
 
@@ -180,15 +201,15 @@ impl App {
         if !early && effect.due > now() {
             return Ok(());
         }
-        if let Task::Errand { .. } = effect.task {
-            let leased = Effect { due: now().after(LEASE), ..effect.clone() }.record_at(key.clone());
-            let expect = Expect::Revision(std::mem::replace(&mut revision, leased.revision));
-            self.commit(vec![leased.put_if(expect)]).await?;
-        }
+        let outcome = match &effect.task {
+            Task::Errand { kind, data, .. } => self.run_errand(key, &effect, &mut revision, kind, data).await,
+            task => self.perform(task, Write::Delete(key.clone(), Expect::Revision(revision))).await,
+        };
         let unchanged = Expect::Revision(revision);
-        match self.perform(&effect.task, Write::Delete(key.clone(), unchanged)).await {
+        match outcome {
             Err(error) if !error.is_conflict() => {
-                let failed = effect.failed(&error);
+                effect.destination.iter().for_each(|destination| self.did_not_get_through(destination));
+                let failed = effect.failed(&error, self.failures_before_parking);
                 tracing::warn!(effect = key.partition, failures = failed.failures, %error, "an effect failed");
                 self.commit(vec![failed.record_at(key.clone()).put_if(unchanged)]).await
             }
@@ -222,19 +243,13 @@ impl App {
                 }
                 self.commit(first.into_iter().chain([done]).collect()).await
             }
-            Task::Errand { kind, data, .. } => {
-                let off = || Error::Internal(format!("this server is not set up for {kind}"));
-                self.errands
-                    .get(kind.as_str())
-                    .ok_or_else(off)?
-                    .run(self, data)
-                    .await
-                    .map_err(Error::Internal)?;
-                match self.store.commit(vec![done]).await {
-                    Err(StoreError::Conflict) => Ok(()),
-                    outcome => Ok(outcome?),
-                }
+            Task::Settle { id, postings } => self.settle(id, postings, done).await,
+            Task::Learn(lesson) => self.learn(lesson, done).await,
+            Task::Spawn(effects) => {
+                self.commit(effects.iter().map(Effect::put).chain([done]).collect()).await
             }
+            Task::Notify(notice) => self.fan_out(notice, done).await,
+            Task::Errand { .. } => Err(Error::Internal("an errand is run under a lease".into())),
         }
     }
 }

@@ -89,6 +89,7 @@ impl App {
         let mut writes = blobs::spill(&mut task);
         writes.extend(head_writes(&task, expect));
         writes.extend(canvass(&id, &silent));
+        writes.extend(self.announce_task(&task).await?.iter().map(Effect::put));
         writes.extend(task.verification_id.map(|id| Effect::now(Task::Report(id)).put()));
         self.commit(writes).await
     }

@@ -6,4 +6,3 @@ mod tasks;
 mod votes;
 
 pub use query::Query;
-pub(super) use tasks::new_task_writes;

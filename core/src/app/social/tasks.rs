@@ -9,6 +9,7 @@ use crate::app::records::{Stored, delete};
 use crate::app::store::{Expect, Record, Write};
 use crate::app::{App, Created, Error, Idempotency, InboxItem, Result, Topic, Viewer, keys, now, retry};
 use crate::domain::caller::Caller;
+use crate::domain::json::Json;
 use crate::domain::names::{SocialTaskId, SubjectId};
 use crate::domain::refusal::Refusal;
 use crate::domain::social::{RuleLookup, SocialTask, SocialTaskDocument, Terms, TermsRequest};
@@ -37,17 +38,59 @@ pub(super) fn canvass(task: &SocialTaskId, voters: &[SubjectId]) -> Vec<Write> {
     voters.chunks(VOTERS_PER_CANVASS).map(|voters| Effect::now(effect(voters)).put()).collect()
 }
 
-/// The first `at_once` voters are invited in this commit, and the rest by effects.
-pub(in crate::app) fn new_task_writes(mut task: SocialTask, terms: &Terms, at_once: usize) -> Vec<Write> {
-    let mut writes = blobs::spill(&mut task);
-    writes.extend(head_writes(&task, Expect::Absent));
-    let (first, rest) = terms.invited_subject_ids.split_at(at_once.min(terms.invited_subject_ids.len()));
-    writes.extend(first.iter().map(|voter| InboxItem::invitation(&task, voter)));
-    writes.extend(canvass(&task.id, rest));
-    writes
-}
-
 impl App {
+    /// The first `at_once` voters are invited in this commit, and the rest by effects.
+    pub(in crate::app) async fn new_task_writes(
+        &self,
+        mut task: SocialTask,
+        terms: &Terms,
+        at_once: usize,
+    ) -> Result<Vec<Write>> {
+        let mut writes = blobs::spill(&mut task);
+        writes.extend(head_writes(&task, Expect::Absent));
+        let (first, rest) = terms.invited_subject_ids.split_at(at_once.min(terms.invited_subject_ids.len()));
+        writes.extend(first.iter().map(|voter| InboxItem::invitation(&task, voter)));
+        writes.extend(canvass(&task.id, rest));
+        if task.is_open(now()) {
+            writes.extend(self.announce_task(&task).await?.iter().map(Effect::put));
+        }
+        Ok(writes)
+    }
+
+    /// Its voters, and its creator too if `with_creator` and that is not the service.
+    pub(in crate::app) async fn parties_of(
+        &self,
+        id: &SocialTaskId,
+        with_creator: bool,
+    ) -> Result<Vec<SubjectId>> {
+        let Some(Loaded { head, terms }) = self.find_task(id).await? else { return Ok(Vec::new()) };
+        let creator = Some(terms.created_by_subject_id)
+            .filter(|_| with_creator && head.value.verification_id.is_none());
+        Ok(Vec::from_iter(terms.invited_subject_ids.into_iter().chain(creator).collect::<BTreeSet<_>>()))
+    }
+
+    /// The task as an event carries it: with its result if `complete`, and open if not.
+    pub(in crate::app) async fn task_for_event(
+        &self,
+        reader: &Caller,
+        id: &SocialTaskId,
+        complete: bool,
+    ) -> Result<Option<Json>> {
+        let Some(task) = self.find_task(id).await?.filter(|task| task.head.value.is_complete() == complete)
+        else {
+            return Ok(None);
+        };
+        let mut document = self.task_document(reader, task).await?;
+        // A result message holds the task twice, and must fit the broker's usual megabyte.
+        if Json::of(&document).size() > 384 * 1024 {
+            document.terms.invited_subject_ids.clear();
+            document
+                .warnings
+                .push("invited_subject_ids is too long for an event; read the task for it".into());
+        }
+        Ok((document.voting_result.is_some() == complete).then(|| Json::of(&document)))
+    }
+
     pub(super) async fn find_task(&self, id: &SocialTaskId) -> Result<Option<Loaded>> {
         let Some(head) = self.load::<SocialTask>(&keys::social_task(id)).await? else { return Ok(None) };
         let terms = self.fetch(&head.value.terms).await?.read();
@@ -124,7 +167,7 @@ impl App {
             }
             let id = SocialTaskId::new(now(), rand::random());
             let task = SocialTask::new(id.clone(), &terms, self.rules_of(&terms).await?.unknown, now());
-            let mut writes = new_task_writes(task.clone(), &terms, 64);
+            let mut writes = self.new_task_writes(task.clone(), &terms, 64).await?;
             writes.extend(once.receipt(id.as_str()));
             self.commit(writes).await?;
             if !task.is_open(now()) {
@@ -172,6 +215,7 @@ impl App {
                     [&terms, &former].map(|it| it.invited_subject_ids.clone()).concat().into_iter().collect();
                 writes.extend(canvass(id, &Vec::from_iter(voters)));
                 writes.push(Effect::now(Task::Close { task: id.clone(), if_all_voted: true }).put());
+                writes.extend(self.announce_task(&task).await?.iter().map(Effect::put));
             }
             self.commit(writes).await?;
             Ok(task.document(terms, None))

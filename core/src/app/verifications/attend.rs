@@ -1,22 +1,21 @@
 //! What the service does for a verification unasked: it lets deadlines fall, finds verifiers, and
 //! holds votes.
 
-use super::writes::timer;
+use super::writes::{Extras, timer};
 use crate::app::blobs::Stash;
+use crate::app::records::delete;
 use crate::app::selections::{log, shortlist};
-use crate::app::social::new_task_writes;
 use crate::app::store::Write;
 use crate::app::{App, Result, fresh_id, keys, now};
-use crate::domain::caller::Caller;
 use crate::domain::json::Json;
 use crate::domain::limits::SEATS;
 use crate::domain::method::{Bid, Need, Poll};
 use crate::domain::names::{SocialTaskId, SubjectId, VerificationId};
 use crate::domain::plan::StagePlan;
-use crate::domain::selection::{Selection, Shortlist};
+use crate::domain::selection::{DEFAULT_LATENCY, Selection, Shortlist};
 use crate::domain::social::{SocialTask, Terms, TermsRequest};
 use crate::domain::time::Time;
-use crate::domain::verification::{Command, Transition, Verification};
+use crate::domain::verification::{Supply, Transition, Verification};
 use crate::domain::voting::VotingType;
 
 impl App {
@@ -24,9 +23,7 @@ impl App {
     pub(in crate::app) async fn attend(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
         let _turn = self.turns.take(id.as_str()).await;
         let Some(before) = self.load::<Verification>(&keys::verification(id)).await? else {
-            return self
-                .commit(vec![done.unwrap_or_else(|| crate::app::records::delete(keys::timer(id)))])
-                .await;
+            return self.commit(vec![done.unwrap_or_else(|| delete(keys::timer(id)))]).await;
         };
         let mut at = now();
         // A vote that the verification's deadline ends is counted first, as of just before it.
@@ -37,38 +34,44 @@ impl App {
             at = Time::from_micros(deadline.micros() - 1);
         }
         let mut transition = Transition::begin(before.value.clone(), at);
-        let mut others: Vec<Write> = done.into_iter().collect();
+        let mut extras = Extras { writes: Vec::from_iter(done), ..Extras::default() };
         if let Some(need) = transition.state().need(at)
-            && let Some(command) = self.supply(need, transition.state(), &mut others).await?
+            && let Some(supply) = self.supply(need, transition.state(), &mut extras).await?
         {
-            transition = transition.apply(&Caller::Operator, command)?;
+            transition.supply(supply);
         }
+        extras.effects.extend(self.summon_judges(&mut transition).await?);
         match transition.finish() {
             (after, Some(event)) => {
                 // `save` sets the timer when its time changes. If not, it may hold a failure's backoff.
-                others.extend((after.next_due() == before.value.next_due()).then(|| timer(&after)));
-                self.save(before, after, &event, others, &Stash::default()).await.map(drop)
+                extras.writes.extend((after.next_due() == before.value.next_due()).then(|| timer(&after)));
+                self.save(before, after, &event, extras, &Stash::default()).await.map(drop)
             }
             (unchanged, None) => {
-                others.extend([Write::Check(keys::verification(id), before.unchanged()), timer(&unchanged)]);
-                self.commit(others).await
+                extras
+                    .writes
+                    .extend([Write::Check(keys::verification(id), before.unchanged()), timer(&unchanged)]);
+                self.commit(extras.writes).await
             }
         }
     }
 
-    async fn supply(
-        &self,
-        need: Need,
-        state: &Verification,
-        writes: &mut Vec<Write>,
-    ) -> Result<Option<Command>> {
+    async fn supply(&self, need: Need, state: &Verification, extras: &mut Extras) -> Result<Option<Supply>> {
         let stage = self.stage_plan(state).await?;
-        Ok(match need {
-            Need::Verifiers => Some(self.pick(state, &stage, None, writes).await?),
-            Need::Bidders(bids) => Some(self.pick(state, &stage, Some(bids), writes).await?),
-            Need::Poll => Some(self.open_poll(state, &stage, writes).await?),
-            Need::Count(task) => self.read_poll(state, &stage, &task).await?,
-        })
+        Ok(Some(match need {
+            Need::Verifiers => Supply::Verifiers(self.pick(state, &stage, None, extras).await?),
+            Need::Bidders(bids) => Supply::Verifiers(self.pick(state, &stage, Some(bids), extras).await?),
+            Need::Panel => {
+                let pool = self.pool(&state.pool()).await?.map(|pool| pool.value).unwrap_or_default();
+                Supply::Panel {
+                    shortlist: self.pick(state, &stage, None, extras).await?,
+                    pool,
+                    draw: rand::random(),
+                }
+            }
+            Need::Poll => self.open_poll(state, &stage, extras).await?,
+            Need::Count(task) => return self.read_poll(state, &stage, &task).await,
+        }))
     }
 
     async fn sift(
@@ -86,8 +89,8 @@ impl App {
         state: &Verification,
         stage: &StagePlan,
         bids: Option<Vec<Bid>>,
-        writes: &mut Vec<Write>,
-    ) -> Result<Command> {
+        extras: &mut Extras,
+    ) -> Result<Shortlist> {
         let roster = self.roster().await?;
         let terms = self.requirements(state, stage, &roster).await?;
         let bidders = bids.as_ref().map(|bids| bids.iter().map(|bid| bid.subject_id.clone()).collect());
@@ -104,35 +107,54 @@ impl App {
         let selection = Selection::of(fresh_id(), &list, SEATS, &terms, SubjectId::service(), now());
         let seated: Vec<_> = state.would_seat(&list).iter().map(|it| it.subject_id.clone()).collect();
         let (selected, verification_id) = (seated.first().cloned(), Some(state.id.clone()));
-        writes.push(log(&Selection { selected, seated, verification_id, ..selection }));
-        Ok(Command::Seat(list))
+        extras.writes.push(log(&Selection { selected, seated, verification_id, ..selection }));
+        Ok(list)
     }
 
     async fn open_poll(
         &self,
         state: &Verification,
         stage: &StagePlan,
-        writes: &mut Vec<Write>,
-    ) -> Result<Command> {
+        extras: &mut Extras,
+    ) -> Result<Supply> {
+        let (roster, min_stake) =
+            (self.roster().await?, state.credits.map_or(0, |credits| credits.min_stake));
+        let is_vote = stage.candidates.is_none();
+        let mut voters = stage.electorate().to_vec();
+        voters.retain(|voter| !is_vote || roster.get(voter).map_or(0, |agent| agent.stake) >= min_stake);
+        if voters.is_empty() {
+            return Ok(Supply::Nothing(format!(
+                "no voter has the stake of {min_stake} that the plan asks for"
+            )));
+        }
+        let judges: Vec<_> = voters
+            .iter()
+            .filter_map(|voter| roster.get(voter))
+            .filter(|it| is_vote && it.judge.is_some())
+            .collect();
         let (choices, usual_type, goal) = match &stage.candidates {
             None => (Poll::CHOICES.map(String::from).to_vec(), VotingType::Majority, "verify"),
             Some(candidates) => {
                 let list = self.sift(state, stage, candidates.clone()).await?;
                 if list.candidates.is_empty() {
-                    return Ok(Command::Seat(list));
+                    return Ok(Supply::Verifiers(list));
                 }
                 let names = list.candidates.iter().map(|candidate| candidate.subject_id.to_string());
                 (names.collect(), VotingType::Plurality, "elect_verifier")
             }
         };
         let now = now();
-        let closes = stage.voting_seconds.or(stage.timeout_seconds).map(|span| now.after(span));
+        // A judge that is unsure casts no vote, so a vote of judges alone must not wait for ever.
+        let span = stage
+            .voting_seconds
+            .or(stage.timeout_seconds)
+            .or((judges.len() == voters.len()).then_some(DEFAULT_LATENCY));
+        let closes = Time::earliest(span.map(|span| now.after(span)), state.deadline);
         let request = TermsRequest {
             voting_type: Some(stage.voting_type.unwrap_or(usual_type)),
-            invited_subject_ids: Some(stage.electorate().to_vec()),
+            invited_subject_ids: Some(voters),
             goal_data: Some(Json::of(&serde_json::json!({"decision": goal, "verification_id": state.id}))),
-            deadline_time: Time::earliest(closes, state.deadline)
-                .map(|at| Json::of(&(at.micros() as f64 / 1e6))),
+            deadline_time: closes.map(|at| Json::of(&(at.micros() as f64 / 1e6))),
             choices: Some(choices),
             ..TermsRequest::default()
         };
@@ -142,8 +164,9 @@ impl App {
             verification_id: Some(state.id.clone()),
             ..SocialTask::new(id.clone(), &terms, Vec::new(), now)
         };
-        writes.extend(new_task_writes(task, &terms, 20));
-        Ok(Command::OpenPoll(id))
+        extras.writes.extend(self.new_task_writes(task, &terms, 8).await?);
+        extras.effects.extend(Self::summon_voters(state, &id, &judges, closes));
+        Ok(Supply::Poll(id))
     }
 
     async fn read_poll(
@@ -151,13 +174,13 @@ impl App {
         state: &Verification,
         stage: &StagePlan,
         task: &SocialTaskId,
-    ) -> Result<Option<Command>> {
+    ) -> Result<Option<Supply>> {
         let Some((result, voted)) = self.result_of(task).await? else { return Ok(None) };
         let winner = Poll::winner(&result, voted).ok().filter(|_| stage.candidates.is_some());
         let elected = match winner.and_then(|winner| winner.parse().ok()) {
             Some(winner) => self.sift(state, stage, vec![winner]).await?.candidates.pop(),
             None => None,
         };
-        Ok(Some(Command::ClosePoll { result, voted, invited: stage.electorate().len(), elected }))
+        Ok(Some(Supply::Count { result, voted, invited: stage.electorate().len(), elected }))
     }
 }

@@ -1,17 +1,20 @@
 //! A caller's change to a verification: one read, the domain's decision, one commit.
 
-use super::writes::writes;
+use super::writes::{Extras, writes};
 use crate::app::blobs::Stash;
+use crate::app::effects::{Effect, Task};
 use crate::app::records::Stored;
-use crate::app::store::Write;
-use crate::app::{App, Result, keys, now, retry};
+use crate::app::store::Record;
+use crate::app::{App, Idempotency, Result, keys, now, retry};
+use crate::domain::agent::Role;
 use crate::domain::answer::Reading;
 use crate::domain::caller::Caller;
 use crate::domain::json::Json;
 use crate::domain::names::{SubjectId, VerificationId};
 use crate::domain::refusal::Refusal;
+use crate::domain::time::Time;
 use crate::domain::verification::{
-    Command, Document, Edit, Event, Qualification, Sight, Status, Transition, Verification,
+    Command, Document, Edit, Event, JuryBallot, Qualification, Sight, Status, Transition, Verification,
 };
 
 /// A command, before the facts that it needs have been looked up.
@@ -36,6 +39,21 @@ pub enum Action {
     Edit(Json),
     Cancel,
     Delete,
+    Dispute {
+        by: SubjectId,
+        reason: String,
+    },
+    JuryVote {
+        juror: SubjectId,
+        supports_worker: bool,
+    },
+    Rule {
+        pass: bool,
+        reason: Option<String>,
+    },
+    Audit {
+        pass: bool,
+    },
 }
 
 pub fn count_verdict(before: Option<Status>, after: &Verification) {
@@ -52,18 +70,53 @@ impl App {
     }
 
     pub async fn apply(&self, caller: &Caller, id: &VerificationId, action: &Action) -> Result<Verification> {
+        self.apply_once(caller, id, action, &Idempotency::default()).await
+    }
+
+    pub async fn apply_once(
+        &self,
+        caller: &Caller,
+        id: &VerificationId,
+        action: &Action,
+        once: &Idempotency,
+    ) -> Result<Verification> {
         let stash = Stash::default();
         let _turn = self.turns.take(id.as_str()).await;
         retry(|| async {
+            let repeated = once.earlier::<VerificationId>(self).await?.is_some();
             let before = self.head(id).await?;
+            if repeated {
+                return Ok(before.value);
+            }
             let transition = Transition::begin(before.value.clone(), now());
-            let command = self.command(caller, action.clone(), transition.state()).await?;
-            match transition.apply(caller, command)?.finish() {
-                (after, Some(event)) => self.save(before, after, &event, Vec::new(), &stash).await,
+            let mut extras =
+                Extras { writes: Vec::from_iter(once.receipt(id.as_str())), ..Extras::default() };
+            let command = self.command(caller, action.clone(), transition.state(), &mut extras).await?;
+            let mut transition = transition.apply(caller, command)?;
+            extras.effects.extend(self.summon_judges(&mut transition).await?);
+            match transition.finish() {
+                (after, Some(event)) => self.save(before, after, &event, extras, &stash).await,
                 (unchanged, None) => Ok(unchanged),
             }
         })
         .await
+    }
+
+    /// Adds what a change means outside its verification: credits, and notices.
+    pub(super) async fn follow_up(
+        &self,
+        before: Option<&Verification>,
+        after: &Verification,
+        at: Time,
+        extras: &mut Extras,
+    ) -> Result<()> {
+        let postings = after.postings_since(before);
+        extras.writes.extend(self.post(&after.id, &postings.now).await?);
+        if !postings.later.is_empty() {
+            extras.effects.push(Effect::now(Task::Settle { id: after.id.clone(), postings: postings.later }));
+        }
+        extras.effects.extend(self.announce_change(before, after, at).await?);
+        Ok(())
     }
 
     pub(super) async fn save(
@@ -71,17 +124,24 @@ impl App {
         mut before: Stored<Verification>,
         mut after: Verification,
         event: &Event,
-        mut others: Vec<Write>,
+        mut extras: Extras,
         stash: &Stash,
     ) -> Result<Verification> {
-        others.extend(stash.spill(self, &mut after).await?);
+        self.follow_up(Some(&before.value), &after, event.at, &mut extras).await?;
+        extras.writes.extend(stash.spill(self, &mut after).await?);
         let expect = before.unchanged();
-        self.commit(writes(Some(&mut before.value), &mut after, expect, event, others)).await?;
+        self.commit(writes(Some(&mut before.value), &mut after, expect, event, extras)).await?;
         count_verdict(Some(before.value.status), &after);
         Ok(after)
     }
 
-    async fn command(&self, caller: &Caller, action: Action, state: &Verification) -> Result<Command> {
+    async fn command(
+        &self,
+        caller: &Caller,
+        action: Action,
+        state: &Verification,
+        extras: &mut Extras,
+    ) -> Result<Command> {
         Ok(match action {
             Action::Submit { verifier, reading, stage } => Command::Submit {
                 qualification: self.newcomer(state, &verifier).await?,
@@ -103,6 +163,28 @@ impl App {
             }
             Action::Cancel => Command::Cancel,
             Action::Delete => Command::Delete,
+            Action::Dispute { by, reason } => {
+                let is_verifier =
+                    self.find_agent(caller, &by).await?.is_some_and(|agent| agent.role == Role::Verifier);
+                Command::Dispute { by, reason, is_verifier }
+            }
+            Action::JuryVote { juror, supports_worker } => {
+                let earlier = self.jury_ballot(state, &juror).await?;
+                if let Some(round) = state.last_dispute().filter(|_| earlier.is_none()) {
+                    let ballot = JuryBallot { juror: juror.clone(), supports_worker };
+                    extras
+                        .writes
+                        .push(Record::of(keys::jury_ballot(&state.id, round, &juror), &ballot).put());
+                }
+                Command::JuryVote {
+                    qualification: self.newcomer(state, &juror).await?,
+                    juror,
+                    supports_worker,
+                    earlier,
+                }
+            }
+            Action::Rule { pass, reason } => Command::Rule { pass, reason },
+            Action::Audit { pass } => Command::Audit { pass },
         })
     }
 

@@ -1,9 +1,9 @@
 //! Creating: one commit holds the head, its blobs, its first event and all that points to it.
 
-use super::writes::writes;
+use super::writes::{Extras, writes};
 use crate::app::records::unchanged;
 use crate::app::store::{Expect, Record, Write};
-use crate::app::{App, Created, Idempotency, Result, blobs, checks, keys, now, retry};
+use crate::app::{App, Created, Error, Idempotency, Result, blobs, checks, keys, now, retry};
 use crate::domain::caller::Caller;
 use crate::domain::names::{SubjectId, TaskId, VerificationId};
 use crate::domain::policy::Policy;
@@ -33,16 +33,21 @@ impl App {
                 policy: policy.clone(),
             };
             let (runs_checks, request) = (policy.is_some() || request.runs_checks(), request.clone());
-            let (made, event) =
+            let mut transition =
                 checks::run_if(runs_checks, || Verification::create(request, given)).await??;
+            let effects = self.summon_judges(&mut transition).await?;
+            let (made, Some(event)) = transition.finish() else {
+                return Err(Error::Internal("a creation had no event".into()));
+            };
 
             let mut head = made.clone();
-            let mut others = blobs::spill(&mut head);
-            others.extend(once.receipt(head.id.as_str()));
+            let mut extras = Extras { writes: blobs::spill(&mut head), effects };
+            self.follow_up(None, &head, now, &mut extras).await?;
+            extras.writes.extend(once.receipt(head.id.as_str()));
             if let Some(policy) = policy.filter(|policy| policy.max_attempts.is_some()) {
-                others.push(self.count_attempt(&policy, &head).await?);
+                extras.writes.push(self.count_attempt(&policy, &head).await?);
             }
-            self.commit(writes(None, &mut head, Expect::Absent, &event, others)).await?;
+            self.commit(writes(None, &mut head, Expect::Absent, &event, extras)).await?;
             super::change::count_verdict(None, &head);
             Ok(Created::new(made))
         })

@@ -13,7 +13,7 @@ use crate::domain::json::Json;
 use crate::domain::names::{SubjectId, TaskId, VerificationId};
 use crate::domain::payload::Payloads;
 use crate::domain::refusal::Refusal;
-use crate::domain::verification::{Document, Event, Sight, Status, Verification};
+use crate::domain::verification::{Document, Event, JuryBallot, Sight, Status, Verification};
 
 /// Whose eyes a read is for.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -39,9 +39,7 @@ impl Viewer {
     /// One who reads everything may ask to see only what `seen_by` would.
     pub fn chosen(caller: &Caller, seen_by: Option<SubjectId>) -> Result<Self> {
         let Some(subject) = seen_by else { return Ok(Self::of(caller)) };
-        if !caller.reads_everything() {
-            caller.may_act_for(&subject)?;
-        }
+        caller.may_read_of(&subject)?;
         Ok(Self::Agent(subject))
     }
 }
@@ -86,9 +84,21 @@ impl App {
         if let Some(sight) = verification.sight_of(subject, plan.as_ref()) {
             return Ok(Some(sight));
         }
-        let offered = verification.offer(now()).is_some()
-            && self.qualify(verification, subject, &self.roster().await?).await?.is_ok();
+        let offered = self.jury_ballot(verification, subject).await?.is_some()
+            || (verification.offer(now()).is_some()
+                && self.qualify(verification, subject, &self.roster().await?).await?.is_ok());
         Ok(offered.then(|| Sight::of_newcomer(subject, verification)))
+    }
+
+    /// How `juror` voted in the last dispute.
+    pub(in crate::app) async fn jury_ballot(
+        &self,
+        verification: &Verification,
+        juror: &SubjectId,
+    ) -> Result<Option<bool>> {
+        let Some(round) = verification.last_dispute() else { return Ok(None) };
+        let ballot = self.load::<JuryBallot>(&keys::jury_ballot(&verification.id, round, juror)).await?;
+        Ok(ballot.map(|ballot| ballot.value.supports_worker))
     }
 
     pub(super) async fn document(&self, mut verification: Verification, sight: &Sight) -> Result<Document> {

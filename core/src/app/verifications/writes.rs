@@ -10,13 +10,25 @@ use crate::app::{InboxItem, InboxKind, blobs, keys};
 use crate::domain::names::{SocialTaskId, SubjectId};
 use crate::domain::verification::{Event, Verification};
 
-/// `others` are the writes that the use case adds.
+/// Enough to leave room for their effect's own removal.
+const SPAWNED_AT_ONCE: usize = COMMIT_WRITES - 1;
+
+/// The task's, the author's, and the effect that writes the others.
+const LINKS_THAT_MUST_FIT: usize = 3;
+
+/// What a use case adds to the commit of a change.
+#[derive(Default)]
+pub struct Extras {
+    pub writes: Vec<Write>,
+    pub effects: Vec<Effect>,
+}
+
 pub fn writes(
     mut before: Option<&mut Verification>,
     after: &mut Verification,
     expect: Expect,
     event: &Event,
-    others: Vec<Write>,
+    Extras { writes: others, mut effects }: Extras,
 ) -> Vec<Write> {
     let kept = blobs::keys_of(after);
     let mut dropped = before.as_deref_mut().map(blobs::keys_of).unwrap_or_default();
@@ -33,7 +45,7 @@ pub fn writes(
         writes.push(timer(after));
     }
     if let Some(task) = before.and_then(open_poll).filter(|task| open_poll(after) != Some(task)) {
-        writes.push(Effect::now(Task::Close { task: task.clone(), if_all_voted: false }).put());
+        effects.push(Effect::now(Task::Close { task: task.clone(), if_all_voted: false }));
     }
 
     let mut links = links(after);
@@ -41,8 +53,16 @@ pub fn writes(
         dropped.append(&mut links);
     }
     if !dropped.is_empty() {
-        writes.push(Effect::now(Task::Discard { keys: dropped }).put());
+        effects.push(Effect::now(Task::Discard { keys: dropped }));
     }
+    let lessons = before.map(|before| after.lessons_since(before)).unwrap_or_default();
+    effects.extend(lessons.into_iter().map(|lesson| Effect::now(Task::Learn(lesson))));
+    if writes.len() + effects.len() > COMMIT_WRITES - LINKS_THAT_MUST_FIT {
+        effects =
+            effects.chunks(SPAWNED_AT_ONCE).map(|batch| Effect::now(Task::Spawn(batch.to_vec()))).collect();
+    }
+    writes.extend(effects.iter().map(Effect::put));
+
     let linked = before.map(self::links).unwrap_or_default();
     links.retain(|key| !linked.contains(key));
     let room = COMMIT_WRITES.saturating_sub(writes.len());

@@ -29,9 +29,10 @@ pub struct Bid {
 }
 
 impl Auction {
-    pub fn of(plan: &StagePlan) -> Self {
+    /// Where bids are paid, they are bounded by what was held for them.
+    pub fn of(plan: &StagePlan, fee: Option<u64>) -> Self {
         let bidding_seconds = plan.bidding_seconds.unwrap_or(Seconds::whole(30));
-        Self { max_price: plan.max_price, bidding_seconds, bids: Vec::new() }
+        Self { max_price: plan.max_price.or(fee), bidding_seconds, bids: Vec::new() }
     }
 
     pub fn closes_at(&self, opened_at: Time) -> Time {

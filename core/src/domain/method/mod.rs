@@ -1,5 +1,6 @@
 //! Methods: how a stage gets its answers. Each is a file that implements [`Staffing`].
 
+mod adaptive;
 mod auction;
 mod automatic;
 mod direct;
@@ -9,6 +10,7 @@ mod ranked;
 
 use serde::{Deserialize, Serialize};
 
+pub use adaptive::Adaptive;
 pub use auction::{Auction, Bid};
 pub use automatic::Automatic;
 pub use direct::{Direct, Named};
@@ -16,9 +18,9 @@ pub use job::Job;
 pub use poll::Poll;
 pub use ranked::Ranked;
 
-use super::names::SocialTaskId;
+use super::names::{SocialTaskId, SubjectId};
 use super::plan::MethodName;
-use super::time::Time;
+use super::time::{Seconds, Time};
 use super::verification::{Ending, Seat};
 
 /// A method, with what it has to remember.
@@ -33,6 +35,7 @@ pub enum Method {
     Elect(Poll),
     Job(Job),
     Vote(Poll),
+    Adaptive(Adaptive),
 }
 
 /// What the service must look up or do before a stage can go on.
@@ -42,10 +45,23 @@ pub enum Need {
     Verifiers,
     /// The best qualified of those who bid.
     Bidders(Vec<Bid>),
+    /// The qualified with the best track records.
+    Panel,
     /// A social task for the stage's voters.
     Poll,
     /// The result of that social task, which reports itself when it closes.
     Count(SocialTaskId),
+}
+
+/// The next move of a method that reads its answers by itself.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Lead {
+    Wait,
+    /// Seat these, each with its usual time to answer.
+    Ask(Vec<(SubjectId, Seconds)>),
+    End(Ending),
+    /// It is undecided, for this reason if the seats do not tell it.
+    GiveUp(Option<String>),
 }
 
 pub trait Staffing {
@@ -56,6 +72,11 @@ pub trait Staffing {
 
     /// How the stage ends as soon as it opens, for a method that asks nobody.
     fn foregone(&self) -> Option<(Ending, Vec<String>)> {
+        None
+    }
+
+    /// For a method that has no use for a decision rule. `may_ask` is false once time is up.
+    fn lead(&self, _seats: &[&Seat], _may_ask: bool) -> Option<Lead> {
         None
     }
 
@@ -82,6 +103,7 @@ impl Method {
             Self::Elect(_) => MethodName::Elect,
             Self::Job(_) => MethodName::Job,
             Self::Vote(_) => MethodName::Vote,
+            Self::Adaptive(_) => MethodName::Adaptive,
         }
     }
 
@@ -93,6 +115,7 @@ impl Method {
             Self::Auction(method) => method,
             Self::Elect(method) | Self::Vote(method) => method,
             Self::Job(method) => method,
+            Self::Adaptive(method) => method,
         }
     }
 

@@ -31,7 +31,7 @@ impl RuleLookup {
         }
         let Some(source) = &self.qualifier else { return Ok(()) };
         let holds = Rule::compile(source, VOTE_VARIABLES).and_then(|rule| {
-            let values = [("vote", Json::of(vote)), ("agent", Json::of(agent))];
+            let values = [("vote", Json::of(vote)), ("agent", agent.for_rules())];
             rule.holds(&scope(&rule, terms, values), &mut Budget::default())
         });
         let why = match holds {

@@ -6,7 +6,7 @@ use super::{Ending, Seat, SeatState, Stage, Status, Transition, Verification};
 use crate::domain::answer::Answer;
 use crate::domain::decide::{Decide, Standing, Tally};
 use crate::domain::limits::SEATS;
-use crate::domain::method::Method;
+use crate::domain::method::{Lead, Method};
 use crate::domain::time::Time;
 
 impl Verification {
@@ -22,8 +22,21 @@ impl Verification {
         stage.seats.saturating_sub(held).min(SEATS.saturating_sub(self.seats.len() + promised))
     }
 
-    /// How the open stage ends, once its answers settle it.
-    fn ending_of(&self, stage: &Stage) -> Option<Ending> {
+    fn next_move(&self, stage: &Stage) -> Lead {
+        let seats: Vec<&Seat> = self.seats_at(self.current).collect();
+        let own = || stage.method.staffing().lead(&seats, !stage.staffed);
+        stage.ending.map(Lead::End).or_else(own).unwrap_or_else(|| self.by_decision_rule(stage))
+    }
+
+    /// How the open stage ends if it is undecided.
+    fn undecided(&self, stage: &Stage) -> Ending {
+        let mut seats = self.seats_at(self.current);
+        let answered = seats.clone().any(|seat| seat.answer().is_some());
+        let ran_out = stage.lapsed || seats.any(|seat| seat.state == SeatState::Expired);
+        if ran_out && !answered { Ending::TimedOut } else { Ending::Undecided }
+    }
+
+    fn by_decision_rule(&self, stage: &Stage) -> Lead {
         let seats = self.seats_at(self.current);
         let tally = |single: bool, seats_in_all: usize, vacancies: usize| {
             let group = seats.clone().filter(|seat| !seat.replaced && seat.single == single);
@@ -44,16 +57,13 @@ impl Verification {
         let awaited = groups.clone().any(|(_, tally)| tally.awaited > 0);
         let standing = groups.map(|(rule, tally)| rule.standing(*tally)).reduce(Standing::and);
 
-        let answered = seats.clone().any(|seat| seat.answer().is_some());
-        let ran_out = stage.lapsed || seats.clone().any(|seat| seat.state == SeatState::Expired);
-        let undecided = if ran_out && !answered { Ending::TimedOut } else { Ending::Undecided };
         match standing {
             // A vote has no seats; it ends by its count, or by the verification's deadline.
-            None => stage.staffed.then_some(undecided),
-            Some(standing) if !standing.is_settled() || (stage.await_all && awaited) => None,
-            Some(Standing { failed: true, .. }) => Some(Ending::Failed),
-            Some(Standing { passed: true, .. }) => Some(Ending::Passed),
-            Some(_) => Some(undecided),
+            None if !stage.staffed => Lead::Wait,
+            Some(standing) if !standing.is_settled() || (stage.await_all && awaited) => Lead::Wait,
+            Some(Standing { failed: true, .. }) => Lead::End(Ending::Failed),
+            Some(Standing { passed: true, .. }) => Lead::End(Ending::Passed),
+            _ => Lead::GiveUp(None),
         }
     }
 }
@@ -67,10 +77,25 @@ impl Transition {
     pub(super) fn advance(&mut self) {
         loop {
             self.lapse();
-            let state = &self.state;
-            match state.open_stage().and_then(|stage| stage.ending.or_else(|| state.ending_of(stage))) {
-                Some(ending) => self.end_stage(ending),
-                None => return,
+            if self.lapse_round() {
+                continue;
+            }
+            match self
+                .state
+                .open_stage()
+                .map(|stage| (self.state.next_move(stage), self.state.undecided(stage)))
+            {
+                None | Some((Lead::Wait, _)) => return,
+                Some((Lead::Ask(verifiers), _)) => {
+                    verifiers
+                        .into_iter()
+                        .for_each(|(subject, latency)| self.seat_picked(subject, latency, None));
+                }
+                Some((Lead::End(ending), _)) => self.end_stage(ending),
+                Some((Lead::GiveUp(note), ending)) => {
+                    self.stage().notes.extend(note);
+                    self.end_stage(ending);
+                }
             }
         }
     }
@@ -136,7 +161,7 @@ impl Transition {
         let (position, place) = (self.state.current, self.stage().place);
         self.data.steps.push(Step::StageEnded { stage: place.stage, fallback: place.fallback, ending });
         match ending {
-            Ending::Failed => self.conclude(Status::Failed),
+            Ending::Failed => self.reach_verdict(false),
             Ending::Passed => self.open_next_stage(),
             Ending::Skipped if place.fallback == 0 => self.open_next_stage(),
             // A skipped fallback leaves the stage before it undecided, so it never clears the way.
@@ -160,7 +185,7 @@ impl Transition {
         match (self.state.current + 1..stages.len()).find(|next| stages[*next].place.fallback == 0) {
             Some(next) => self.open_stage(next),
             None if stages.iter().any(|stage| stage.ending == Some(Ending::Passed)) => {
-                self.conclude(Status::Passed);
+                self.reach_verdict(true);
             }
             None => self.conclude(Status::Inconclusive),
         }

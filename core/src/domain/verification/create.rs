@@ -5,18 +5,21 @@ use utoipa::ToSchema;
 
 use super::event::EventData;
 use super::stage::Gate;
-use super::{Ending, Event, EventType, Source, Stage, Status, Transition, Verification};
+use super::{Credits, Ending, EventType, Source, Stage, Status, Transition, Verification};
 use crate::domain::answer::{ResultStatus, quote};
 use crate::domain::check::{Budget, Scope, is_schema};
 use crate::domain::json::{Json, present};
 use crate::domain::limits::{METADATA_BYTES, TEXT_BYTES};
-use crate::domain::method::{Auction, Automatic, Direct, Job, Method, Named, Poll, Ranked};
+use crate::domain::method::{Adaptive, Auction, Automatic, Direct, Job, Method, Named, Poll, Ranked};
 use crate::domain::names::{Name, SubjectId, TaskId, VerificationId};
 use crate::domain::payload::Payload;
 use crate::domain::plan::{Compiled, MethodName, Place, Plan, StagePlan};
 use crate::domain::policy::Policy;
 use crate::domain::refusal::Refusal;
-use crate::domain::time::Time;
+use crate::domain::time::{Seconds, Time};
+
+/// The deadline of a verification that holds credits and names none.
+const LONGEST_HOLD: Seconds = Seconds::whole(7 * 24 * 3600);
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -179,6 +182,7 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
     }
     let mut budget = Budget::default();
     let mut doomed = false;
+    let fee = plan.fee;
     let stage = |((place, plan), compiled): ((Place, &StagePlan), &Compiled)| {
         let when = compiled.when.as_ref().filter(|_| !doomed);
         let gate = match when.map(|when| when.holds(&scope, &mut budget)) {
@@ -198,18 +202,22 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
             MethodName::Assert => Method::Assert(automatic),
             MethodName::Direct => Method::Direct(Direct::of(plan)),
             MethodName::Ranked => Method::Ranked(Ranked {}),
-            MethodName::Auction => Method::Auction(Auction::of(plan)),
+            MethodName::Auction => Method::Auction(Auction::of(plan, fee)),
             MethodName::Elect => Method::Elect(Poll::default()),
             MethodName::Job => Method::Job(Job::of(plan)),
             MethodName::Vote => Method::Vote(Poll::default()),
+            MethodName::Adaptive => Method::Adaptive(Adaptive::of(plan)),
         };
-        new_stage(place, plan, gate, method)
+        let stage = new_stage(place, plan, gate, method);
+        // Where answers are paid for, everyone who was asked gets the chance to earn.
+        Stage { await_all: stage.await_all || fee.is_some(), ..stage }
     };
     plan.flat().zip(compiled).map(stage).collect()
 }
 
 impl Verification {
-    pub fn create(mut request: CreateRequest, given: Circumstances) -> Result<(Self, Event), Refusal> {
+    /// The change that makes it. Its event is certain.
+    pub fn create(mut request: CreateRequest, given: Circumstances) -> Result<Transition, Refusal> {
         let Circumstances { id, now, actor, author, authenticated, policy } = given;
         Refusal::unless_within("metadata", request.metadata.as_ref().map_or(0, Json::size), METADATA_BYTES)?;
         let pointer = request.sub_task_data_ptr.as_ref().map_or(0, String::len);
@@ -233,6 +241,8 @@ impl Verification {
             None => plan_for_seats(named, &author).map(|(plan, stage)| (plan, vec![stage]))?,
         };
 
+        let (fee, min_stake, hold) = (plan.fee, plan.min_stake.unwrap_or(0), plan.greatest_cost());
+        let deadline = request.deadline.or_else(|| (hold > 0).then(|| now.after(LONGEST_HOLD)));
         let work_digest = request.work.as_ref().map(Json::digest);
         let state = Self {
             version: 0,
@@ -248,7 +258,7 @@ impl Verification {
             authenticated,
             created_at: now,
             updated_at: request.updated_at,
-            deadline: request.deadline,
+            deadline,
             decided_at: None,
             work_digest: work_digest.clone(),
             input: request.input.map(Payload::Inline),
@@ -261,6 +271,11 @@ impl Verification {
             stages,
             current: 0,
             seats: Vec::new(),
+            credits: (fee.is_some() || min_stake > 0).then_some(Credits { fee, min_stake, hold }),
+            dispute_terms: plan.dispute,
+            rounds: Vec::new(),
+            audit: None,
+            ruling: None,
             edits: 0,
             deleted: false,
         };
@@ -272,7 +287,6 @@ impl Verification {
             transition.open_stage(0);
             transition.advance();
         }
-        let (state, event) = transition.finish();
-        Ok((state, event.expect("a creation has a cause")))
+        Ok(transition)
     }
 }

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Ending, Seat, SeatState, Sight, Source, Stage, Status, Verdict, Verification};
+use super::review::{Finding, Review};
+use super::{Credits, Ending, Seat, SeatState, Sight, Source, Stage, Status, Verdict, Verification};
 use crate::domain::answer::{Answer, ResultData, ResultStatus};
 use crate::domain::json::Json;
 use crate::domain::limits::PUSH_BYTES;
@@ -45,6 +46,17 @@ pub struct Document {
     stages: Vec<StageProgress>,
     single_subject_results: Vec<SeatResult>,
     multi_agent_results: Vec<SeatResult>,
+    /// What the plan holds and pays, if it names credits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    credits: Option<Credits>,
+    /// One for each verdict that was provisional, oldest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reviews: Option<Vec<Review>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audit: Option<Finding>,
+    /// One that came when the status was final, and changed only reputations.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ruling: Option<Finding>,
     deadline: Option<Time>,
     created_at: Time,
     pub updated_at: Option<Time>,
@@ -75,6 +87,8 @@ struct StageProgress {
     /// Absent until it ends.
     ending: Option<Ending>,
     social_task_id: Option<SocialTaskId>,
+    /// For an adaptive stage, as in the verdict.
+    confidence: Option<f64>,
     /// Best first, once bidding has closed.
     bids: Option<Vec<Bid>>,
 }
@@ -144,6 +158,10 @@ impl Document {
         "policy",
         "policy_version",
         "stages",
+        "credits",
+        "reviews",
+        "audit",
+        "ruling",
         "deadline",
         "created_at",
         "authenticated",
@@ -158,7 +176,7 @@ impl Document {
         // The stage that a verifier is here for. To one who is blind, a later seat would tell how it ended.
         let position = match sight {
             Sight::Whole => None,
-            Sight::Verifier { subject, blind } => {
+            Sight::Verifier { subject, blind, .. } => {
                 let seat = state.seats.iter().rfind(|seat| seat.subject == *subject);
                 let asked_now = *blind && state.stages[state.current].method.social_task().is_some();
                 let held = seat.filter(|seat| seat.is_open() || !asked_now);
@@ -197,6 +215,11 @@ impl Document {
             stages: stages.map(|(position, stage)| StageProgress::of(stage, position, state)).collect(),
             single_subject_results: seats(true),
             multi_agent_results: seats(false),
+            credits: state.credits,
+            reviews: (sight.sees_status() && !state.rounds.is_empty())
+                .then(|| state.rounds.iter().map(|round| Review::of(round, sight)).collect()),
+            audit: state.audit.clone().filter(|_| !sight.is_blind()),
+            ruling: state.ruling.clone().filter(|_| !sight.is_blind()),
             deadline: state.deadline,
             created_at: state.created_at,
             updated_at: state.updated_at,
@@ -215,7 +238,10 @@ impl Document {
                     seat.verification_output = Json::empty_object();
                 }
             },
-            |it| it.stages.iter_mut().for_each(|stage| stage.bids = None),
+            |it| {
+                it.stages.iter_mut().for_each(|stage| stage.bids = None);
+                it.reviews = None;
+            },
             |it| it.verdict.iter_mut().for_each(|verdict| verdict.reasons.truncate(10)),
             |it| (it.single_subject_results, it.multi_agent_results) = (Vec::new(), Vec::new()),
         ];
@@ -240,6 +266,7 @@ impl StageProgress {
             method: stage.method.name(),
             opened_at: stage.opened_at,
             ending: stage.ending,
+            confidence: state.confidence_at(position),
             social_task_id: stage.method.social_task().cloned(),
             bids: match &stage.method {
                 Method::Auction(auction) if awarded => Some(auction.bids.clone()),
@@ -251,7 +278,8 @@ impl StageProgress {
 
 impl SeatResult {
     fn of(seat: &Seat, stage: &Stage, sight: &Sight) -> Self {
-        let hidden = matches!(sight, Sight::Verifier { subject, blind: true } if *subject != seat.subject);
+        let hidden =
+            matches!(sight, Sight::Verifier { subject, blind: true, .. } if *subject != seat.subject);
         let sent = seat.submission.as_ref();
         let (status, answer) = match (&seat.state, sent.map(|sent| sent.status)) {
             (SeatState::Open, Some(ResultStatus::InProgress)) => (SeatStatus::InProgress, None),

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::create::plan_for_seats;
+use super::transition::Outcome;
 use super::{Document, EventType, Seat, SeatRequest, Source, Status, Transition};
 use crate::domain::fields;
 use crate::domain::json::{Json, Node};
@@ -147,7 +148,7 @@ fn added(list: &str, given: Option<Vec<Json>>, document: &Node, single: bool) ->
 }
 
 impl Transition {
-    pub(super) fn edit(&mut self, edit: Edit) -> Result<Option<EventType>, Refusal> {
+    pub(super) fn edit(&mut self, edit: Edit) -> Outcome {
         let changes = [
             edit.verification_type.is_some(),
             edit.workflow_level.is_some(),

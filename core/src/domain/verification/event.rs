@@ -30,6 +30,10 @@ pub enum EventType {
     Answered,
     Cancelled,
     Deleted,
+    Disputed,
+    JurorVoted,
+    Ruled,
+    Audited,
     /// The service moved it on: a deadline fell, or verifiers were found.
     Advanced,
 }
@@ -58,13 +62,15 @@ pub enum Step {
     VoteOpened { stage: usize, fallback: usize },
     SeatFilled { subject_id: SubjectId },
     SeatExpired { subject_id: SubjectId },
+    JuryCounted { for_worker: usize, against_worker: usize },
+    Overturned,
     Decided { status: Status },
 }
 
 impl Event {
     /// One who may still answer sees the author's events and its own, without what followed them.
     pub fn seen_with(mut self, sight: &Sight) -> Option<Self> {
-        let Sight::Verifier { subject, blind: true } = sight else { return Some(self) };
+        let Sight::Verifier { subject, blind: true, .. } = sight else { return Some(self) };
         let public = matches!(self.kind, EventType::Created | EventType::Updated);
         self.data.steps.clear();
         self.data.status = Some(Status::Pending);

@@ -4,15 +4,22 @@
 //! timer, inbox entries, the board) is a function of the state, so it cannot drift from it.
 
 mod advance;
+mod answering;
 mod create;
+mod credits;
 mod document;
 mod edit;
 mod event;
+mod lessons;
+mod news;
 mod reasons;
+mod review;
 mod seat;
 mod sight;
+mod staffing;
 mod stage;
 mod transition;
+mod withdrawal;
 
 #[cfg(test)]
 mod properties;
@@ -21,12 +28,17 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use create::{Circumstances, CreateRequest, SeatRequest};
+pub use credits::Credits;
 pub use document::{Document, Tombstone};
 pub use edit::{Edit, EditRequest};
 pub use event::{Event, EventType};
+pub use lessons::{Lesson, Pupils};
+pub use news::News;
 pub use reasons::Verdict;
+pub use review::{DisputeTerms, JuryBallot};
 pub use seat::{Seat, SeatState};
 pub use sight::{Offer, Sight};
+pub use staffing::Supply;
 pub use stage::{Ending, Stage};
 pub use transition::{Command, Qualification, Transition};
 
@@ -105,6 +117,14 @@ pub struct Verification {
     /// The position in `stages` of the one that is open, or was last.
     pub current: usize,
     pub seats: Vec<Seat>,
+    pub credits: Option<Credits>,
+    dispute_terms: Option<DisputeTerms>,
+    /// One for each verdict that was provisional.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<review::Round>,
+    audit: Option<review::Finding>,
+    /// One that came when the status was final.
+    ruling: Option<review::Finding>,
     /// Changes by PUT or progress.
     edits: u32,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -166,7 +186,11 @@ impl Verification {
         let seats = self.seats.iter().filter(|seat| seat.is_open()).map(|seat| self.deadline_of(seat));
         let stage = self.open_stage().map(|stage| [self.deadline, stage.closes_at()]);
         let need = self.next_need().and_then(|(_, from)| from);
-        seats.chain(stage.into_iter().flatten()).chain([need]).flatten().min()
+        seats
+            .chain(stage.into_iter().flatten())
+            .chain([need, self.open_round().map(review::Round::next_due)])
+            .flatten()
+            .min()
     }
 
     /// The payloads that make a document bulky, which is all but the plan.

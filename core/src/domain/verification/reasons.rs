@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::review::{Resolution, Round};
 use super::{Ending, Seat, SeatState, Status, Verification};
-use crate::domain::answer::Answer;
+use crate::domain::answer::{Answer, quote};
 use crate::domain::json::Json;
+use crate::domain::method::Method;
 use crate::domain::names::SubjectId;
 use crate::domain::time::Time;
 
@@ -14,6 +16,9 @@ pub struct Verdict {
     pub outcome: Status,
     pub decided_at: Time,
     pub reasons: Vec<Reason>,
+    /// From an adaptive stage: how sure it is, and no more than audits have shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -31,7 +36,9 @@ impl Reason {
 
 impl Verification {
     pub fn verdict(&self) -> Option<Verdict> {
-        let (outcome, decided_at) = (self.status, self.decided_at?);
+        let provisional =
+            self.open_round().map(|round| if round.pass { Status::Passed } else { Status::Failed });
+        let (outcome, decided_at) = (provisional.unwrap_or(self.status), self.decided_at?);
         let last = self.stages.get(self.current)?.place.stage;
         let ran = self.stages.iter().enumerate().filter_map(|(at, stage)| Some((at, stage, stage.ending?)));
         let telling = ran.filter(|(_, stage, ending)| match outcome {
@@ -40,8 +47,9 @@ impl Verification {
             Status::Cancelled => false,
             _ => stage.place.stage == last,
         });
-        let mut reasons = Vec::new();
+        let (mut reasons, mut confidence) = (Vec::new(), None);
         for (position, stage, ending) in telling {
+            confidence = self.confidence_at(position).or(confidence);
             let speaker = format!(
                 "{}/{}",
                 SubjectId::service(),
@@ -54,10 +62,12 @@ impl Verification {
                 Some(Reason { subject_id: seat.subject.to_string(), reason: explain(seat, ending)? })
             }));
         }
+        reasons.extend(self.rounds.iter().flat_map(review_reasons).filter(|_| outcome != Status::Cancelled));
         let late = self.deadline.filter(|deadline| *deadline <= decided_at);
         match (outcome, late) {
             (Status::Passed | Status::Failed, _) => {}
             (Status::Cancelled, _) => reasons.push(Reason::of_service("it was cancelled".into())),
+            _ if self.rounds.last().is_some_and(|round| round.resolution == Some(Resolution::Nobody)) => {}
             (_, Some(at)) => reasons.push(Reason::of_service(format!("its deadline, {at}, came first"))),
             _ if !reasons.is_empty() => {}
             _ if self.stages[self.current].ending == Some(Ending::Skipped) && self.none_ran() => {
@@ -65,12 +75,41 @@ impl Verification {
             }
             _ => reasons.push(Reason::of_service("no verifier answered in time".into())),
         }
-        Some(Verdict { outcome, decided_at, reasons })
+        Some(Verdict { outcome, decided_at, reasons, confidence })
+    }
+
+    /// How sure an adaptive stage is of the pass or fail that it gave, unless a review found otherwise.
+    pub(super) fn confidence_at(&self, position: usize) -> Option<f64> {
+        let stage = &self.stages[position];
+        let Method::Adaptive(adaptive) = &stage.method else { return None };
+        let stands = matches!(stage.ending?, Ending::Passed | Ending::Failed)
+            && !self.rounds.iter().any(Round::is_overturned);
+        adaptive.confidence(&self.seats_at(position).collect::<Vec<_>>()).filter(|_| stands)
     }
 
     fn none_ran(&self) -> bool {
         self.stages.iter().all(|stage| stage.ending.is_none_or(|ending| ending == Ending::Skipped))
     }
+}
+
+fn review_reasons(round: &Round) -> Vec<Reason> {
+    let verdict = if round.pass { "pass" } else { "fail" };
+    let done = if round.is_overturned() { "overturned" } else { "upheld" };
+    let told = match &round.resolution {
+        None | Some(Resolution::Window) => return Vec::new(),
+        Some(Resolution::Nobody) => {
+            format!("the {verdict} was disputed, and neither a jury nor a ruling decided it")
+        }
+        Some(Resolution::Jury { .. }) => format!("a jury {done} the {verdict}"),
+        Some(Resolution::Ruling { reason, .. }) => {
+            let reason: String = reason.iter().map(|reason| format!(": {reason}")).collect();
+            quote(&format!("the operator {done} the {verdict}{reason}"))
+        }
+    };
+    let won = round.dispute.iter().filter(|_| round.is_overturned());
+    let won =
+        won.map(|dispute| Reason { subject_id: dispute.by.to_string(), reason: dispute.reason.clone() });
+    won.chain([Reason::of_service(told)]).collect()
 }
 
 /// What `seat` has to do with how its stage ended. Nothing that happened later is told.

@@ -13,29 +13,45 @@ use crate::domain::time::Time;
 pub enum Sight {
     /// The author, the operator or an observer.
     Whole,
-    /// `blind` while it may still answer.
-    Verifier { subject: SubjectId, blind: bool },
+    /// `blind` while it may still answer. One who is there for a dispute sees that much of it even so.
+    Verifier { subject: SubjectId, blind: bool, in_dispute: bool },
 }
 
 /// What the open stage offers to any qualified verifier.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Offer {
-    Job { until: Option<Time> },
-    Auction { until: Time },
+    Job {
+        until: Option<Time>,
+    },
+    Auction {
+        until: Time,
+    },
+    /// A place on the jury.
+    Dispute {
+        until: Time,
+    },
 }
 
 impl Sight {
     /// The sight of a verifier that has no part yet.
     pub fn of_newcomer(subject: &SubjectId, verification: &Verification) -> Self {
-        Self::Verifier { subject: subject.clone(), blind: !verification.status.is_final() }
+        Self::Verifier {
+            subject: subject.clone(),
+            blind: !verification.status.is_final(),
+            in_dispute: verification.status == Status::Disputed,
+        }
     }
 
     pub fn is_blind(&self) -> bool {
         matches!(self, Self::Verifier { blind: true, .. })
     }
 
+    pub fn sees_status(&self) -> bool {
+        !matches!(self, Self::Verifier { blind: true, in_dispute: false, .. })
+    }
+
     pub fn status_of(&self, verification: &Verification) -> Status {
-        if self.is_blind() { Status::Pending } else { verification.status }
+        if self.sees_status() { verification.status } else { Status::Pending }
     }
 }
 
@@ -48,6 +64,10 @@ impl Verification {
     }
 
     pub fn offer(&self, now: Time) -> Option<Offer> {
+        if let Some(dispute) = self.open_round().and_then(|round| round.dispute.as_ref()) {
+            return (!dispute.counted && now < dispute.closes_at)
+                .then_some(Offer::Dispute { until: dispute.closes_at });
+        }
         let stage = self.open_stage().filter(|_| self.vacancies() > 0)?;
         match &stage.method {
             Method::Job(_) => Some(Offer::Job { until: Time::earliest(stage.closes_at(), self.deadline) }),
@@ -78,7 +98,10 @@ impl Verification {
         let mut stages = self.stages.iter().enumerate();
         let mut seats = self.seats.iter().filter(|seat| seat.subject == *subject).peekable();
         let seated = seats.peek().is_some();
+        let disputed =
+            self.rounds.iter().any(|round| round.dispute.as_ref().is_some_and(|it| it.by == *subject));
         let takes_part = seated
+            || disputed
             || stages.clone().any(|(position, stage)| match &stage.method {
                 Method::Auction(auction) => auction.bid_of(subject).is_some(),
                 method => method.social_task().is_some() && votes_at(position),
@@ -92,6 +115,10 @@ impl Verification {
         };
         let may_be_asked = !self.status.is_final() && (!seated || stages.any(asked_later));
         let blind = may_be_asked || seats.any(|seat| seat.is_open());
-        takes_part.then(|| Sight::Verifier { subject: subject.clone(), blind })
+        takes_part.then(|| Sight::Verifier {
+            subject: subject.clone(),
+            blind,
+            in_dispute: disputed && self.status == Status::Disputed,
+        })
     }
 }

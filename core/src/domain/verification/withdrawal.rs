@@ -1,0 +1,68 @@
+//! Cancelling and deleting.
+
+use super::review::Resolution;
+use super::transition::Outcome;
+use super::{EventType, Seat, SeatState, Status, Transition};
+use crate::domain::caller::Caller;
+use crate::domain::refusal::Refusal;
+
+impl Transition {
+    pub(super) fn cancel(&mut self, caller: &Caller) -> Outcome {
+        match self.state.status {
+            Status::Cancelled => Ok(None),
+            status if status.is_final() => Err(Refusal::conflict(
+                "already_final",
+                format!("it is {status}, and a final status never changes"),
+            )),
+            _ => self.withdraw(caller).map(|()| Some(EventType::Cancelled)),
+        }
+    }
+
+    pub(super) fn delete(&mut self, caller: &Caller) -> Outcome {
+        self.withdraw(caller)?;
+        let state = &mut self.state;
+        state.deleted = true;
+        (state.input, state.work, state.criteria, state.plan) = (None, None, None, None);
+        (state.metadata, state.first_metadata, state.sub_task_data_ptr) = (None, None, None);
+        for finding in [&mut state.audit, &mut state.ruling].into_iter().flatten() {
+            finding.reason = None;
+        }
+        for round in &mut state.rounds {
+            round.dispute.iter_mut().for_each(|dispute| dispute.reason.clear());
+            if let Some(Resolution::Ruling { reason, .. }) = &mut round.resolution {
+                *reason = None;
+            }
+        }
+        for stage in &mut state.stages {
+            stage.erase();
+        }
+        for seat in &mut state.seats {
+            seat.data = None;
+            if let SeatState::Answered { reason, .. } = &mut seat.state {
+                *reason = None;
+            }
+        }
+        Ok(Some(EventType::Deleted))
+    }
+
+    /// Ends whatever is still open. An author cannot take its work back from a verdict under way.
+    fn withdraw(&mut self, caller: &Caller) -> Result<(), Refusal> {
+        if !self.state.status.is_final() {
+            let under_way =
+                self.state.status != Status::Pending || self.state.seats.iter().any(Seat::has_answered);
+            if under_way && !caller.is_operator() {
+                let detail =
+                    "a verifier has answered, so only the operator can withdraw this; wait for the verdict";
+                return Err(Refusal::forbidden("already_answered", detail));
+            }
+            if let Some(round) = self.state.rounds.last_mut() {
+                round.resolution.get_or_insert(Resolution::Nobody);
+            }
+            self.conclude(Status::Cancelled);
+        }
+        for seat in self.state.seats.iter_mut().filter(|seat| seat.is_open()) {
+            seat.state = SeatState::Cancelled;
+        }
+        Ok(())
+    }
+}
