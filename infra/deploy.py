@@ -19,6 +19,12 @@ from tools import ROOT, TARGET, installed
 PACKAGE = "countersign-functions"
 # The machine field of an ELF header.
 ARCHITECTURES = {b"\x3e\x00": "x86_64", b"\xb7\x00": "arm64"}
+REPORTED = {
+    "Url": "COUNTERSIGN_URL",
+    "WebSocketUrl": "COUNTERSIGN_WEBSOCKET_URL",
+    "JudgeKeysSecret": "JUDGE_KEYS_SECRET",
+    "NatsLoginSecret": "NATS_LOGIN_SECRET",
+}
 
 
 def parameter(text: str) -> tuple[str, str]:
@@ -84,6 +90,17 @@ def deploy(stack: str, parameters: dict[str, str], scratch: Path) -> dict[str, s
     return {output["OutputKey"]: output["OutputValue"] for output in description["Outputs"]}
 
 
+def admin_key(outputs: dict[str, str]) -> str:
+    secret = boto3.client("secretsmanager").get_secret_value(SecretId=outputs["AdminKeySecret"])
+    return str(secret["SecretString"])
+
+
+def report(outputs: dict[str, str]) -> None:
+    for output, variable in REPORTED.items():
+        if output in outputs:
+            print(f"{variable}={outputs[output]}")
+
+
 def to_aws(chosen: argparse.Namespace, scratch: Path) -> None:
     # Asked before the build, so that missing credentials show at once.
     region = boto3.client("cloudformation").meta.region_name
@@ -93,8 +110,7 @@ def to_aws(chosen: argparse.Namespace, scratch: Path) -> None:
     pack(binary, scratch)
     parameters = {**dict(chosen.parameters), "Architecture": architecture_of(binary)}
     outputs = deploy(chosen.stack, parameters, scratch)
-    print(f"COUNTERSIGN_URL={outputs['Url']}")
-    print(f"COUNTERSIGN_WEBSOCKET_URL={outputs['WebSocketUrl']}")
+    report(outputs)
     print("# To read the operator's key:")
     print(f"# aws secretsmanager get-secret-value --region {region} --query SecretString --output text \\")
     print(f"#   --secret-id {outputs['AdminKeySecret']}")
@@ -104,19 +120,22 @@ def to_emulator(chosen: argparse.Namespace, scratch: Path) -> None:
     pack(chosen.binary or build(None), scratch)
     with emulator.running(chosen.port, scratch) as (process, address):
         outputs = deploy(chosen.stack, {**dict(chosen.parameters), "EmulatorAddress": address}, scratch)
-        secret = boto3.client("secretsmanager").get_secret_value(SecretId=outputs["AdminKeySecret"])
         print(f"AWS_ENDPOINT_URL=http://{address}")
-        print(f"COUNTERSIGN_URL={outputs['Url']}")
-        print(f"COUNTERSIGN_WEBSOCKET_URL={outputs['WebSocketUrl']}")
-        print(f"COUNTERSIGN_ADMIN_KEY={secret['SecretString']}", flush=True)
+        report(outputs)
+        print(f"COUNTERSIGN_ADMIN_KEY={admin_key(outputs)}", flush=True)
         print("The emulator runs until you interrupt it, and keeps nothing.", file=sys.stderr)
         sys.exit(f"the emulator stopped, with status {process.wait()}")
 
 
-def main() -> None:
-    chosen = options()
+def stop_on_signals() -> None:
+    """Each signal unwinds as an interrupt does, so that the emulator is stopped too."""
     for stop in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(stop, signal.default_int_handler)
+
+
+def main() -> None:
+    chosen = options()
+    stop_on_signals()
     try:
         with tempfile.TemporaryDirectory(prefix="countersign-") as scratch:
             (to_emulator if chosen.emulator else to_aws)(chosen, Path(scratch))

@@ -25,6 +25,8 @@ SETTINGS = {
     "IOT_MTLS_ENABLED": "0",
     "DOCKER_HOST": "unix:///nonexistent.sock",
     "LOG_LEVEL": "WARNING",
+    # It polls each idle function, so those that a burst leaves behind would slow everything.
+    "LAMBDA_WARM_TTL_SECONDS": "5",
 }
 
 

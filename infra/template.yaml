@@ -36,7 +36,7 @@ Parameters:
     MinValue: 2
     MaxValue: 1000
   OutboundConcurrency:
-    Description: The most workers that call webhooks, NATS and sockets
+    Description: The most workers that call webhooks and sockets
     Type: Number
     Default: 50
     MinValue: 2
@@ -47,6 +47,33 @@ Parameters:
     Default: 2
     MinValue: 2
     MaxValue: 1000
+  NatsConcurrency:
+    Description: The most workers that publish to NATS, each with a connection
+    Type: Number
+    Default: 20
+    MinValue: 2
+    MaxValue: 1000
+  NatsUrl:
+    Description: The broker, as in tls://nats.example.com:4222, if any. Its password goes in the NatsLogin secret.
+    Type: String
+    Default: ""
+    AllowedPattern: "|[a-z]+://[^@ ]+"
+    ConstraintDescription: must be a URL with no token or password in it
+  NatsPrefix:
+    Type: String
+    Default: countersign
+    AllowedPattern: '[\w-]+(\.[\w-]+)*'
+    MaxLength: 100
+  NatsCommands:
+    Description: Whether to take commands from NATS. The broker's permissions must then say who may send as whom.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  NatsPlainSubjects:
+    Description: Whether verdicts also go to the plain subjects, which anyone on the bus can read
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
   LogDays:
     Type: Number
     Default: 30
@@ -62,6 +89,7 @@ Parameters:
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  HasNats: !Not [!Equals [!Ref NatsUrl, ""]]
   OnEmulator: !Not [!Equals [!Ref EmulatorAddress, ""]]
 
 Globals:
@@ -79,6 +107,11 @@ Globals:
         COUNTERSIGN_TABLE: !Ref Table
         COUNTERSIGN_INDEX_SHARDS: !Sub "${IndexShards}"
         COUNTERSIGN_ADMIN_KEY_SECRET: !GetAtt AdminKey.Id
+        COUNTERSIGN_JUDGE_KEYS_SECRET: !GetAtt JudgeKeys.Id
+        COUNTERSIGN_NATS: !Ref NatsUrl
+        COUNTERSIGN_NATS_PREFIX: !Ref NatsPrefix
+        COUNTERSIGN_NATS_COMMANDS: !Ref NatsCommands
+        COUNTERSIGN_NATS_PLAIN_SUBJECTS: !Ref NatsPlainSubjects
         COUNTERSIGN_WEBSOCKET_URL: !If
           - OnEmulator
           - !Sub ws://${EmulatorAddress}/_aws/execute-api/${SocketApi}/ws
@@ -97,6 +130,11 @@ Outputs:
       - !Sub wss://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/ws
   AdminKeySecret:
     Value: !GetAtt AdminKey.Id
+  JudgeKeysSecret:
+    Value: !GetAtt JudgeKeys.Id
+  NatsLoginSecret:
+    Condition: HasNats
+    Value: !GetAtt NatsLogin.Id
   Table:
     Value: !Ref Table
   LogGroup:
@@ -143,6 +181,20 @@ Resources:
       GenerateSecretString:
         PasswordLength: 48
         ExcludeCharacters: '!"#$%&''()*+,-./:;<=>?@[\]^_`{|}~'
+
+  # The operator fills these two. Changing either here would empty it.
+  JudgeKeys:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: The judges' API keys, each under the name that its api_key_env gives
+      SecretString: "{}"
+
+  NatsLogin:
+    Type: AWS::SecretsManager::Secret
+    Condition: HasNats
+    Properties:
+      Description: What the broker asks for, of credentials, token, user, password and ca
+      SecretString: "{}"
 
   Logs:
     Type: AWS::Logs::LogGroup
@@ -212,6 +264,28 @@ Resources:
               - !GetAtt JudgesQueue.Arn
               - !GetAtt OutboundQueue.Arn
               - !GetAtt ParkedQueue.Arn
+              - !If [HasNats, !GetAtt NatsQueue.Arn, !Ref AWS::NoValue]
+
+  JudgeKeysPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !GetAtt JudgeKeys.Id
+
+  NatsLoginPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasNats
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !GetAtt NatsLogin.Id
 
   ReaderRole:
     Type: AWS::IAM::Role
@@ -368,6 +442,7 @@ Resources:
           COUNTERSIGN_QUEUE_JUDGES: !Ref JudgesQueue
           COUNTERSIGN_QUEUE_OUTBOUND: !Ref OutboundQueue
           COUNTERSIGN_QUEUE_PARKED: !Ref ParkedQueue
+          COUNTERSIGN_QUEUE_NATS: !If [HasNats, !Ref NatsQueue, ""]
 
   WatcherSource:
     Type: AWS::Lambda::EventSourceMapping
@@ -407,6 +482,35 @@ Resources:
           COUNTERSIGN_QUEUE_JUDGES: !Ref JudgesQueue
           COUNTERSIGN_QUEUE_OUTBOUND: !Ref OutboundQueue
           COUNTERSIGN_QUEUE_PARKED: !Ref ParkedQueue
+      Events:
+        EachMinute:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+
+  # Lambda has no event source for NATS, so each minute a function listens until the next.
+
+  NatsInboundRole:
+    Type: AWS::IAM::Role
+    Condition: HasNats
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy, !Ref NatsLoginPolicy]
+
+  NatsInboundFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasNats
+    Properties:
+      Handler: nats-inbound
+      Role: !GetAtt NatsInboundRole.Arn
+      MemorySize: 256
+      Timeout: 110
+      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: !GetAtt NatsLogin.Id
       Events:
         EachMinute:
           Type: Schedule
@@ -508,13 +612,13 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Alarms]
 
-  # The rest is generated from the lanes and the route table. To renew it:
+  # The rest is generated from the queues and the route table. To renew it:
   # UPDATE_GOLDEN=1 cargo test --workspace --test template
 
   InternalQueue:
     Type: AWS::SQS::Queue
     Properties:
-      VisibilityTimeout: 360
+      VisibilityTimeout: 1080
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt InternalDeadLetters.Arn
         maxReceiveCount: 5
@@ -543,7 +647,10 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
-      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy]
+      ManagedPolicyArns:
+        - !Ref LogPolicy
+        - !Ref ReadPolicy
+        - !Ref WritePolicy
       Policies:
         - PolicyName: queue
           PolicyDocument:
@@ -557,7 +664,7 @@ Resources:
     Properties:
       Handler: effect-worker
       Role: !GetAtt InternalRole.Arn
-      Timeout: 60
+      Timeout: 180
   InternalSource:
     Type: AWS::Lambda::EventSourceMapping
     Properties:
@@ -572,7 +679,7 @@ Resources:
   JudgesQueue:
     Type: AWS::SQS::Queue
     Properties:
-      VisibilityTimeout: 360
+      VisibilityTimeout: 1080
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt JudgesDeadLetters.Arn
         maxReceiveCount: 5
@@ -601,7 +708,11 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
-      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy]
+      ManagedPolicyArns:
+        - !Ref LogPolicy
+        - !Ref ReadPolicy
+        - !Ref WritePolicy
+        - !Ref JudgeKeysPolicy
       Policies:
         - PolicyName: queue
           PolicyDocument:
@@ -615,7 +726,7 @@ Resources:
     Properties:
       Handler: effect-worker
       Role: !GetAtt JudgesRole.Arn
-      Timeout: 60
+      Timeout: 180
   JudgesSource:
     Type: AWS::Lambda::EventSourceMapping
     Properties:
@@ -630,7 +741,7 @@ Resources:
   OutboundQueue:
     Type: AWS::SQS::Queue
     Properties:
-      VisibilityTimeout: 360
+      VisibilityTimeout: 1080
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt OutboundDeadLetters.Arn
         maxReceiveCount: 5
@@ -659,7 +770,12 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
-      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy, !Ref PushPolicy]
+      ManagedPolicyArns:
+        - !Ref LogPolicy
+        - !Ref ReadPolicy
+        - !Ref WritePolicy
+        - !Ref PushPolicy
+        - !If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]
       Policies:
         - PolicyName: queue
           PolicyDocument:
@@ -673,7 +789,10 @@ Resources:
     Properties:
       Handler: effect-worker
       Role: !GetAtt OutboundRole.Arn
-      Timeout: 60
+      Timeout: 180
+      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: !If [HasNats, !GetAtt NatsLogin.Id, ""]
   OutboundSource:
     Type: AWS::Lambda::EventSourceMapping
     Properties:
@@ -688,7 +807,7 @@ Resources:
   ParkedQueue:
     Type: AWS::SQS::Queue
     Properties:
-      VisibilityTimeout: 360
+      VisibilityTimeout: 1080
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt ParkedDeadLetters.Arn
         maxReceiveCount: 5
@@ -717,7 +836,13 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
-      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy, !Ref PushPolicy]
+      ManagedPolicyArns:
+        - !Ref LogPolicy
+        - !Ref ReadPolicy
+        - !Ref WritePolicy
+        - !Ref PushPolicy
+        - !Ref JudgeKeysPolicy
+        - !If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]
       Policies:
         - PolicyName: queue
           PolicyDocument:
@@ -731,7 +856,10 @@ Resources:
     Properties:
       Handler: effect-worker
       Role: !GetAtt ParkedRole.Arn
-      Timeout: 60
+      Timeout: 180
+      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: !If [HasNats, !GetAtt NatsLogin.Id, ""]
   ParkedSource:
     Type: AWS::Lambda::EventSourceMapping
     Properties:
@@ -742,6 +870,77 @@ Resources:
       ScalingConfig:
         # The emulator takes a parameter for text, which it cannot count with.
         MaximumConcurrency: !If [OnEmulator, 5, !Ref ParkedConcurrency]
+
+  NatsQueue:
+    Type: AWS::SQS::Queue
+    Condition: HasNats
+    Properties:
+      VisibilityTimeout: 1080
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt NatsDeadLetters.Arn
+        maxReceiveCount: 5
+  NatsDeadLetters:
+    Type: AWS::SQS::Queue
+    Condition: HasNats
+    Properties:
+      MessageRetentionPeriod: 1209600
+  NatsDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: HasNats
+    Properties:
+      AlarmDescription: A worker kept failing. Its effects are safe in the table, and the sweep queues them again.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt NatsDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+  NatsRole:
+    Type: AWS::IAM::Role
+    Condition: HasNats
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns:
+        - !Ref LogPolicy
+        - !Ref ReadPolicy
+        - !Ref WritePolicy
+        - !If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]
+      Policies:
+        - PolicyName: queue
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt NatsQueue.Arn
+  NatsWorker:
+    Type: AWS::Serverless::Function
+    Condition: HasNats
+    Properties:
+      Handler: nats-outbound
+      Role: !GetAtt NatsRole.Arn
+      Timeout: 180
+      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: !If [HasNats, !GetAtt NatsLogin.Id, ""]
+  NatsSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Condition: HasNats
+    Properties:
+      FunctionName: !Ref NatsWorker
+      EventSourceArn: !GetAtt NatsQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig:
+        # The emulator takes a parameter for text, which it cannot count with.
+        MaximumConcurrency: !If [OnEmulator, 5, !Ref NatsConcurrency]
 
   NoRouteFunction:
     Type: AWS::Serverless::Function
@@ -1597,6 +1796,318 @@ Resources:
     Type: AWS::Lambda::Permission
     Properties:
       FunctionName: !Ref DeleteRuleFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  CreditFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: credit
+      Role: !GetAtt WriterRole.Arn
+  CreditIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt CreditFunction.Arn
+      PayloadFormatVersion: "2.0"
+  CreditRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /agents/{subject_id}/credit
+      Target: !Sub integrations/${CreditIntegration}
+  CreditPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CreditFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  SlashFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: slash
+      Role: !GetAtt WriterRole.Arn
+  SlashIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt SlashFunction.Arn
+      PayloadFormatVersion: "2.0"
+  SlashRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /agents/{subject_id}/slash
+      Target: !Sub integrations/${SlashIntegration}
+  SlashPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref SlashFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  StakeFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: stake
+      Role: !GetAtt WriterRole.Arn
+  StakeIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt StakeFunction.Arn
+      PayloadFormatVersion: "2.0"
+  StakeRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /agents/{subject_id}/stake
+      Target: !Sub integrations/${StakeIntegration}
+  StakePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref StakeFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  UnstakeFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: unstake
+      Role: !GetAtt WriterRole.Arn
+  UnstakeIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt UnstakeFunction.Arn
+      PayloadFormatVersion: "2.0"
+  UnstakeRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /agents/{subject_id}/unstake
+      Target: !Sub integrations/${UnstakeIntegration}
+  UnstakePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref UnstakeFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  GetLedgerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: get_ledger
+      Role: !GetAtt ReaderRole.Arn
+  GetLedgerIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt GetLedgerFunction.Arn
+      PayloadFormatVersion: "2.0"
+  GetLedgerRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /agents/{subject_id}/ledger
+      Target: !Sub integrations/${GetLedgerIntegration}
+  GetLedgerPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref GetLedgerFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  DisputeFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: dispute
+      Role: !GetAtt WriterRole.Arn
+  DisputeIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt DisputeFunction.Arn
+      PayloadFormatVersion: "2.0"
+  DisputeRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications/{verification_id}/dispute
+      Target: !Sub integrations/${DisputeIntegration}
+  DisputePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DisputeFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  VoteInDisputeFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: vote_in_dispute
+      Role: !GetAtt WriterRole.Arn
+  VoteInDisputeIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt VoteInDisputeFunction.Arn
+      PayloadFormatVersion: "2.0"
+  VoteInDisputeRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications/{verification_id}/dispute/votes
+      Target: !Sub integrations/${VoteInDisputeIntegration}
+  VoteInDisputePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref VoteInDisputeFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  RuleFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: rule
+      Role: !GetAtt WriterRole.Arn
+  RuleIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt RuleFunction.Arn
+      PayloadFormatVersion: "2.0"
+  RuleRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications/{verification_id}/ruling
+      Target: !Sub integrations/${RuleIntegration}
+  RulePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref RuleFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  AuditFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: audit
+      Role: !GetAtt WriterRole.Arn
+  AuditIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt AuditFunction.Arn
+      PayloadFormatVersion: "2.0"
+  AuditRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /verifications/{verification_id}/audit
+      Target: !Sub integrations/${AuditIntegration}
+  AuditPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref AuditFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ListParkedEffectsFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: list_parked_effects
+      Role: !GetAtt ReaderRole.Arn
+  ListParkedEffectsIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ListParkedEffectsFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ListParkedEffectsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /effects/parked
+      Target: !Sub integrations/${ListParkedEffectsIntegration}
+  ListParkedEffectsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ListParkedEffectsFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  RetryParkedEffectsFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: retry_parked_effects
+      Role: !GetAtt WriterRole.Arn
+  RetryParkedEffectsIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt RetryParkedEffectsFunction.Arn
+      PayloadFormatVersion: "2.0"
+  RetryParkedEffectsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /effects/parked/retry
+      Target: !Sub integrations/${RetryParkedEffectsIntegration}
+  RetryParkedEffectsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref RetryParkedEffectsFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  DeleteParkedEffectFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: delete_parked_effect
+      Role: !GetAtt WriterRole.Arn
+  DeleteParkedEffectIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt DeleteParkedEffectFunction.Arn
+      PayloadFormatVersion: "2.0"
+  DeleteParkedEffectRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /effects/parked/{effect_id}
+      Target: !Sub integrations/${DeleteParkedEffectIntegration}
+  DeleteParkedEffectPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DeleteParkedEffectFunction
       Action: lambda:InvokeFunction
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*

@@ -1,8 +1,9 @@
 //! The one artifact of every function. Its handler setting says which it is.
 
-use countersign_functions::aws::{self, setting};
+use countersign_core::connect;
+use countersign_functions::aws::{self, optional_setting, setting};
 use countersign_functions::dynamo::Usage;
-use countersign_functions::queues::{Queues, queue_variable};
+use countersign_functions::queues::Queues;
 use countersign_functions::service::Service;
 use countersign_functions::{http, sweep, watcher, websocket, worker};
 use lambda_runtime::{Error, LambdaEvent, service_fn};
@@ -15,10 +16,16 @@ async fn main() -> Result<(), Error> {
     let filter = EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
     tracing_subscriber::fmt().with_env_filter(filter).json().flatten_event(true).with_span_list(false).init();
 
+    connect::use_ring();
+
     let handler = setting("_HANDLER")?;
     let service = Service::new(aws::loader().load().await)?;
     let function = Function { handler: &handler, service: &service };
-    let queues = || Queues::new(&service.config, |lane| setting(&queue_variable(lane)));
+    let queues = || {
+        Queues::new(&service.config, |name| {
+            optional_setting(&format!("COUNTERSIGN_QUEUE_{}", name.to_uppercase()))
+        })
+    };
     if handler == "sweep" {
         let queues = queues()?;
         return function.serve(async |_: IgnoredAny| sweep::sweep(&*service.store, &queues).await).await;
@@ -30,13 +37,18 @@ async fn main() -> Result<(), Error> {
             function.serve(async |event| Ok(websocket::answer(&service.app().await?, event).await)).await
         }
         "status-watcher" => {
-            let (sockets, queues) = (service.sockets()?, queues()?);
-            let watch =
-                async |event| Ok(watcher::watch(&service.app().await?, &sockets, &queues, event).await);
+            let queues = queues()?;
+            let watch = async |event| {
+                Ok(watcher::watch(&service.app().await?, &service.sockets, &queues, event).await)
+            };
             function.serve(watch).await
         }
-        "effect-worker" => {
+        "effect-worker" | "nats-outbound" => {
             function.serve(async |event| Ok(worker::work(&service.app().await?, event).await)).await
+        }
+        "nats-inbound" => {
+            let broker = service.broker.as_ref().ok_or("nats-inbound needs the template's NatsUrl")?;
+            function.serve(async |_: IgnoredAny| broker.drain(&service.app().await?).await).await
         }
         route => {
             let routed = tokio::sync::Mutex::new((http::router(app.clone(), route)?, app));

@@ -1,39 +1,30 @@
 //! The core as a function runs it, put together from the template's variables and its secrets.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use aws_config::SdkConfig;
-use countersign_core::app::effects::Errand;
 use countersign_core::app::sockets::Sockets;
 use countersign_core::app::{App, Settings};
-use tokio::sync::Mutex;
+use countersign_core::connect;
+use parking_lot::Mutex;
 
-use crate::aws::{describe, setting};
+use crate::aws::{optional_setting, setting};
 use crate::dynamo::Dynamo;
 use crate::gateway::ApiGateway;
-
-/// A warm function goes on with a secret for this long after it was changed.
-const SECRETS_KEPT: Duration = Duration::from_secs(300);
-
-#[derive(PartialEq)]
-struct Secrets {
-    admin_key: String,
-}
-
-struct Current {
-    app: App,
-    secrets: Secrets,
-    /// By the wall clock, which also runs while the function is frozen.
-    read_at: SystemTime,
-}
+use crate::nats::Broker;
+use crate::secret::{JudgeKeys, KEPT, Secret};
 
 pub struct Service {
     pub config: SdkConfig,
     pub store: Arc<Dynamo>,
-    current: Mutex<Option<Current>>,
+    pub sockets: Sockets,
+    pub broker: Option<Arc<Broker>>,
+    websocket_url: String,
+    admin_key: Secret,
+    judge_keys: Arc<JudgeKeys>,
+    /// The app, and the operator key that it was made with.
+    current: Mutex<Option<(App, String)>>,
 }
 
 /// AWS is never open, so there is no going on without a key.
@@ -49,48 +40,41 @@ pub fn admin_key(secret: &str) -> anyhow::Result<String> {
 impl Service {
     pub fn new(config: SdkConfig) -> anyhow::Result<Self> {
         let shards = setting("COUNTERSIGN_INDEX_SHARDS")?.parse().context("COUNTERSIGN_INDEX_SHARDS")?;
-        let store = Arc::new(Dynamo::new(&config, setting("COUNTERSIGN_TABLE")?, shards));
-        Ok(Self { config, store, current: Mutex::default() })
+        let websocket_url = setting("COUNTERSIGN_WEBSOCKET_URL")?;
+        let secret = |variable| setting(variable).map(|id| Secret::new(&config, id));
+        Ok(Self {
+            store: Arc::new(Dynamo::new(&config, setting("COUNTERSIGN_TABLE")?, shards)),
+            sockets: Sockets(Arc::new(ApiGateway::new(&config, &websocket_url))),
+            broker: Broker::of_settings(&config)?.map(Arc::new),
+            admin_key: secret("COUNTERSIGN_ADMIN_KEY_SECRET")?,
+            judge_keys: Arc::new(JudgeKeys(secret("COUNTERSIGN_JUDGE_KEYS_SECRET")?)),
+            current: Mutex::default(),
+            websocket_url,
+            config,
+        })
     }
 
-    pub fn sockets(&self) -> anyhow::Result<Sockets> {
-        Ok(Sockets(Arc::new(ApiGateway::new(&self.config, &setting("COUNTERSIGN_WEBSOCKET_URL")?))))
-    }
-
-    /// The same app from call to call, until a secret changes.
+    /// The same app from call to call, until the operator key changes.
     pub async fn app(&self) -> anyhow::Result<App> {
-        let mut slot = self.current.lock().await;
-        let Some(current) = slot.as_mut() else {
-            return Ok(slot.insert(self.assemble(self.secrets().await?)?).app.clone());
-        };
-        if !current.read_at.elapsed().is_ok_and(|age| age < SECRETS_KEPT) {
-            match self.secrets().await {
-                Ok(secrets) if secrets != current.secrets => *current = self.assemble(secrets)?,
-                Ok(_) => {}
-                Err(error) => tracing::error!(%error, "the secrets could not be read again"),
-            }
-            current.read_at = SystemTime::now();
+        let key = admin_key(&self.admin_key.text(KEPT).await?)?;
+        let mut current = self.current.lock();
+        current.take_if(|(_, made_with)| *made_with != key);
+        Ok(current.get_or_insert_with(|| (self.assemble(key.clone()), key)).0.clone())
+    }
+
+    fn assemble(&self, admin_key: String) -> App {
+        let mut errands = connect::errands(self.judge_keys.clone());
+        errands.insert(Sockets::ERRAND, Arc::new(self.sockets.clone()));
+        if let Some(broker) = &self.broker {
+            errands.insert(connect::nats::KIND, broker.clone());
         }
-        Ok(current.app.clone())
-    }
-
-    fn assemble(&self, secrets: Secrets) -> anyhow::Result<Current> {
-        let push: Arc<dyn Errand> = Arc::new(self.sockets()?);
         let settings = Settings {
-            admin_key: Some(secrets.admin_key.clone()),
-            websocket_url: Some(setting("COUNTERSIGN_WEBSOCKET_URL")?),
-            errands: HashMap::from([(Sockets::ERRAND, push)]),
+            admin_key: Some(admin_key),
+            websocket_url: Some(self.websocket_url.clone()),
+            nats: optional_setting("COUNTERSIGN_NATS").is_some(),
+            errands,
+            ..Settings::default()
         };
-        Ok(Current { app: App::new(self.store.clone(), settings), secrets, read_at: SystemTime::now() })
-    }
-
-    async fn secrets(&self) -> anyhow::Result<Secrets> {
-        Ok(Secrets { admin_key: admin_key(&self.secret(&setting("COUNTERSIGN_ADMIN_KEY_SECRET")?).await?)? })
-    }
-
-    async fn secret(&self, id: &str) -> anyhow::Result<String> {
-        let read = aws_sdk_secretsmanager::Client::new(&self.config).get_secret_value().secret_id(id);
-        let reply = read.send().await.map_err(|error| anyhow!("secret {id}: {}", describe(&error)))?;
-        Ok(reply.secret_string.unwrap_or_default())
+        App::new(self.store.clone(), settings)
     }
 }

@@ -5,18 +5,39 @@ use std::path::Path;
 use countersign_core::api::{self, Route};
 use countersign_core::app::effects::Lane;
 use countersign_functions::http::NO_ROUTE;
-use countersign_functions::queues::lane_name;
+use countersign_functions::queues::Queue;
 
 const LAST_WRITTEN_LINE: &str = "  # UPDATE_GOLDEN=1 cargo test --workspace --test template\n";
 
-fn lane(lane: Lane) -> String {
-    let policies = match lane {
-        Lane::Internal | Lane::Judges => "",
-        Lane::Outbound | Lane::Parked => ", !Ref PushPolicy",
+const NATS_LOGIN: &str = "      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: !If [HasNats, !GetAtt NatsLogin.Id, \"\"]
+";
+
+/// The sweep sends publications to the outbound lane, and anything may be parked.
+fn queue(queue: Queue) -> String {
+    let (push, judge) = ("!Ref PushPolicy", "!Ref JudgeKeysPolicy");
+    let nats = "!If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]";
+    let policies = match queue {
+        Queue::Lane(Lane::Internal) => vec![],
+        Queue::Lane(Lane::Judges) => vec![judge],
+        Queue::Lane(Lane::Outbound) => vec![push, nats],
+        Queue::Lane(Lane::Parked) => vec![push, judge, nats],
+        Queue::Nats => vec![nats],
     };
-    include_str!("../../infra/parts/lane.yaml")
-        .replace("<Lane>", &lane_name(lane))
-        .replace("<policies>", policies)
+    let (handler, condition) = match queue {
+        Queue::Lane(_) => ("effect-worker", ""),
+        Queue::Nats => ("nats-outbound", "    Condition: HasNats\n"),
+    };
+    include_str!("../../infra/parts/queue.yaml")
+        .replace("<Name>", &queue.name())
+        .replace("<handler>", handler)
+        .replace("    <condition>\n", condition)
+        .replace("      <environment>\n", if policies.contains(&nats) { NATS_LOGIN } else { "" })
+        .replace(
+            "        <policies>\n",
+            &String::from_iter(policies.iter().map(|it| format!("        - {it}\n"))),
+        )
 }
 
 fn function(handler: &str, key: &str, writes: bool) -> String {
@@ -37,13 +58,13 @@ fn route_key(route: &Route) -> String {
 }
 
 #[test]
-fn the_template_has_every_lane_and_route() {
+fn the_template_has_every_queue_and_route() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../infra/template.yaml");
     let template = std::fs::read_to_string(&path).unwrap();
     let (written, _) = template.split_once(LAST_WRITTEN_LINE).unwrap();
 
     let mut parts = vec![format!("{written}{LAST_WRITTEN_LINE}")];
-    parts.extend(Lane::ALL.map(lane));
+    parts.extend(Queue::all().map(queue));
     parts.push(function(NO_ROUTE, "$default", false));
     parts.extend(api::routes().iter().map(|it| function(it.name, &route_key(it), it.access.writes())));
     let current = parts.join("\n");

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
-use super::effects::{Effect, Errand, Lane, Task};
+use super::effects::{Effect, Errand, Lane, Setback, Task};
 use super::keys::{self, Watched};
 use super::records::delete;
 use super::store::{COMMIT_WRITES, Key, Record, Write};
@@ -254,8 +254,8 @@ async fn alike(app: &App, partition: &str) -> Result<Vec<Vec<Subscription>>> {
 
 #[async_trait]
 impl Errand for Sockets {
-    async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), String> {
+    async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), Setback> {
         let delivery = data.read().map_err(|error| format!("a delivery is unreadable: {error}"))?;
-        self.deliver(app, delivery).await.map_err(|error| error.to_string())
+        Ok(self.deliver(app, delivery).await?)
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use countersign_core::app::effects::{Effect, Lane, Task};
 use countersign_core::app::now;
 use countersign_core::app::store::{Key, Record, Store};
+use countersign_core::connect::nats;
 use countersign_core::domain::json::Json;
 use countersign_core::domain::time::Time;
 use countersign_functions::queues::Reminder;
@@ -60,6 +61,15 @@ async fn an_effect_goes_to_its_lane_for_when_it_is_due() {
     let [first, (queue, key, delay)] = queued(&rig).try_into().unwrap();
     assert_eq!((first, queue.as_str(), key), (("Judges".into(), soon.key, 0), "Outbound", later.key));
     assert!((540..=600).contains(&delay));
+}
+
+#[tokio::test]
+async fn a_publication_has_a_queue_of_its_own() {
+    let rig = Rig::without_a_table().await;
+    let task = Task::Errand { kind: nats::KIND.into(), lane: Lane::Outbound, data: Json::empty_object() };
+    let publication = Effect::now(task).record();
+    rig.watch(&[image(&publication)]).await;
+    assert_eq!(queued(&rig), [("Nats".into(), publication.key, 0)]);
 }
 
 #[tokio::test]

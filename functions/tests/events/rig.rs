@@ -83,7 +83,7 @@ impl Rig {
         let config = aws.config().await;
         let store = Arc::new(Dynamo::new(&config, table.clone(), SHARDS));
         let sockets = Sockets(Arc::new(ApiGateway::new(&config, &(aws.url.replace("http", "ws") + "/ws"))));
-        let queues = Queues::new(&config, |lane| Ok(format!("{}/{lane:?}", aws.url))).unwrap();
+        let queues = Queues::new(&config, |name| Some(format!("{}/{name}", aws.url))).unwrap();
         Self { app: app(store.clone(), &sockets), aws, store, sockets, queues, config, table }
     }
 

@@ -1,21 +1,24 @@
-  <Lane>Queue:
+  <Name>Queue:
     Type: AWS::SQS::Queue
+    <condition>
     Properties:
-      VisibilityTimeout: 360
+      VisibilityTimeout: 1080
       RedrivePolicy:
-        deadLetterTargetArn: !GetAtt <Lane>DeadLetters.Arn
+        deadLetterTargetArn: !GetAtt <Name>DeadLetters.Arn
         maxReceiveCount: 5
-  <Lane>DeadLetters:
+  <Name>DeadLetters:
     Type: AWS::SQS::Queue
+    <condition>
     Properties:
       MessageRetentionPeriod: 1209600
-  <Lane>DeadLettersAlarm:
+  <Name>DeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
+    <condition>
     Properties:
       AlarmDescription: A worker kept failing. Its effects are safe in the table, and the sweep queues them again.
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
-      Dimensions: [{Name: QueueName, Value: !GetAtt <Lane>DeadLetters.QueueName}]
+      Dimensions: [{Name: QueueName, Value: !GetAtt <Name>DeadLetters.QueueName}]
       Statistic: Maximum
       Period: 300
       EvaluationPeriods: 1
@@ -23,14 +26,19 @@
       Threshold: 0
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Alarms]
-  <Lane>Role:
+  <Name>Role:
     Type: AWS::IAM::Role
+    <condition>
     Properties:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
           - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
-      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy<policies>]
+      ManagedPolicyArns:
+        - !Ref LogPolicy
+        - !Ref ReadPolicy
+        - !Ref WritePolicy
+        <policies>
       Policies:
         - PolicyName: queue
           PolicyDocument:
@@ -38,20 +46,23 @@
             Statement:
               - Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
-                Resource: !GetAtt <Lane>Queue.Arn
-  <Lane>Worker:
+                Resource: !GetAtt <Name>Queue.Arn
+  <Name>Worker:
     Type: AWS::Serverless::Function
+    <condition>
     Properties:
-      Handler: effect-worker
-      Role: !GetAtt <Lane>Role.Arn
-      Timeout: 60
-  <Lane>Source:
+      Handler: <handler>
+      Role: !GetAtt <Name>Role.Arn
+      Timeout: 180
+      <environment>
+  <Name>Source:
     Type: AWS::Lambda::EventSourceMapping
+    <condition>
     Properties:
-      FunctionName: !Ref <Lane>Worker
-      EventSourceArn: !GetAtt <Lane>Queue.Arn
+      FunctionName: !Ref <Name>Worker
+      EventSourceArn: !GetAtt <Name>Queue.Arn
       BatchSize: 10
       FunctionResponseTypes: [ReportBatchItemFailures]
       ScalingConfig:
         # The emulator takes a parameter for text, which it cannot count with.
-        MaximumConcurrency: !If [OnEmulator, 5, !Ref <Lane>Concurrency]
+        MaximumConcurrency: !If [OnEmulator, 5, !Ref <Name>Concurrency]
