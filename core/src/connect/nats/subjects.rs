@@ -15,9 +15,10 @@ pub fn token(name: &str) -> String {
     utf8_percent_encode(name, ESCAPED).to_string()
 }
 
-/// The name of an agent's consumer, which is also a file's name on the broker.
+/// The name of an agent's consumer, which is also a file's name on the broker. It has `~` for
+/// `%`, with which nats-server 2.9 garbles the subject of each acknowledgement.
 pub fn consumer(agent: &SubjectId) -> String {
-    Some(token(agent.as_str()))
+    Some(token(agent.as_str()).replace('%', "~"))
         .filter(|name| name.len() <= 200)
         .unwrap_or_else(|| sha256_hex(agent.as_str().as_bytes()))
 }
@@ -57,6 +58,12 @@ impl Subjects {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_consumer_has_no_percent_sign_and_is_one_agents() {
+        assert_eq!(consumer(&"gpt-4.1".parse().unwrap()), "gpt-4~2E1");
+        assert_eq!(consumer(&"gpt-4~2E1".parse().unwrap()), "gpt-4~7E2E1");
+    }
 
     #[test]
     fn a_name_has_one_spelling() {
