@@ -1,4 +1,7 @@
-# Servers that tests need. Each listens on loopback, and stops when the run ends.
+# Servers that tests need. Each listens on loopback, and stops with the step or the run that started it.
+
+# The list of process groups to stop. Each step has its own.
+running=$scratch/running
 
 # in_background COMMAND...: in a process group of its own, so that its children stop with it.
 in_background() {
@@ -8,7 +11,7 @@ in_background() {
     "$@"
   ) </dev/null &
   set +m
-  echo $! >>"$scratch/groups"
+  echo $! >>"$running"
 }
 
 # service NAME COMMAND...
@@ -29,15 +32,17 @@ has_stopped() {
   ! kill -0 -- "-$1" 2>/dev/null
 }
 
+# stop_services LIST...
 stop_services() {
   local group groups
-  groups=$(cat "$scratch/groups" 2>/dev/null) || return 0
+  groups=$(cat "$@" 2>/dev/null) || true
   for group in $groups; do
     kill -- "-$group" 2>/dev/null || true
   done
   for group in $groups; do
     wait_for 20 has_stopped "$group" || kill -9 -- "-$group" 2>/dev/null || true
   done
+  rm -f "$@"
 }
 
 start_mongod() {

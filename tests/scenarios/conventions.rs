@@ -2,7 +2,7 @@
 
 use countersign_tests::*;
 
-fn instant(rule: &str) -> Value {
+fn checked_by(rule: &str) -> Value {
     plan([json!({"method": "assert", "rule": rule})])
 }
 
@@ -108,7 +108,7 @@ fn a_repeated_create_honours_wait() {
 fn repeats_that_race_create_one_verification() {
     let app = TestApp::start();
     let author = app.worker("author");
-    let request = instant("true").with(json!({"work": "x".repeat(10_000)}));
+    let request = checked_by("true").with(json!({"work": "x".repeat(10_000)}));
 
     let mut statuses = at_once(0..8, |_| post_once(&author, "/verifications", "key", &request).status);
 
@@ -121,18 +121,19 @@ fn repeats_that_race_create_one_verification() {
 fn a_refused_request_does_not_use_up_its_key() {
     let app = TestApp::start();
     let author = app.worker("author");
-    post_once(&author, "/verifications", "key", &instant("((")).refused(400);
-    post_once(&author, "/verifications", "key", &instant("true")).created();
+    post_once(&author, "/verifications", "key", &checked_by("((")).refused(400);
+    post_once(&author, "/verifications", "key", &checked_by("true")).created();
 }
 
 #[test]
 fn a_repeated_create_does_not_bring_back_what_was_deleted() {
     let app = TestApp::start();
     let author = app.worker("author");
-    let verification = author.follow(post_once(&author, "/verifications", "key", &instant("true")).created());
+    let verification =
+        author.follow(post_once(&author, "/verifications", "key", &checked_by("true")).created());
     author.delete(&verification.path).expect(204);
 
-    post_once(&author, "/verifications", "key", &instant("true")).refused(404);
+    post_once(&author, "/verifications", "key", &checked_by("true")).refused(404);
 }
 
 #[test]
@@ -153,7 +154,7 @@ fn pages_give_each_item_once_and_in_order() {
     let app = TestApp::start();
     let author = app.worker("author");
     let task = &app.group;
-    let create = |rule| author.create(instant(rule).with(json!({"task_id": task}))).id;
+    let create = |rule| author.create(checked_by(rule).with(json!({"task_id": task}))).id;
     let oldest_first = ["true", "false", "true", "false", "true"].map(create);
     let newest_first: Vec<_> = oldest_first.iter().rev().cloned().collect();
     let ids = |caller: &Client, path: String| column(&caller.list(&path), "verification_id");
@@ -174,11 +175,11 @@ fn pages_give_each_item_once_and_in_order() {
 fn a_cursor_is_not_disturbed_by_writes_between_pages() {
     let app = TestApp::start();
     let author = app.worker("author");
-    let [oldest, middle, newest] = [(); 3].map(|()| author.create(instant("true")));
+    let [oldest, middle, newest] = [(); 3].map(|()| author.create(checked_by("true")));
     let first = author.get("/verifications?limit=1").ok();
 
     author.delete(&newest.path).expect(204);
-    author.create(instant("true"));
+    author.create(checked_by("true"));
 
     let rest =
         author.get(&format!("/verifications?cursor={}", encoded(first["next_cursor"].as_str().unwrap())));
@@ -189,7 +190,7 @@ fn a_cursor_is_not_disturbed_by_writes_between_pages() {
 fn the_operators_list_has_everyones_verifications() {
     local_only!();
     let app = TestApp::start();
-    let mut ids = ["one", "two", "three"].map(|name| app.worker(name).create(instant("true")).id);
+    let mut ids = ["one", "two", "three"].map(|name| app.worker(name).create(checked_by("true")).id);
     ids.reverse();
     for reader in [&app.operator, &app.observer()] {
         assert_eq!(column(&reader.list("/verifications?limit=2"), "verification_id"), ids);

@@ -2,10 +2,6 @@
 
 use countersign_tests::*;
 
-fn instant(fields: Value) -> Value {
-    plan([json!({"method": "assert", "rule": "true"})]).with(fields)
-}
-
 #[test]
 fn a_client_that_connects_after_the_verdicts_gets_every_one() {
     let app = TestApp::start();

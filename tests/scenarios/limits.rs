@@ -4,10 +4,6 @@ use countersign_tests::*;
 
 const KIB: usize = 1024;
 
-fn instant(fields: Value) -> Value {
-    plan([json!({"method": "assert", "rule": "true"})]).with(fields)
-}
-
 /// What `build` makes of the padding that brings it to exactly this many bytes.
 fn sized(bytes: usize, build: impl Fn(String) -> Value) -> Value {
     build("x".repeat(bytes - build(String::new()).to_string().len()))

@@ -19,5 +19,5 @@ pub use reply::{Reply, column, items};
 pub use serde_json::{Value, json};
 pub use server::{Exit, Launch, Server};
 pub use socket::Socket;
-pub use verification::{Verification, With, direct, plan, result, seat, seats};
+pub use verification::{Verification, With, direct, instant, plan, result, seat, seats};
 pub use waiting::{at_once, block_on, eventually, in_seconds, wait_until_past, window};

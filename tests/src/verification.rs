@@ -11,6 +11,11 @@ pub fn plan<const N: usize>(stages: [Value; N]) -> Value {
     json!({"work": {"amount": 40}, "plan": {"stages": stages.to_vec()}})
 }
 
+/// A request that passes as it is created, with these fields.
+pub fn instant(fields: Value) -> Value {
+    plan([json!({"method": "assert", "rule": "true"})]).with(fields)
+}
+
 /// A stage that seats these verifiers.
 pub fn direct(verifiers: impl IntoIterator<Item = impl Borrow<Client>>) -> Value {
     let subjects: Vec<_> = verifiers.into_iter().map(|verifier| verifier.borrow().id.clone()).collect();
