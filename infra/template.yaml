@@ -665,6 +665,9 @@ Resources:
       Handler: effect-worker
       Role: !GetAtt InternalRole.Arn
       Timeout: 180
+      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: ""
   InternalSource:
     Type: AWS::Lambda::EventSourceMapping
     Properties:
@@ -727,6 +730,9 @@ Resources:
       Handler: effect-worker
       Role: !GetAtt JudgesRole.Arn
       Timeout: 180
+      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: ""
   JudgesSource:
     Type: AWS::Lambda::EventSourceMapping
     Properties:
@@ -911,7 +917,7 @@ Resources:
         - !Ref LogPolicy
         - !Ref ReadPolicy
         - !Ref WritePolicy
-        - !If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]
+        - !Ref NatsLoginPolicy
       Policies:
         - PolicyName: queue
           PolicyDocument:
@@ -929,7 +935,7 @@ Resources:
       Timeout: 180
       Environment:
         Variables:
-          COUNTERSIGN_NATS_SECRET: !If [HasNats, !GetAtt NatsLogin.Id, ""]
+          COUNTERSIGN_NATS_SECRET: !GetAtt NatsLogin.Id
   NatsSource:
     Type: AWS::Lambda::EventSourceMapping
     Condition: HasNats

@@ -9,15 +9,16 @@ use countersign_functions::queues::Queue;
 
 const LAST_WRITTEN_LINE: &str = "  # UPDATE_GOLDEN=1 cargo test --workspace --test template\n";
 
-const NATS_LOGIN: &str = "      Environment:
-        Variables:
-          COUNTERSIGN_NATS_SECRET: !If [HasNats, !GetAtt NatsLogin.Id, \"\"]
-";
-
 /// The sweep sends publications to the outbound lane, and anything may be parked.
 fn queue(queue: Queue) -> String {
     let (push, judge) = ("!Ref PushPolicy", "!Ref JudgeKeysPolicy");
-    let nats = "!If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]";
+    let (nats, login) = match queue {
+        Queue::Nats => ("!Ref NatsLoginPolicy", "!GetAtt NatsLogin.Id"),
+        Queue::Lane(_) => (
+            "!If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]",
+            r#"!If [HasNats, !GetAtt NatsLogin.Id, ""]"#,
+        ),
+    };
     let policies = match queue {
         Queue::Lane(Lane::Internal) => vec![],
         Queue::Lane(Lane::Judges) => vec![judge],
@@ -33,7 +34,7 @@ fn queue(queue: Queue) -> String {
         .replace("<Name>", &queue.name())
         .replace("<handler>", handler)
         .replace("    <condition>\n", condition)
-        .replace("      <environment>\n", if policies.contains(&nats) { NATS_LOGIN } else { "" })
+        .replace("<login>", if policies.contains(&nats) { login } else { r#""""# })
         .replace(
             "        <policies>\n",
             &String::from_iter(policies.iter().map(|it| format!("        - {it}\n"))),

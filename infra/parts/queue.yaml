@@ -54,7 +54,9 @@
       Handler: <handler>
       Role: !GetAtt <Name>Role.Arn
       Timeout: 180
-      <environment>
+      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: <login>
   <Name>Source:
     Type: AWS::Lambda::EventSourceMapping
     <condition>

@@ -1,5 +1,9 @@
 //! HTTP API events.
 
+use countersign_core::app::Action;
+use countersign_core::domain::answer::{Reading, ResultData, ResultStatus};
+use countersign_core::domain::caller::Caller;
+use countersign_core::domain::json::Json;
 use countersign_functions::http::{self, NO_ROUTE};
 use countersign_functions::service::admin_key;
 use serde_json::{Value, json};
@@ -72,13 +76,18 @@ async fn the_largest_document_fits_a_lambda_reply() {
     let plan = json!({"stages": [{"method": "direct", "subjects": verifiers, "decide": "all"}]});
     let made =
         rig.call("create_verification", "POST", "/verifications", json!({"work": work, "plan": plan})).await;
-    let path = format!("/verifications/{}", made["verification_id"].as_str().unwrap());
+    let id = made["verification_id"].as_str().unwrap().parse().unwrap();
+    let result = Json::of(&json!({"pass": true, "notes": notes}));
+    let data = ResultData { verification_result: Some(result), verification_output: None };
+    let reading = Reading::of(ResultStatus::Completed, &data).unwrap();
+    // Not by the route, whose every reply would read all the results so far.
     for verifier in &verifiers {
-        let result = json!({"pass": true, "notes": notes});
-        let body = json!({"target_subject_id": verifier, "result_data": {"verification_result": result}});
-        rig.call("submit_result", "POST", &format!("{path}/submit-result"), body).await;
+        let submit =
+            Action::Submit { verifier: verifier.parse().unwrap(), reading: reading.clone(), stage: None };
+        rig.app.apply(&Caller::Operator, &id, &submit).await.unwrap();
     }
 
+    let path = format!("/verifications/{id}");
     let reply = invoke(&rig.app, "get_verification", request("GET", &path, &Value::Null)).await;
     assert!(reply.to_string().len() < 6 * 1024 * 1024);
     let (_, document) = status_and_body(&reply);
