@@ -31,6 +31,14 @@ def broker(tmp_path):
         yield broker
 
 
+@pytest.fixture
+def server_on_the_bus(tmp_path, broker):
+    with Server(
+        tmp_path / "on-bus", "--nats", broker.url, "--nats-commands", "--nats-plain-subjects"
+    ) as server:
+        yield server
+
+
 class Awaited:
     """An async client or waiter behind blocking calls, so that one test serves both twins."""
 

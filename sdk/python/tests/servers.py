@@ -1,5 +1,6 @@
 """Real servers on loopback ports of their own, which tests can kill and start again."""
 
+import base64
 import os
 import re
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 from countersign import VerificationClient
 
 ADMIN_KEY = "the-operator-key-of-the-python-tests"
+WEBHOOK_SECRET = "whsec_" + base64.b64encode(b"a secret of thirty-two bytes, ok").decode()
 PATIENCE = 60
 
 

@@ -4,8 +4,8 @@ import re
 import typing
 
 import pytest
-from plans import PASS, asking, plan
-from servers import until
+from plans import FAIL, PASS, asking, plan
+from servers import WEBHOOK_SECRET, Server, until
 from wiretap import Wiretap
 
 from countersign import ApiError, DelegationResult, SocialTask, Vote, wire
@@ -75,7 +75,52 @@ def visit_social_tasks(client):
     assert list(client.list_votes(task)) == list(client.query_votes()) == [client.get_vote(vote)]
 
 
-VISITS = [visit_service, visit_agents, visit_policies, visit_verifications, visit_social_tasks]
+def visit_accountability(client):
+    client.put_agent("juror", role="verifier")
+    client.credit("juror", 10, "to start")
+    client.stake("juror", 8)
+    client.unstake("juror", 1)
+    assert client.slash("juror", 2, "a wrong answer")["stake"] == 5
+    assert sorted(entry["amount"] for entry in client.get_ledger("juror")) == [1, 2, 8, 10]
+
+    stages = {**asking("ann"), "dispute": {"window_seconds": 600}}
+    made = client.create_verification(subject_id="author", plan=stages)
+    client.submit_result(made, "ann", result_data=FAIL)
+    assert client.dispute(made, "it is right", "author")["status"] == "disputed"
+    client.vote_in_dispute(made, True, "juror")
+    assert client.rule(made, True, "so it is")["status"] == "passed"
+    assert client.audit(client.verify(1, plan=plan("assert", rule="true")).verification_id, False)["audit"]
+
+
+def visit_effects(client):
+    webhook = {
+        "url": client.info()["websocket_url"].replace("ws:", "http:") + "-no-such-route",
+        "secret": WEBHOOK_SECRET,
+    }
+    client.put_agent("deaf", webhook=webhook)
+    client.create_verification(plan=asking("deaf"))
+    [parked] = until(lambda: list(client.list_parked_effects()))
+    assert client.retry_parked_effects(parked["effect_id"]) == 1
+    [parked] = until(lambda: [it for it in client.list_parked_effects() if it != parked])
+    client.delete_parked_effect(parked["effect_id"])
+    assert list(client.list_parked_effects()) == []
+
+
+VISITS = [
+    visit_service,
+    visit_agents,
+    visit_policies,
+    visit_verifications,
+    visit_social_tasks,
+    visit_accountability,
+    visit_effects,
+]
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Server(tmp_path / "server", "--park-after", "1") as server:
+        yield server
 
 
 def test_every_route_has_a_method_that_works(connect, server):

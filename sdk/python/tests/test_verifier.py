@@ -1,6 +1,7 @@
 """`Verifier` over REST."""
 
 import asyncio
+import contextlib
 import signal
 import subprocess
 import sys
@@ -186,6 +187,22 @@ def test_an_idle_verifier_stops_holding_polls(server, monkeypatch):
         until(lambda: len(holds) >= 4)
         assert holds[:4] == [0.1, 0, 0, 0]
         assert server.operator.verify(2)
+
+
+def test_it_stops_even_if_a_cancellation_is_lost(server, monkeypatch):
+    looking = threading.Event()
+
+    async def loses_a_cancellation(client, subject_id, wait):
+        is_first = not looking.is_set()
+        looking.set()
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.sleep(PATIENCE if is_first else 0)
+        return []
+
+    monkeypatch.setattr(AsyncVerificationClient, "get_inbox", loses_a_cancellation)
+    with verifier(server, "ann"):
+        looking.wait(PATIENCE)
+    until(lambda: all(thread.name != "countersign-verifier" for thread in threading.enumerate()))
 
 
 def test_it_serves_inside_an_event_loop(server):

@@ -1,7 +1,9 @@
 """The clients: groups of routes, put together with a way to run them."""
 
 from countersign.drivers import Awaiting, Blocking
+from countersign.routes.accountability import AccountabilityRoutes
 from countersign.routes.agents import AgentRoutes
+from countersign.routes.effects import EffectRoutes
 from countersign.routes.policies import PolicyRoutes
 from countersign.routes.service import ServiceRoutes
 from countersign.routes.social import SocialRoutes, SocialTask
@@ -9,7 +11,15 @@ from countersign.routes.verifications import VerificationRoutes
 from countersign.waiter import AsyncTaskDBResponseWaiter, TaskDBResponseWaiter
 
 
-class _Routes(VerificationRoutes, AgentRoutes, PolicyRoutes, SocialRoutes, ServiceRoutes):
+class _Routes(
+    VerificationRoutes,
+    AgentRoutes,
+    PolicyRoutes,
+    SocialRoutes,
+    AccountabilityRoutes,
+    EffectRoutes,
+    ServiceRoutes,
+):
     pass
 
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncGenerator, Generator
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, TypeVar
 from urllib.parse import urlencode
 
 from websockets.asyncio.client import connect as connect_async
@@ -19,6 +19,8 @@ from countersign.timing import HOLD_SECONDS, Deadline, backoff
 from countersign.wire import FINAL_STATUSES, Tombstone
 
 log = logging.getLogger("countersign")
+
+Client = TypeVar("Client", bound=Endpoint)
 
 Update: TypeAlias = dict[str, Any]
 """A `wire.Document`, or a `wire.Tombstone`, which has `deleted`."""
@@ -118,20 +120,22 @@ def _time_is_up(timeout: float | None) -> WaitTimeout:
     return WaitTimeout(f"listened for {timeout} s; call get_results again to go on from here")
 
 
-class TaskDBResponseWaiter:
-    """Follows the verifications of a task. `VerificationClient.create_waiter` makes one."""
-
+class _Waiter(Generic[Client]):
     def __init__(
         self,
-        client: Blocking,
+        client: Client,
         task_id: str | None = None,
         sub_task_id: str | None = None,
         *,
         subject_id: str | None = None,
     ) -> None:
-        self._client = client
+        self._client: Client = client
         channel = {"subject_id": subject_id, "task_id": task_id, "sub_task_id": sub_task_id}
         self._subscription = _Subscription(client, channel)
+
+
+class TaskDBResponseWaiter(_Waiter[Blocking]):
+    """Follows the verifications of a task. `VerificationClient.create_waiter` makes one."""
 
     def get_results(self, timeout: float | None = None) -> Generator[Update, None, None]:
         """Yield each match as it is now, then after each change, and no version twice.
@@ -160,20 +164,8 @@ class TaskDBResponseWaiter:
                     yield update
 
 
-class AsyncTaskDBResponseWaiter:
+class AsyncTaskDBResponseWaiter(_Waiter[Awaiting]):
     """`TaskDBResponseWaiter` for asyncio."""
-
-    def __init__(
-        self,
-        client: Awaiting,
-        task_id: str | None = None,
-        sub_task_id: str | None = None,
-        *,
-        subject_id: str | None = None,
-    ) -> None:
-        self._client = client
-        channel = {"subject_id": subject_id, "task_id": task_id, "sub_task_id": sub_task_id}
-        self._subscription = _Subscription(client, channel)
 
     async def get_results(self, timeout: float | None = None) -> AsyncGenerator[Update, None]:
         """As `TaskDBResponseWaiter.get_results`, for `async for`."""

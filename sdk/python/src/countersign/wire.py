@@ -21,6 +21,7 @@ class Verdict(TypedDict):
     outcome: Status
     decided_at: str
     reasons: list[Reason]
+    confidence: NotRequired[float]
 
 
 class SeatResult(TypedDict):
@@ -68,6 +69,10 @@ class Document(TypedDict):
     deadline: str | None
     created_at: str
     updated_at: str | None
+    credits: NotRequired[dict[str, int]]
+    reviews: NotRequired[list[dict[str, Any]]]
+    ruling: NotRequired[dict[str, Any]]
+    audit: NotRequired[dict[str, Any]]
     authenticated: bool
     partial: NotRequired[bool]
 
@@ -99,9 +104,34 @@ class Agent(TypedDict):
     trust_key: str | None
     family: str | None
     required_policy: str | None
+    webhook: dict[str, str] | None
+    judge: dict[str, Any] | None
     reputation: float
+    track_record: dict[str, float]
+    balance: int
+    held: int
+    stake: int
+    locked_stake: int
     keys: list[dict[str, str]]
     created_at: str
+
+
+# `from` is a keyword, so this cannot be a class.
+LedgerEntry = TypedDict(
+    "LedgerEntry",
+    {
+        "sequence": int,
+        "at": str,
+        "kind": str,
+        "amount": int,
+        "from": str,
+        "to": str,
+        "balance": int,
+        "stake": int,
+        "reason": NotRequired[str | None],
+        "verification_id": NotRequired[str | None],
+    },
+)
 
 
 class IssuedKey(TypedDict):
@@ -150,6 +180,15 @@ class Policy(TypedDict):
 class StoredRule(TypedDict):
     id: str
     expression: str
+
+
+class ParkedEffect(TypedDict):
+    effect_id: str
+    kind: str
+    destination: str | None
+    failures: int
+    last_error: str | None
+    due: str
 
 
 class CallerInfo(TypedDict):

@@ -12,10 +12,10 @@ from nats.aio.msg import Msg
 from typing_extensions import Self
 
 from countersign import exact_json
+from countersign.background import LoopThread
 from countersign.bus.broker import DEFAULT_PREFIX, FAULTS, BusEvent, connect, token
 from countersign.bus.kept import Kept
 from countersign.errors import Unreachable, WaitTimeout
-from countersign.loop_thread import LoopThread
 from countersign.timing import Deadline
 
 _REQUEST = "start_verification"

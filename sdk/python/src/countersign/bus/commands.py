@@ -15,6 +15,7 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from countersign import exact_json
+from countersign.background import cancel
 from countersign.bus.broker import DEFAULT_PREFIX, FAULTS, connect, token
 from countersign.errors import ApiError, Unreachable
 
@@ -58,8 +59,7 @@ class Commands:
         if self._reader:
             with contextlib.suppress(*FAULTS):
                 await self._client.close()
-            self._reader.cancel()
-            await asyncio.wait([self._reader])
+            await cancel(self._reader)
 
     async def send(self, command: str, body: Mapping[str, Any]) -> Any:
         """The data of the command's result. A refusal is raised as its REST route's would be."""
@@ -86,7 +86,7 @@ class Commands:
 
     async def _read_events(self) -> None:
         stream = f"{self._prefix.replace('.', '_')}_out".upper()
-        consumer = self._token
+        consumer = self._token.replace("%", "~")
         if len(consumer) > _LONGEST_CONSUMER_NAME:
             consumer = hashlib.sha256(self._subject_id.encode()).hexdigest()
         events = await self._client.jetstream().pull_subscribe_bind(consumer, stream)

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
+from countersign.background import cancel
 from countersign.errors import ApiError, CountersignError
 from countersign.routes.social import SocialTask
 from countersign.timing import backoff
@@ -55,6 +56,8 @@ class Duties:
                 await self._bid(item)
             case "vote":
                 await self._vote(item)
+            case "dispute":
+                await self._sit_on_jury(item)
 
     async def _answer(self, item: InboxItem) -> None:
         line, verification_id = self._line, item["verification_id"]
@@ -67,7 +70,7 @@ class Duties:
         try:
             report = await examine(self._check, document)
         finally:
-            renewing.cancel()
+            await cancel(renewing)
         if report is None:
             await self.persist(lambda: line.decline(verification_id))
         else:
@@ -105,6 +108,11 @@ class Duties:
             ballot = await call(self._choose, task)
         if ballot is not None:
             await self.persist(lambda: self._line.vote(task.social_task_id, ballot))
+
+    async def _sit_on_jury(self, item: InboxItem) -> None:
+        passed = await self._opinion(item)
+        if passed is not None:
+            await self.persist(lambda: self._line.vote_in_dispute(item["verification_id"], passed))
 
     async def _opinion(self, item: InboxItem) -> bool | None:
         """A clear answer, or None: a ballot cannot say "could not check", so then none is cast."""

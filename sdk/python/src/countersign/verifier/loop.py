@@ -11,6 +11,7 @@ from typing import Any
 
 from typing_extensions import Self, Unpack
 
+from countersign.background import cancel
 from countersign.client import AsyncVerificationClient
 from countersign.errors import CountersignError
 from countersign.routes.agents import Profile
@@ -99,14 +100,14 @@ class Verifier:
             self._ready.set()
             duties = Duties(line, self._check, self._choose, agent["price_per_job"] or 0)
             taking = asyncio.create_task(self._take_items(Intake(line, self._idle_seconds), duties, in_hand))
-            stack.push_async_callback(lambda: _cancel(taking, *in_hand))
+            stack.push_async_callback(lambda: cancel(taking, *in_hand))
             stopped = asyncio.wrap_future(self._stop)
             stack.callback(stopped.cancel)
             await asyncio.wait([taking, stopped], return_when=asyncio.FIRST_COMPLETED)
             if taking.done():
                 taking.result()
             duties.is_stopping = True
-            await _cancel(taking)
+            await cancel(taking)
             await asyncio.gather(*in_hand)
 
     def _serve_here(self) -> None:
@@ -150,9 +151,3 @@ async def _handle(intake: Intake, duties: Duties, item: InboxItem) -> None:
     except Exception:
         log.exception("%s %s failed", item["kind"], matter_of(item))
     intake.done(item, is_settled=is_settled)
-
-
-async def _cancel(*tasks: asyncio.Task[None]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)

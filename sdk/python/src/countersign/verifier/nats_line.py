@@ -55,6 +55,10 @@ class NatsLine:
     async def vote(self, social_task_id: str, ballot: Mapping[str, Any]) -> None:
         await self._commands.send("vote", {"social_task_id": social_task_id, "vote_data": ballot})
 
+    async def vote_in_dispute(self, verification_id: str, supports_worker: bool) -> None:
+        vote = {"verification_id": verification_id, "supports_worker": supports_worker}
+        await self._commands.send("dispute-vote", vote)
+
     async def close(self) -> None:
         await self._commands.close()
 

@@ -57,5 +57,8 @@ class RestLine:
     async def vote(self, social_task_id: str, ballot: Mapping[str, Any]) -> None:
         await self._client.create_vote(social_task_id, ballot, self.subject_id)
 
+    async def vote_in_dispute(self, verification_id: str, supports_worker: bool) -> None:
+        await self._client.vote_in_dispute(verification_id, supports_worker, self.subject_id)
+
     async def close(self) -> None:
         await self._client.close()

@@ -1,4 +1,4 @@
-"""An event loop on its own thread, so that blocking calls work in a script and inside another loop alike."""
+"""Running asyncio work in the background, and ending it."""
 
 import asyncio
 import threading
@@ -9,6 +9,8 @@ T = TypeVar("T")
 
 
 class LoopThread:
+    """An event loop on its own thread, so that blocking calls work in a script and in another loop alike."""
+
     def __init__(self, name: str) -> None:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name=name, daemon=True)
@@ -37,8 +39,13 @@ class LoopThread:
         self._loop.close()
 
 
+async def cancel(*tasks: asyncio.Task[Any]) -> None:
+    """Cancel until they end: before Python 3.12, `wait_for` loses a cancellation that meets a result."""
+    while running := [task for task in tasks if not task.done()]:
+        for task in running:
+            task.cancel()
+        await asyncio.wait(running, timeout=0.5)
+
+
 async def _cancel_others() -> None:
-    others = asyncio.all_tasks() - {asyncio.current_task()}
-    for task in others:
-        task.cancel()
-    await asyncio.gather(*others, return_exceptions=True)
+    await cancel(*(task for task in asyncio.all_tasks() if task is not asyncio.current_task()))
