@@ -1,5 +1,6 @@
 //! The `countersign` command: the local server, and a client for any server.
 
+mod backup;
 mod client;
 mod replay;
 mod server;
@@ -25,6 +26,8 @@ enum Command {
     Serve(server::Options),
     #[command(flatten)]
     Client(client::Command),
+    /// Copy a SQLite store, even while its server runs
+    Backup(backup::Options),
     /// See what adaptive panels would make of past labels; needs no server
     Replay(replay::Options),
 }
@@ -35,6 +38,7 @@ async fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Serve(options) => server::serve(options).await.map(|()| ExitCode::SUCCESS),
         Command::Client(command) => command.run().await,
+        Command::Backup(options) => options.run().map(|()| ExitCode::SUCCESS),
         Command::Replay(options) => options.run().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {

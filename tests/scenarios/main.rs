@@ -13,6 +13,7 @@ mod guards;
 mod jobs;
 mod limits;
 mod odd_input;
+mod operating;
 mod plans;
 mod policies;
 mod polls;

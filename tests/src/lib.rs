@@ -17,7 +17,7 @@ pub use client::{Client, Request, encoded};
 pub use deployment::{Deployment, announce_skip};
 pub use reply::{Reply, column, items};
 pub use serde_json::{Value, json};
-pub use server::{Exit, Launch, Server};
+pub use server::{Exit, Launch, Server, program};
 pub use socket::Socket;
 pub use verification::{Verification, With, direct, instant, plan, result, seat, seats};
 pub use waiting::{at_once, block_on, eventually, in_seconds, wait_until_past, window};

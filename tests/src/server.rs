@@ -62,7 +62,7 @@ impl Launch {
     }
 }
 
-fn program() -> PathBuf {
+pub fn program() -> PathBuf {
     let beside_the_tests = || env::current_exe().unwrap().ancestors().nth(2).unwrap().join("countersign");
     env::var_os("COUNTERSIGN_TEST_BIN")
         .map_or_else(beside_the_tests, |path| std::path::absolute(path).unwrap())
@@ -83,6 +83,10 @@ pub struct Exit {
 }
 
 impl Server {
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     pub fn stdout(&self) -> String {
         self.output("stdout")
     }

@@ -21,7 +21,6 @@ use crate::domain::refusal::{Kind, Refusal};
 
 /// A client hears the 413 only if its upload is taken, so this much of one is read and dropped.
 const DRAINED_BYTES: usize = 16 * REQUEST_BYTES;
-const UPLOAD_TIME: Duration = Duration::from_secs(30);
 
 pub fn credential(headers: &HeaderMap) -> Credential {
     Credential::of_header(headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()))
@@ -119,11 +118,12 @@ pub struct SeenBy {
 impl FromRequest<App> for Json {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, _: &App) -> Result<Self, Problem> {
+    async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
         let slow = || {
             Problem::new(StatusCode::REQUEST_TIMEOUT, "too_slow", "the body came too slowly; send it again")
         };
-        let bytes = tokio::time::timeout(UPLOAD_TIME, read(request)).await.map_err(|_| slow())??;
+        let bytes =
+            tokio::time::timeout(app.capacity.patience, read(request)).await.map_err(|_| slow())??;
         Ok(fields::body(&bytes)?)
     }
 }

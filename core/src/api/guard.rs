@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use axum::extract::Request;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use axum::routing::MethodRouter;
@@ -42,6 +42,12 @@ impl Guard {
         let (started, id) = (Instant::now(), fresh_id());
         let span = tracing::info_span!("request", request_id = id, route = self.name);
         let answer = async {
+            let waits =
+                request.uri().query().is_some_and(|query| query.split('&').any(|it| it.starts_with("wait=")));
+            let Some(_place) = self.app.capacity.admit(waits) else {
+                let detail = "the server has all the requests that it can take; send it again in a moment";
+                return Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", detail).into_response();
+            };
             // Only this process can have set it: the NATS bridge does, from a command's subject.
             let known = request.extensions_mut().remove::<Caller>();
             let response = match self.admit(known, request.headers(), request.uri()).await {

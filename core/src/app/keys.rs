@@ -18,6 +18,8 @@ pub const AGENT_SHARDS: usize = 16;
 /// The lists of the index.
 pub mod list {
     pub const VERIFICATIONS: &str = "verifications";
+    /// Deleted verifications, whose history is kept.
+    pub const DELETED: &str = "deleted";
     pub const BOARD: &str = "board";
     pub const SELECTIONS: &str = "selections";
     pub const SOCIAL_TASKS: &str = "social_tasks";
@@ -49,6 +51,10 @@ pub fn health() -> Key {
 
 pub fn features() -> Key {
     Key::new("features", ONLY)
+}
+
+pub fn retention(list: &str) -> Key {
+    Key::new("retention", list)
 }
 
 pub fn verification(id: &VerificationId) -> Key {
@@ -88,6 +94,10 @@ pub fn inbox(subject: &SubjectId) -> String {
 
 pub fn chunk(blob: &str, number: usize) -> Key {
     Key::new(format!("blob/{blob}"), number.to_string())
+}
+
+pub fn is_chunk(key: &Key) -> bool {
+    key.partition.starts_with("blob/")
 }
 
 pub fn effect(id: &str) -> Key {

@@ -4,6 +4,7 @@ mod accounts;
 mod agents;
 mod auth;
 mod blobs;
+mod capacity;
 mod checks;
 pub mod effects;
 mod error;
@@ -18,6 +19,7 @@ pub mod notices;
 mod page;
 mod policies;
 pub mod records;
+mod retention;
 mod retry;
 mod roster;
 mod selections;
@@ -36,11 +38,13 @@ use tokio_util::sync::CancellationToken;
 
 pub use agents::IssuedKey;
 pub use auth::Credential;
+pub use capacity::Capacity;
 pub use error::{Error, Result};
 pub use hub::{Listening, Topic, Wake};
 pub use idempotency::{Created, Idempotency};
 pub use inbox::{InboxItem, InboxKind};
 pub use page::{Page, Paging};
+pub use retention::parse_retention;
 pub use retry::retry;
 pub use social::Query;
 pub use subscriptions::{Channel, Push};
@@ -65,6 +69,7 @@ pub struct Settings {
     pub nats: bool,
     /// By default [`effects::FAILURES_BEFORE_PARKING`].
     pub failures_before_parking: Option<u32>,
+    pub capacity: Capacity,
 }
 
 /// The service. Clones share everything.
@@ -73,6 +78,7 @@ pub struct App(Arc<Shared>);
 
 pub struct Shared {
     pub store: Arc<dyn Store>,
+    pub capacity: Capacity,
     pub websocket_url: Option<String>,
     /// Cancelled when the process is to stop: waits return, and the runner ends.
     pub closing: CancellationToken,
@@ -95,6 +101,7 @@ impl App {
         Self(Arc::new(Shared {
             has_feed: store.feed(hub.clone()),
             store,
+            capacity: settings.capacity,
             websocket_url: settings.websocket_url,
             closing: CancellationToken::new(),
             admin_digest: settings.admin_key.map(|key| sha256_hex(key.as_bytes())),

@@ -1,6 +1,7 @@
 //! `countersign serve`: the core behind an axum server, with its effects run in the process.
 
 mod broker;
+mod connections;
 mod listeners;
 mod metrics;
 mod websocket;
@@ -10,9 +11,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::bail;
-use axum::serve::ListenerExt;
 use countersign_core::app::effects::FAILURES_BEFORE_PARKING;
-use countersign_core::app::{App, Settings};
+use countersign_core::app::{App, Capacity, Settings, parse_retention};
 use countersign_core::{api, connect};
 use tokio_util::task::TaskTracker;
 use tracing_subscriber::EnvFilter;
@@ -32,6 +32,17 @@ pub struct Options {
     /// A SQLite file, or the URI of a MongoDB replica set
     #[arg(long, env = "COUNTERSIGN_STORE", default_value = "countersign.db", hide_env_values = true)]
     pub store: String,
+    /// Remove verifications, social tasks and selections this long after they finish, as in 30d [default: never]
+    #[arg(long, env = "COUNTERSIGN_RETENTION", value_name = "SPAN", value_parser = parse_retention)]
+    retention: Option<Duration>,
+    /// How many requests are worked on at once; more get a 503
+    #[arg(long, env = "COUNTERSIGN_MAX_REQUESTS", value_name = "N", default_value_t = Capacity::REQUESTS)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    max_requests: u32,
+    /// How long a client has to send a request's headers, and again its body
+    #[arg(long, env = "COUNTERSIGN_CLIENT_TIMEOUT", value_name = "SECONDS", default_value_t = Capacity::PATIENCE_SECONDS)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    client_timeout: u32,
     /// How many failures park an effect, which is then tried hourly
     #[arg(long, env = "COUNTERSIGN_PARK_AFTER", value_name = "FAILURES", default_value_t = FAILURES_BEFORE_PARKING)]
     park_after: u32,
@@ -52,9 +63,10 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         errands.insert(connect::nats::KIND, bridge.clone());
     }
     let (nats, failures_before_parking) = (bridge.is_some(), Some(options.park_after));
+    let capacity = Capacity::new(options.max_requests, options.client_timeout);
     let app = App::new(
         store,
-        Settings { admin_key, errands, nats, failures_before_parking, ..Settings::default() },
+        Settings { admin_key, errands, nats, failures_before_parking, capacity, ..Settings::default() },
     );
 
     let mut routes = api::routes();
@@ -67,13 +79,19 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     if let Some((bridge, app)) = bridge.zip(Some(app.clone())) {
         tasks.spawn(async move { bridge.drain(&app, Duration::MAX).await });
     }
+    if let Some(kept_for) = options.retention {
+        tasks.spawn(app.closing.clone().run_until_cancelled_owned(keep_removing_old(app.clone(), kept_for)));
+    }
     let mut urls = Vec::new();
     for listener in listeners {
         urls.push(format!("http://{}", listener.local_addr()?));
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let server = axum::serve(listener, router.clone())
-            .with_graceful_shutdown(app.closing.clone().cancelled_owned());
-        tasks.spawn(server.into_future());
+        tasks.spawn(connections::accept(
+            listener,
+            router.clone(),
+            app.capacity.patience,
+            app.closing.clone(),
+            tasks.clone(),
+        ));
     }
     greet(&urls, &location, broker, app.is_open());
 
@@ -82,6 +100,21 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     tasks.close();
     let _ = tokio::time::timeout(GRACE, tasks.wait()).await;
     Ok(())
+}
+
+async fn keep_removing_old(app: App, kept_for: Duration) {
+    loop {
+        let more = app
+            .remove_old(kept_for)
+            .await
+            .inspect_err(|error| tracing::warn!(%error, "old records stay for now"));
+        let pause = if more.unwrap_or(false) {
+            Duration::from_millis(10)
+        } else {
+            kept_for.min(Duration::from_secs(60))
+        };
+        tokio::time::sleep(pause).await;
+    }
 }
 
 fn start_logging() {

@@ -6,6 +6,7 @@ mod sqlite;
 use std::sync::Arc;
 
 use countersign_core::app::store::Store;
+pub use sqlite::copy;
 
 /// Opens the store that `--store` names, and says what it is in words that hold no password.
 pub async fn open(location: &str) -> anyhow::Result<(Arc<dyn Store>, String)> {

@@ -19,7 +19,7 @@ pub(super) use runner::Alarms;
 
 use super::notices::Notice;
 use super::records::{Stored, delete};
-use super::store::{Expect, Key, Record, Write};
+use super::store::{COMMIT_WRITES, Expect, Key, Record, Write};
 use super::{App, Error, Result, fresh_id, keys, now, retry};
 use crate::domain::json::Json;
 use crate::domain::ledger::Posting;
@@ -233,10 +233,11 @@ impl App {
                     .await
             }
             Task::Discard { keys } => {
-                // Ten at a time stay within a commit's bytes. The first ten go with the effect, so a
+                // Ten chunks stay within a commit's bytes. The first batch goes with the effect, so a
                 // blob that a slow request keeps after all is left whole.
+                let at_once = if keys.iter().any(keys::is_chunk) { 10 } else { COMMIT_WRITES - 1 };
                 let mut batches =
-                    keys.chunks(10).map(|keys| keys.iter().cloned().map(delete).collect::<Vec<_>>());
+                    keys.chunks(at_once).map(|keys| keys.iter().cloned().map(delete).collect::<Vec<_>>());
                 let first = batches.next().unwrap_or_default();
                 for batch in batches.collect::<Vec<_>>() {
                     self.commit(batch).await?;

@@ -82,6 +82,7 @@ impl App {
         let mut task = SocialTask {
             version: head.value.version + 1,
             phase: Phase::Complete { voted },
+            closed_at: Some(now()),
             result: Some(Payload::Inline(Json::of(&result))),
             warnings,
             ..head.value

@@ -8,3 +8,4 @@ mod writes;
 
 pub use change::Action;
 pub use read::{Filter, Viewer};
+pub(super) use writes::links;

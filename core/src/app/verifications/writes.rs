@@ -35,8 +35,8 @@ pub fn writes(
     dropped.retain(|key| !kept.contains(key));
     let (before, after, id) = (before.as_deref(), &*after, &after.id);
 
-    let head = Record::of(keys::verification(id), after);
-    let head = if after.deleted { head } else { head.listed(keys::list::VERIFICATIONS, id.as_str()) };
+    let list = if after.deleted { keys::list::DELETED } else { keys::list::VERIFICATIONS };
+    let head = Record::of(keys::verification(id), after).listed(list, id.as_str());
     let mut writes = vec![head.put_if(expect), Record::of(keys::event(id, event.version), event).put()];
     writes.extend(others);
     writes.extend(inboxes(before, after));
@@ -79,7 +79,7 @@ pub fn timer(verification: &Verification) -> Write {
 }
 
 /// The lists that the verification is in. The task's and the author's come first, and always fit.
-fn links(verification: &Verification) -> Vec<Key> {
+pub fn links(verification: &Verification) -> Vec<Key> {
     let mut seated: Vec<&SubjectId> = verification.seats.iter().map(|seat| &seat.subject).collect();
     seated.sort_unstable();
     seated.dedup();

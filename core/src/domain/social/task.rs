@@ -79,6 +79,7 @@ pub struct SocialTask {
     /// The verification whose stage this is.
     pub verification_id: Option<VerificationId>,
     pub created_at: Time,
+    pub closed_at: Option<Time>,
     pub terms: Payload,
     pub result: Option<Payload>,
     pub warnings: Vec<String>,
@@ -194,6 +195,7 @@ impl SocialTask {
             deadline: terms.deadline().ok().flatten(),
             verification_id: None,
             created_at: now,
+            closed_at: None,
             terms: Payload::Inline(Json::of(terms)),
             result: None,
             warnings,

@@ -81,3 +81,13 @@ pub fn reader(path: &Path) -> rusqlite::Result<Connection> {
     connection.busy_timeout(Duration::from_secs(5))?;
     Ok(connection)
 }
+
+/// Copies the store as of one instant. It takes no lock that a server would wait for.
+pub fn copy(store: &Path, to: &Path) -> anyhow::Result<()> {
+    let connection = reader(store)?;
+    if connection.query_row("PRAGMA application_id", [], |row| row.get::<_, u32>(0))? != APPLICATION_ID {
+        bail!("it is another program's database");
+    }
+    connection.execute("VACUUM INTO ?1", [to.to_str().context("the path is not UTF-8")?])?;
+    Ok(File::open(to)?.sync_all()?)
+}

@@ -14,6 +14,7 @@ use countersign_core::domain::time::Time;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
+pub use file::copy;
 use writer::Writer;
 
 const COLUMNS: &str = "partition, sort, revision, format, body, list, position, expires_at";

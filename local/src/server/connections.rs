@@ -1,0 +1,48 @@
+//! Accepting connections. A client that stalls is dropped, so it cannot hold one for ever.
+
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+/// Accepts until `closing`. Requests under way are then finished, as tasks of `tasks`.
+pub async fn accept(
+    listener: TcpListener,
+    router: Router,
+    patience: Duration,
+    closing: CancellationToken,
+    tasks: TaskTracker,
+) {
+    while let Some(accepted) = closing.run_until_cancelled(listener.accept()).await {
+        match accepted {
+            Ok((stream, _)) => {
+                drop(tasks.spawn(serve(stream, router.clone(), patience, closing.child_token())))
+            }
+            Err(error) => {
+                // Most likely there are no file descriptors left, and some will be soon.
+                tracing::warn!(%error, "a connection could not be accepted");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+/// `patience` is how long a request's headers may take to come, which also bounds an idle connection.
+async fn serve(stream: TcpStream, router: Router, patience: Duration, closing: CancellationToken) {
+    let _ = stream.set_nodelay(true);
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(patience)
+        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+        .with_upgrades();
+    let mut connection = std::pin::pin!(connection);
+    if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+}

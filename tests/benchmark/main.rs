@@ -1,0 +1,27 @@
+//! The project's benchmarks. Each starts its own server on loopback, and stops it.
+
+#![expect(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
+
+mod flow;
+mod load;
+mod scale;
+mod sockets;
+
+const USAGE: &str =
+    "usage: tests/bench flow [SECONDS] [STORE] | scale [VERIFICATIONS] | sockets [SUBSCRIBERS]";
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let number = |usual: u64| arguments.get(1).map_or(usual, |text| text.parse().expect(USAGE));
+    // One thread, which leaves the server as much of the machine as can be.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    match arguments.first().map(String::as_str) {
+        Some("flow") => runtime.block_on(flow::run(number(10), arguments.get(2).map(String::as_str))),
+        Some("scale") => runtime.block_on(scale::run(number(1_000_000))),
+        Some("sockets") => runtime.block_on(sockets::run(number(10_000))),
+        _ => {
+            eprintln!("{USAGE}");
+            std::process::exit(2);
+        }
+    }
+}
