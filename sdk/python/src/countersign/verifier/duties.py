@@ -99,6 +99,8 @@ class Duties:
             log.info("no bid on verification %s: %s", item["verification_id"], error)
 
     async def _vote(self, item: InboxItem) -> None:
+        if not (self._choose or item.get("verification_id")):
+            return
         task = await self.persist(lambda: self._line.social_task(item["social_task_id"]))
         ballot = None
         if task.verification_id and task.goal_data.get("decision") == "verify":
