@@ -2,15 +2,20 @@
 
 #![expect(clippy::unwrap_used, reason = "a panic is how a scenario fails")]
 
+mod adaptive;
 mod agents;
 mod answers;
 mod blindness;
 mod changes;
+mod conservation;
 mod conventions;
 mod crashes;
 mod delivery;
+mod disputes;
+mod fees;
 mod guards;
 mod jobs;
+mod ledger;
 mod limits;
 mod odd_input;
 mod operating;
@@ -22,4 +27,5 @@ mod serving;
 mod shared_store;
 mod social;
 mod specification;
+mod track_records;
 mod values;

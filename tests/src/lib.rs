@@ -3,6 +3,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a panic is how a scenario fails")]
 
+mod account;
 mod app;
 mod client;
 mod deployment;
@@ -12,6 +13,7 @@ mod socket;
 mod verification;
 mod waiting;
 
+pub use account::{Account, on_terms};
 pub use app::{AppBuilder, TestApp, unique};
 pub use client::{Client, Request, encoded};
 pub use deployment::{Deployment, announce_skip};
