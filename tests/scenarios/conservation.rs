@@ -71,8 +71,8 @@ impl Market {
         let author = self.authors.choose(dice).unwrap();
         let first = dice.random_range(0..3);
         let pair = [&self.verifiers[first], &self.verifiers[(first + 1) % 3]];
-        let (fee, ending, pass, ruling) =
-            (dice.random_range(1..20), dice.random_range(0..6), dice.random(), dice.random());
+        let (fee, ending) = (dice.random_range(1..20), dice.random_range(0..6));
+        let (pass, ruling): (bool, bool) = dice.random();
         let timeout = if ending == 0 { 1 } else { 3600 };
         let stage = direct(pair).with(json!({"timeout_seconds": timeout}));
         let dispute = (ending >= 4).then(|| json!({"window_seconds": 3600, "bond": BOND}));

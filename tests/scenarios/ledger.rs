@@ -134,6 +134,7 @@ fn a_stake_stays_locked_until_the_last_answer_that_needs_it_is_final() {
         verification
     });
     assert_eq!(verifier.account().locked_stake, 70);
+    assert!(larger.created["deadline"].is_string(), "a silent colleague must not lock a stake for ever");
 
     colleague.pass(&larger).ok();
     eventually("the larger lock to lift", || (verifier.account().locked_stake == 30).then_some(()));

@@ -18,7 +18,7 @@ use crate::domain::policy::Policy;
 use crate::domain::refusal::Refusal;
 use crate::domain::time::{Seconds, Time};
 
-/// The deadline of a verification that holds credits and names none.
+/// The deadline of a verification that holds credits or locks stakes, and names none.
 const LONGEST_HOLD: Seconds = Seconds::whole(7 * 24 * 3600);
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -242,7 +242,8 @@ impl Verification {
         };
 
         let (fee, min_stake, hold) = (plan.fee, plan.min_stake.unwrap_or(0), plan.greatest_cost());
-        let deadline = request.deadline.or_else(|| (hold > 0).then(|| now.after(LONGEST_HOLD)));
+        let ties_up_credits = hold > 0 || min_stake > 0;
+        let deadline = request.deadline.or_else(|| ties_up_credits.then(|| now.after(LONGEST_HOLD)));
         let work_digest = request.work.as_ref().map(Json::digest);
         let state = Self {
             version: 0,

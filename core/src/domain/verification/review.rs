@@ -164,6 +164,11 @@ fn passed_if(pass: bool) -> Status {
     if pass { Status::Passed } else { Status::Failed }
 }
 
+fn already_found() -> Refusal {
+    let detail = "the opposite was recorded, and it stands, since track records have learned from it";
+    Refusal::conflict("already_found", detail)
+}
+
 impl Transition {
     /// The plan has passed or failed the work. A fail by a schema or rule, which no jury could see
     /// otherwise, is final at once, and so is a pass that a review has just made.
@@ -298,13 +303,19 @@ impl Transition {
     /// Decides an open verdict. On a final one it changes only reputations.
     pub(super) fn rule(&mut self, pass: bool, reason: Option<String>) -> Outcome {
         let reason = reason.as_deref().map(quote);
-        let ruling = Resolution::Ruling { pass, reason: reason.clone() };
-        let last = self.state.rounds.last().and_then(|round| round.resolution.as_ref());
         if self.state.open_round().is_some() {
-            self.resolve(ruling);
+            self.resolve(Resolution::Ruling { pass, reason });
             return Ok(Some(EventType::Ruled));
-        } else if last == Some(&ruling) {
-            return Ok(None);
+        }
+        // A verdict that a ruling gave has taught track records already.
+        if let Some(Resolution::Ruling { pass: ruled, .. }) =
+            self.state.rounds.last().and_then(|round| round.resolution.as_ref())
+        {
+            if *ruled == pass {
+                return Ok(None);
+            } else if self.state.status == passed_if(*ruled) {
+                return Err(already_found());
+            }
         }
         self.record_finding(
             |state| &mut state.ruling,
@@ -332,10 +343,7 @@ impl Transition {
         }
         match place(&mut self.state) {
             Some(earlier) if earlier.pass == finding.pass => Ok(None),
-            Some(_) => Err(Refusal::conflict(
-                "already_found",
-                "the opposite was recorded, and track records have learned from it",
-            )),
+            Some(_) => Err(already_found()),
             empty => {
                 *empty = Some(finding);
                 Ok(Some(kind))
