@@ -1,0 +1,47 @@
+/** Anything that went wrong between this program and the service. None of it is a verdict. */
+export class CountersignError extends Error {
+  override name = "CountersignError";
+}
+
+/** No reply came. The request may or may not have been carried out. */
+export class Unreachable extends CountersignError {
+  override name = "Unreachable";
+}
+
+/** The work that was read is not the work that its digest names. */
+export class DigestMismatch extends CountersignError {
+  override name = "DigestMismatch";
+}
+
+/** A refusal. `code` is stable, and the message names the cause and the remedy. */
+export class ApiError extends CountersignError {
+  override name = "ApiError";
+
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    detail: string,
+  ) {
+    super(detail);
+  }
+
+  /** From a problem document, or from whatever a gateway sent in its place. */
+  static of(status: number, body: string): ApiError {
+    try {
+      const { code, detail } = JSON.parse(body);
+      if (typeof code === "string" && typeof detail === "string") {
+        return new ApiError(status, code, detail);
+      }
+    } catch {
+      // It is no problem document.
+    }
+    const start = JSON.stringify(body.slice(0, 200));
+    return new ApiError(status, "unexpected_reply", `status ${status} with ${start}; check the URL`);
+  }
+}
+
+/** Whether the same request may succeed later. */
+export function isTransient(error: unknown): boolean {
+  const statuses = [408, 429, 500, 502, 503, 504];
+  return error instanceof Unreachable || (error instanceof ApiError && statuses.includes(error.status));
+}

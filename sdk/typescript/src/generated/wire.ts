@@ -1,0 +1,984 @@
+// Generated from docs/openapi.json by `npm run generate`.
+
+export interface components {
+  schemas: {
+    /** @enum {string} */
+    Account: "issued" | "balance" | "stake" | "held" | "slashed";
+    Acting: {
+      subject_id?: components["schemas"]["SubjectId"] | null;
+    };
+    /** @description The record that callers and rules see. */
+    Agent: {
+      /** Format: int64 */
+      balance: number;
+      capabilities: components["schemas"]["Json"];
+      created_at: components["schemas"]["Time"];
+      family?: components["schemas"]["Name"] | null;
+      groups: components["schemas"]["Name"][];
+      /**
+       * Format: int64
+       * @description Credits that it has put up for fees and bonds, and that are not settled yet.
+       */
+      held: number;
+      judge?: components["schemas"]["Judge"] | null;
+      keys: components["schemas"]["KeyInfo"][];
+      /**
+       * Format: int64
+       * @description The part of the stake that backs answers that are not final yet.
+       */
+      locked_stake: number;
+      max_latency_seconds?: components["schemas"]["Seconds"] | null;
+      /** Format: int64 */
+      price_per_job?: number | null;
+      /**
+       * Format: double
+       * @description From 0 to 1, and 0.5 at first: how often it is right, on good work and on bad alike.
+       */
+      reputation: number;
+      required_policy?: components["schemas"]["Name"] | null;
+      role: components["schemas"]["Role"];
+      /** Format: int64 */
+      stake: number;
+      subject_id: components["schemas"]["SubjectId"];
+      task_types: components["schemas"]["Name"][];
+      /** @description What the reputation rests on. */
+      track_record: components["schemas"]["TrackRecord"];
+      trust_key?: string | null;
+      webhook?: components["schemas"]["Webhook"] | null;
+    };
+    /** @description Fields that are left out keep their value. A record just read can be sent back. */
+    AgentChange: {
+      /** Format: int64 */
+      balance?: number | null;
+      capabilities?: components["schemas"]["Json"] | null;
+      created_at?: components["schemas"]["Time"] | null;
+      family?: components["schemas"]["Name"] | null;
+      groups?: components["schemas"]["Name"][] | null;
+      /** Format: int64 */
+      held?: number | null;
+      judge?: components["schemas"]["Judge"] | null;
+      keys?: components["schemas"]["KeyInfo"][] | null;
+      /** Format: int64 */
+      locked_stake?: number | null;
+      max_latency_seconds?: components["schemas"]["Seconds"] | null;
+      /** Format: int64 */
+      price_per_job?: number | null | bigint;
+      /** Format: double */
+      reputation?: number | null;
+      required_policy?: components["schemas"]["Name"] | null;
+      role?: components["schemas"]["Role"] | null;
+      /** Format: int64 */
+      stake?: number | null;
+      subject_id?: components["schemas"]["SubjectId"] | null;
+      task_types?: components["schemas"]["Name"][] | null;
+      track_record?: components["schemas"]["TrackRecord"] | null;
+      trust_key?: string | null;
+      /** @description Fields to clear, since `null` means absent. */
+      unset?: components["schemas"]["Clearable"][] | null;
+      webhook?: components["schemas"]["WebhookRequest"] | null;
+    };
+    AmountRequest: {
+      /**
+       * Format: int64
+       * @description Whole credits, above zero.
+       */
+      amount: number | bigint;
+      reason?: string | null;
+    };
+    /** @enum {string} */
+    Answer: "pass" | "fail" | "unclear" | "could_not_check";
+    AuditRequest: {
+      /** @description The true answer. */
+      pass: boolean;
+    };
+    Ballot:
+      | {
+          choice: string;
+        }
+      | {
+          approve: string[];
+        }
+      | {
+          /** @description Best first. */
+          ranking: string[];
+        };
+    Bid: {
+      /** Format: int64 */
+      price: number;
+      /**
+       * Format: double
+       * @description The bidder's selection score, which breaks ties.
+       */
+      score: number;
+      subject_id: components["schemas"]["SubjectId"];
+    };
+    BidRequest: {
+      /**
+       * Format: int64
+       * @description In whole credits.
+       */
+      price: number | bigint;
+      subject_id?: components["schemas"]["SubjectId"] | null;
+    };
+    CallerInfo: {
+      /** @description False on a server with no keys, where everyone is the operator. */
+      authenticated: boolean;
+      /** @description `operator`, or the agent's role. */
+      role: string;
+      subject_id: components["schemas"]["SubjectId"];
+    };
+    /** @enum {string} */
+    Clearable:
+      | "price_per_job"
+      | "max_latency_seconds"
+      | "trust_key"
+      | "family"
+      | "required_policy"
+      | "webhook"
+      | "judge";
+    CreateRequest: {
+      created_at?: components["schemas"]["Time"] | null;
+      criteria?: components["schemas"]["Json"] | null;
+      deadline?: components["schemas"]["Time"] | null;
+      input?: components["schemas"]["Json"] | null;
+      metadata?: components["schemas"]["Json"] | null;
+      multi_agent_results?: components["schemas"]["SeatRequest"][] | null;
+      plan?: components["schemas"]["Plan"] | null;
+      policy?: components["schemas"]["Name"] | null;
+      single_subject_results?: components["schemas"]["SeatRequest"][] | null;
+      /** @description Shown to verifiers, and never fetched. */
+      sub_task_data_ptr?: string | null;
+      sub_task_id?: components["schemas"]["TaskId"] | null;
+      subject_id?: components["schemas"]["SubjectId"] | null;
+      task_id?: components["schemas"]["TaskId"] | null;
+      task_type?: components["schemas"]["Name"] | null;
+      updated_at?: components["schemas"]["Time"] | null;
+      verification_type?: components["schemas"]["Name"] | null;
+      work?: components["schemas"]["Json"] | null;
+      workflow_level?: components["schemas"]["Name"] | null;
+    };
+    Credits: {
+      /**
+       * Format: int64
+       * @description Paid for each clear answer. In an auction, the winning bid is paid instead.
+       */
+      fee?: number | null;
+      /**
+       * Format: int64
+       * @description What creation took from the author's balance.
+       */
+      hold: number;
+      /** Format: int64 */
+      min_stake: number;
+    };
+    /** @description Always out of all seats, filled or not. */
+    Decide:
+      | "majority"
+      | "all"
+      | {
+          at_least: number;
+        };
+    Deleted: {
+      deleted: boolean;
+    };
+    DisputeRequest: {
+      /** @description Shown to the jury, up to 1 KiB of it. */
+      reason: string;
+      subject_id?: components["schemas"]["SubjectId"] | null;
+    };
+    DisputeTerms: {
+      /**
+       * Format: int64
+       * @description What a dispute puts at risk; none by default.
+       */
+      bond?: number | null;
+      /** @description The fewest votes that decide; 3 by default. */
+      quorum?: number | null;
+      voting_seconds?: components["schemas"]["Seconds"] | null;
+      /** @description How long a pass or a fail is provisional. */
+      window_seconds: components["schemas"]["Seconds"];
+    };
+    Document: {
+      audit?: components["schemas"]["OperatorFinding"] | null;
+      /** @description False if it was made on a server with no keys. */
+      authenticated: boolean;
+      created_at: components["schemas"]["Time"];
+      credits?: components["schemas"]["Credits"] | null;
+      criteria?: components["schemas"]["Json"] | null;
+      deadline?: components["schemas"]["Time"] | null;
+      input?: components["schemas"]["Json"] | null;
+      metadata?: components["schemas"]["Json"] | null;
+      multi_agent_results: components["schemas"]["SeatResult"][];
+      /** @description In a push: bulky fields were left out, and a GET has them. */
+      partial?: boolean | null;
+      plan?: components["schemas"]["Plan"] | null;
+      policy?: components["schemas"]["Name"] | null;
+      /** Format: int64 */
+      policy_version?: number | null;
+      /** @description One for each verdict that was provisional, oldest first. */
+      reviews?: components["schemas"]["Review"][] | null;
+      ruling?: components["schemas"]["OperatorFinding"] | null;
+      single_subject_results: components["schemas"]["SeatResult"][];
+      /** @description How far each stage has got. Empty for one who may still answer. */
+      stages: components["schemas"]["StageProgress"][];
+      status: components["schemas"]["Status"];
+      sub_task_data_ptr?: string | null;
+      sub_task_id?: components["schemas"]["TaskId"] | null;
+      subject_id: components["schemas"]["SubjectId"];
+      task_id: components["schemas"]["TaskId"];
+      task_type?: components["schemas"]["Name"] | null;
+      updated_at?: components["schemas"]["Time"] | null;
+      verdict?: components["schemas"]["Verdict"] | null;
+      verification_id: components["schemas"]["VerificationId"];
+      verification_type?: components["schemas"]["Name"] | null;
+      /** Format: int64 */
+      version: number;
+      work?: components["schemas"]["Json"] | null;
+      work_digest?: string | null;
+      workflow_level?: components["schemas"]["Name"] | null;
+    };
+    /** @description The fields that a PUT can change. Any other field of the document may be sent too, unchanged. */
+    EditRequest: {
+      metadata?: components["schemas"]["Json"] | null;
+      multi_agent_results?: components["schemas"]["SeatRequest"][] | null;
+      /** @description The seats that are there, and new pending ones. */
+      single_subject_results?: components["schemas"]["SeatRequest"][] | null;
+      updated_at?: components["schemas"]["Time"] | null;
+      verification_type?: components["schemas"]["Name"] | null;
+      workflow_level?: components["schemas"]["Name"] | null;
+    };
+    /** @enum {string} */
+    Ending: "passed" | "failed" | "undecided" | "timed_out" | "skipped";
+    /**
+     * @description Fields and the values that they must equal. A dotted name reaches inside an object, and a list
+     *     matches a value that it holds.
+     */
+    EqualityFilters: {
+      [key: string]: components["schemas"]["Json"];
+    };
+    Event: {
+      actor: components["schemas"]["SubjectId"];
+      at: components["schemas"]["Time"];
+      data: components["schemas"]["EventData"];
+      type: components["schemas"]["EventType"];
+      /** Format: int64 */
+      version: number;
+    };
+    EventData: {
+      answer?: components["schemas"]["Answer"] | null;
+      /** @description The fields that a PUT changed. */
+      fields?: string[] | null;
+      status?: components["schemas"]["Status"] | null;
+      /** @description What followed, in order. */
+      steps?: components["schemas"]["Step"][];
+      subject_id?: components["schemas"]["SubjectId"] | null;
+      work_digest?: string | null;
+    };
+    /** @enum {string} */
+    EventType:
+      | "created"
+      | "updated"
+      | "claimed"
+      | "bid"
+      | "declined"
+      | "progressed"
+      | "answered"
+      | "cancelled"
+      | "deleted"
+      | "disputed"
+      | "juror_voted"
+      | "ruled"
+      | "audited"
+      | "advanced";
+    Health: {
+      /** @description `ok` */
+      status: string;
+    };
+    InboxItem: {
+      deadline?: components["schemas"]["Time"] | null;
+      kind: components["schemas"]["InboxKind"];
+      social_task_id?: components["schemas"]["SocialTaskId"] | null;
+      /** @description The index of the stage in the plan, which a result can name. */
+      stage?: number | null;
+      task_id?: components["schemas"]["TaskId"] | null;
+      task_type?: components["schemas"]["Name"] | null;
+      verification_id?: components["schemas"]["VerificationId"] | null;
+    };
+    /** @enum {string} */
+    InboxKind: "seat" | "job" | "auction" | "vote" | "dispute";
+    Info: {
+      caller: components["schemas"]["CallerInfo"];
+      limits: {
+        [key: string]: number;
+      };
+      version: string;
+      websocket_url: string;
+    };
+    IssuedKey: {
+      /** @description Shown once. Null when the request is a repeat: revoke the key and issue another. */
+      key?: string | null;
+      key_id: string;
+    };
+    /** @description Any JSON value. */
+    Json: unknown;
+    /** @description An OpenAI-compatible chat endpoint. */
+    Judge: {
+      /** @description The name of the server's variable that holds the key. Leave it out if the endpoint needs none. */
+      api_key_env?: string | null;
+      /** @description Requests go to `/chat/completions` under it. */
+      base_url: components["schemas"]["Url"];
+      /** @description Calls at a time from one server: 1 to 64, and 4 by default. */
+      max_concurrency?: number | null;
+      /** @description Longer prompts are not sent. For an endpoint that would cut them short without saying so. */
+      max_prompt_bytes?: number | null;
+      model: components["schemas"]["Name"];
+      timeout_seconds?: components["schemas"]["Seconds"] | null;
+    };
+    JuryVoteRequest: {
+      subject_id?: components["schemas"]["SubjectId"] | null;
+      /** @description True if the work is good, whichever verdict is in dispute. */
+      supports_worker: boolean;
+    };
+    KeyInfo: {
+      created_at: components["schemas"]["Time"];
+      key_id: string;
+    };
+    /** @description A line of an agent's ledger. */
+    LedgerEntry: {
+      /** Format: int64 */
+      amount: number;
+      at: components["schemas"]["Time"];
+      /**
+       * Format: int64
+       * @description The agent's, after this entry.
+       */
+      balance: number;
+      /**
+       * @description `balance` and `stake` are the agent's, `held` is the verification's, and `issued` and `slashed`
+       *     are the operator's.
+       */
+      from: components["schemas"]["Account"];
+      kind: components["schemas"]["Movement"];
+      reason?: string | null;
+      /**
+       * Format: int64
+       * @description From 1, with no gaps.
+       */
+      sequence: number;
+      /** Format: int64 */
+      stake: number;
+      to: components["schemas"]["Account"];
+      verification_id?: components["schemas"]["VerificationId"] | null;
+    };
+    /** @enum {string} */
+    MethodName: "schema" | "assert" | "direct" | "ranked" | "auction" | "elect" | "job" | "vote" | "adaptive";
+    /** @enum {string} */
+    Movement:
+      | "credit"
+      | "slash"
+      | "stake"
+      | "unstake"
+      | "hold"
+      | "fee"
+      | "refund"
+      | "bond"
+      | "bond_return"
+      | "bond_share";
+    /** @description Printable text of up to 256 bytes. */
+    Name: string;
+    /** @description The operator's word on a verification, for track records alone. */
+    OperatorFinding: {
+      at: components["schemas"]["Time"];
+      pass: boolean;
+      reason?: string | null;
+    };
+    ParkedEffect: {
+      destination?: string | null;
+      /** @description When it is next tried by itself. */
+      due: components["schemas"]["Time"];
+      effect_id: string;
+      /** Format: int32 */
+      failures: number;
+      /** @description `webhook`, `nats`, `judge`, or one of the service's own steps. */
+      kind: string;
+      last_error?: string | null;
+    };
+    Plan: {
+      dispute?: components["schemas"]["DisputeTerms"] | null;
+      /**
+       * Format: int64
+       * @description Credits for each clear answer, pass or fail alike. In an auction, the winning bid is paid instead.
+       */
+      fee?: number | null;
+      /**
+       * Format: int64
+       * @description Bars verifiers with a smaller stake, and locks that much from an answer until the status is final.
+       */
+      min_stake?: number | null;
+      stages: components["schemas"]["StagePlan"][];
+    };
+    /** @description A plan under a name. Each change is a new version; a verification keeps the one it ran under. */
+    Policy: {
+      criteria?: components["schemas"]["Json"] | null;
+      /** Format: int32 */
+      max_attempts?: number | null;
+      name: components["schemas"]["Name"];
+      plan: components["schemas"]["Plan"];
+      task_type?: components["schemas"]["Name"] | null;
+      updated_at: components["schemas"]["Time"];
+      /** Format: int64 */
+      version: number;
+    };
+    /** @description Replaces the whole policy. One just read can be sent back. */
+    PolicyRequest: {
+      criteria?: components["schemas"]["Json"] | null;
+      /**
+       * Format: int32
+       * @description Verifications per author, task and sub-task. Deleted ones count.
+       */
+      max_attempts?: number | null;
+      name?: components["schemas"]["Name"] | null;
+      plan: components["schemas"]["Plan"];
+      task_type?: components["schemas"]["Name"] | null;
+      updated_at?: components["schemas"]["Time"] | null;
+      /**
+       * Format: int64
+       * @description If given, the version that this change is based on.
+       */
+      version?: number | null;
+    };
+    Problem: {
+      /** @description Stable, for programs. */
+      code: string;
+      /** @description The field, the cause and the remedy. */
+      detail: string;
+      /** @description The same as `detail`, on the routes of social tasks. */
+      message?: string | null;
+      /** Format: int32 */
+      status: number;
+      /** @description False, on the routes of social tasks. */
+      success?: boolean | null;
+      title: string;
+      type: string;
+    };
+    Reason: {
+      reason: string;
+      /** @description A verifier, or the service: `countersign`, or `countersign/` and the stage's method. */
+      subject_id: string;
+    };
+    Resolution:
+      | {
+          /** @enum {string} */
+          by: "window";
+        }
+      | {
+          /** @enum {string} */
+          by: "jury";
+          pass: boolean;
+        }
+      | {
+          /** @enum {string} */
+          by: "ruling";
+          pass: boolean;
+          reason?: string | null;
+        }
+      | {
+          /** @enum {string} */
+          by: "nobody";
+        };
+    ResultData: {
+      verification_output?: components["schemas"]["Json"] | null;
+      verification_result?: components["schemas"]["Json"] | null;
+    };
+    ResultRequest: {
+      result_data?: components["schemas"]["ResultData"] | null;
+      /** @description The stage that it answers, for a verifier with a seat in more than one. */
+      stage?: number | null;
+      status?: components["schemas"]["ResultStatus"] | null;
+      target_subject_id?: components["schemas"]["SubjectId"] | null;
+    };
+    /**
+     * @description `failed` and `error` mean "could not check". Any letter case is read.
+     * @enum {string}
+     */
+    ResultStatus: "pending" | "in_progress" | "completed" | "failed" | "error";
+    Retried: {
+      retried: number;
+    };
+    RetryRequest: {
+      effect_id?: components["schemas"]["Name"] | null;
+    };
+    /** @description A round as callers see it. */
+    Review: {
+      against_worker?: number | null;
+      disputed_by?: components["schemas"]["SubjectId"] | null;
+      /** @description The jury's count, which is secret until voting closes. */
+      for_worker?: number | null;
+      outcome?: components["schemas"]["Status"] | null;
+      reason?: string | null;
+      resolution?: components["schemas"]["Resolution"] | null;
+      voting_closes_at?: components["schemas"]["Time"] | null;
+      /** @description When the window for a dispute closes. */
+      window_closes_at: components["schemas"]["Time"];
+    };
+    /** @enum {string} */
+    Role: "worker" | "verifier" | "observer";
+    RuleRequest: {
+      /** @description CEL over `vote`, `agent` and `task` to qualify a vote; over `tally` and `task` to pick winners. */
+      expression: string;
+      id?: components["schemas"]["Name"] | null;
+    };
+    RulingRequest: {
+      pass: boolean;
+      reason?: string | null;
+    };
+    Scored: {
+      /** Format: double */
+      score: number;
+      subject_id: components["schemas"]["SubjectId"];
+    };
+    /** @description A pending seat for a named verifier. */
+    SeatRequest: {
+      deadline?: components["schemas"]["Time"] | null;
+      status?: components["schemas"]["ResultStatus"] | null;
+      submission_time?: components["schemas"]["Time"] | null;
+      target_subject_id: components["schemas"]["SubjectId"];
+      verification_output?: components["schemas"]["Json"] | null;
+      verification_result?: components["schemas"]["Json"] | null;
+    };
+    SeatResult: {
+      answer?: components["schemas"]["Answer"] | null;
+      deadline?: components["schemas"]["Time"] | null;
+      fallback?: number | null;
+      /** @description Its answer is withheld, because the reader may still answer. */
+      hidden?: boolean | null;
+      /** @description It closed after its stage was decided, and changed nothing. */
+      late?: boolean | null;
+      /** Format: int64 */
+      price?: number | null;
+      /** @description The seat went to another verifier. */
+      replaced?: boolean | null;
+      /** @description The index of its stage in the plan, from 0. */
+      stage: number;
+      status: components["schemas"]["SeatStatus"];
+      submission_time?: components["schemas"]["Time"] | null;
+      submitted_by?: components["schemas"]["SubjectId"] | null;
+      target_subject_id: components["schemas"]["SubjectId"];
+      verification_output: components["schemas"]["Json"];
+      verification_result: components["schemas"]["Json"];
+    };
+    /** @enum {string} */
+    SeatStatus:
+      | "pending"
+      | "in_progress"
+      | "completed"
+      | "failed"
+      | "error"
+      | "declined"
+      | "expired"
+      | "cancelled";
+    /**
+     * Format: double
+     * @description A number of seconds above zero. Fractions are allowed.
+     */
+    Seconds: number;
+    /** @description An entry of the selection log. */
+    Selection: {
+      at: components["schemas"]["Time"];
+      /** @description Best first: up to 1,000, or 50 for the service's own selections. */
+      candidates: components["schemas"]["Scored"][];
+      requested_by: components["schemas"]["SubjectId"];
+      /** @description How many were ruled out, by what. */
+      ruled_out: {
+        [key: string]: number;
+      };
+      seated: components["schemas"]["SubjectId"][];
+      selected?: components["schemas"]["SubjectId"] | null;
+      selection_id: string;
+      task_type?: components["schemas"]["Name"] | null;
+      /** Format: double */
+      trust_bias: number;
+      verification_id?: components["schemas"]["VerificationId"] | null;
+    };
+    SelectionRequest: {
+      /** @description By default, every registered agent. */
+      candidates?: components["schemas"]["SubjectId"][] | null;
+      exclude?: components["schemas"]["SubjectId"][] | null;
+      task_type?: components["schemas"]["Name"] | null;
+      /**
+       * Format: double
+       * @description From 0 (reputation alone) to 1 (trust keys alone); 0.7 by default.
+       */
+      trust_bias?: number | null;
+    };
+    SocialTaskDocument: components["schemas"]["Terms"] & {
+      created_at: components["schemas"]["Time"];
+      social_task_id: components["schemas"]["SocialTaskId"];
+      verification_id?: components["schemas"]["VerificationId"] | null;
+      /** Format: int64 */
+      version: number;
+      voting_result?: components["schemas"]["VotingResult"] | null;
+      warnings: string[];
+    };
+    /** @description 24 hex digits. */
+    SocialTaskId: string;
+    /**
+     * @description One stage. Each method takes only its own fields. It is one flat struct because users' JSON is
+     *     kept as raw text, which serde cannot read under a tagged enum.
+     */
+    StagePlan: {
+      await_all?: boolean | null;
+      /** @description `adaptive`: take the likelier outcome even below `confidence`. */
+      best_effort?: boolean | null;
+      bidding_seconds?: components["schemas"]["Seconds"] | null;
+      candidates?: components["schemas"]["SubjectId"][] | null;
+      /**
+       * Format: double
+       * @description `adaptive`: the certainty at which asking stops; 0.99 by default.
+       */
+      confidence?: number | null;
+      criteria?: components["schemas"]["Json"] | null;
+      decide?: components["schemas"]["Decide"] | null;
+      distinct_families?: boolean | null;
+      fallback?: components["schemas"]["StagePlan"] | null;
+      /** @description A rule over `agent` that a verifier must pass. */
+      filter?: string | null;
+      /** @description `schema`: whether `format` is asserted. True by default. */
+      formats?: boolean | null;
+      lease_seconds?: components["schemas"]["Seconds"] | null;
+      /** Format: int64 */
+      max_price?: number | null;
+      /** @description `adaptive`: the most who are asked; 7 by default. */
+      max_seats?: number | null;
+      method: components["schemas"]["MethodName"];
+      /** @description `ranked`: a rule that gives a number; the highest is picked first. */
+      rank?: string | null;
+      /** @description `assert`: what the verdict says when the rule does not hold. */
+      reason?: string | null;
+      /** @description `direct`: those of `subjects` who must each pass; `decide` then counts the others. */
+      required?: components["schemas"]["SubjectId"][] | null;
+      /** @description `assert`: a rule that must hold. */
+      rule?: string | null;
+      schema?: components["schemas"]["Json"] | null;
+      seats?: number | null;
+      /** @description `direct`: the verifiers. `vote`: the voters. */
+      subjects?: components["schemas"]["SubjectId"][] | null;
+      timeout_seconds?: components["schemas"]["Seconds"] | null;
+      /** Format: double */
+      trust_bias?: number | null;
+      voters?: components["schemas"]["SubjectId"][] | null;
+      voting_seconds?: components["schemas"]["Seconds"] | null;
+      voting_type?: components["schemas"]["VotingType"] | null;
+      /** @description A rule; the stage is skipped when it is false. */
+      when?: string | null;
+    };
+    StageProgress: {
+      /** @description Best first, once bidding has closed. */
+      bids?: components["schemas"]["Bid"][] | null;
+      /**
+       * Format: double
+       * @description For an adaptive stage, as in the verdict.
+       */
+      confidence?: number | null;
+      ending?: components["schemas"]["Ending"] | null;
+      /** @description 0 for the stage itself, 1 for its fallback, and so on. */
+      fallback: number;
+      method: components["schemas"]["MethodName"];
+      opened_at?: components["schemas"]["Time"] | null;
+      social_task_id?: components["schemas"]["SocialTaskId"] | null;
+      stage: number;
+    };
+    /** @enum {string} */
+    Status:
+      | "pending"
+      | "provisional"
+      | "disputed"
+      | "passed"
+      | "failed"
+      | "inconclusive"
+      | "expired"
+      | "cancelled";
+    Step:
+      | {
+          fallback: number;
+          stage: number;
+          /** @enum {string} */
+          step: "stage_opened";
+        }
+      | {
+          ending: components["schemas"]["Ending"];
+          fallback: number;
+          stage: number;
+          /** @enum {string} */
+          step: "stage_ended";
+        }
+      | {
+          fallback: number;
+          stage: number;
+          /** @enum {string} */
+          step: "vote_opened";
+        }
+      | {
+          /** @enum {string} */
+          step: "seat_filled";
+          subject_id: components["schemas"]["SubjectId"];
+        }
+      | {
+          /** @enum {string} */
+          step: "seat_expired";
+          subject_id: components["schemas"]["SubjectId"];
+        }
+      | {
+          against_worker: number;
+          for_worker: number;
+          /** @enum {string} */
+          step: "jury_counted";
+        }
+      | {
+          /** @enum {string} */
+          step: "overturned";
+        }
+      | {
+          status: components["schemas"]["Status"];
+          /** @enum {string} */
+          step: "decided";
+        };
+    /** @description A rule under a name, for social tasks. */
+    StoredRule: {
+      expression: string;
+      id: components["schemas"]["Name"];
+    };
+    /** @description An agent's name: printable text of up to 256 bytes, without `/`, `?` or `#`. */
+    SubjectId: string;
+    /** @description A task or a sub-task: printable text of up to 256 bytes. */
+    TaskId: string;
+    Terms: {
+      choice_evaluation_dsl: string;
+      choices?: string[] | null;
+      created_by_subject_id: components["schemas"]["SubjectId"];
+      deadline_time?: components["schemas"]["Json"] | null;
+      goal_data: components["schemas"]["Json"];
+      invited_subject_ids: components["schemas"]["SubjectId"][];
+      report: components["schemas"]["Json"];
+      /** @description The creator's word for it while it is open, then `complete`. */
+      status: string;
+      voting_pqt_dsl_id: string;
+      voting_type: components["schemas"]["VotingType"];
+    };
+    /** @description Creating needs `voting_type` and `invited_subject_ids`. A PUT keeps the fields that are left out. */
+    TermsRequest: {
+      /** @description The id of a rule that picks the winners from the tally; empty for none. */
+      choice_evaluation_dsl?: string | null;
+      choices?: string[] | null;
+      created_at?: components["schemas"]["Json"] | null;
+      created_by_subject_id?: components["schemas"]["SubjectId"] | null;
+      deadline_time?: components["schemas"]["Json"] | null;
+      goal_data?: components["schemas"]["Json"] | null;
+      invited_subject_ids?: components["schemas"]["SubjectId"][] | null;
+      report?: components["schemas"]["Json"] | null;
+      social_task_id?: components["schemas"]["Json"] | null;
+      status?: components["schemas"]["Name"] | null;
+      verification_id?: components["schemas"]["Json"] | null;
+      version?: components["schemas"]["Json"] | null;
+      /** @description The id of a rule that qualifies a vote; empty for none. */
+      voting_pqt_dsl_id?: string | null;
+      voting_result?: components["schemas"]["Json"] | null;
+      voting_type?: components["schemas"]["VotingType"] | null;
+      warnings?: components["schemas"]["Json"] | null;
+    };
+    /**
+     * Format: date-time
+     * @description Goes out as RFC 3339 in UTC. Comes in as RFC 3339, the same without an offset, or epoch seconds.
+     */
+    Time: string;
+    /** @description What subscribers get when a verification is deleted. */
+    Tombstone: {
+      deleted: boolean;
+      verification_id: components["schemas"]["VerificationId"];
+      /** Format: int64 */
+      version: number;
+    };
+    /**
+     * @description How a verifier's answers compare with the truth. The four sums are weighted: an audit adds 5 to one
+     *     of them, and a panel divides 1 between good and bad work by how sure it is.
+     */
+    TrackRecord: {
+      /**
+       * Format: int64
+       * @description Answers compared with a known truth.
+       */
+      audits: number;
+      /** Format: double */
+      failed_bad_work: number;
+      /** Format: double */
+      failed_good_work: number;
+      /**
+       * Format: int64
+       * @description Answers compared with a panel's estimate.
+       */
+      panels: number;
+      /** Format: double */
+      passed_bad_work: number;
+      /** Format: double */
+      passed_good_work: number;
+    };
+    /** @description An `http` or `https` URL with no user or password in it. */
+    Url: string;
+    Verdict: {
+      /**
+       * Format: double
+       * @description From an adaptive stage: how sure it is, and no more than audits have shown.
+       */
+      confidence?: number | null;
+      decided_at: components["schemas"]["Time"];
+      outcome: components["schemas"]["Status"];
+      reasons: components["schemas"]["Reason"][];
+    };
+    /** @description 24 hex digits. */
+    VerificationId: string;
+    Vote: {
+      social_task_id: components["schemas"]["SocialTaskId"];
+      submission_time: components["schemas"]["Time"];
+      submitted_by: components["schemas"]["SubjectId"];
+      submitter_subject_id: components["schemas"]["SubjectId"];
+      vote_data?: components["schemas"]["Ballot"] | null;
+      vote_id: string;
+    };
+    /** @description Only `vote_data` changes. The other fields are read past, so that a vote can be sent back. */
+    VoteChange: {
+      social_task_id?: components["schemas"]["SocialTaskId"] | null;
+      submission_time?: components["schemas"]["Json"] | null;
+      submitted_by?: components["schemas"]["Json"] | null;
+      submitter_subject_id?: components["schemas"]["SubjectId"] | null;
+      vote_data: components["schemas"]["Ballot"];
+      vote_id?: components["schemas"]["Json"] | null;
+    };
+    VoteRequest: {
+      social_task_id: components["schemas"]["SocialTaskId"];
+      submitter_subject_id?: components["schemas"]["SubjectId"] | null;
+      vote_data: components["schemas"]["Ballot"];
+    };
+    /** @enum {string} */
+    VotingOutcome: "decided" | "tie" | "no_winner";
+    VotingResult: {
+      outcome: components["schemas"]["VotingOutcome"];
+      /** @description The scores of the best 100 candidates. */
+      tally: {
+        [key: string]: number;
+      };
+      /** @description Sorted. Of a tie among more than 100, the first 100. */
+      winners: string[];
+    };
+    /** @enum {string} */
+    VotingType:
+      | "majority"
+      | "unanimous"
+      | "plurality"
+      | "weighted"
+      | "approval"
+      | "borda"
+      | "instant_runoff"
+      | "schulze";
+    Webhook: {
+      url: components["schemas"]["Url"];
+    };
+    WebhookRequest: {
+      /** @description `whsec_` and base64. It is never shown, and may be left out to keep the one that is set. */
+      secret?: string | null;
+      url: components["schemas"]["Url"];
+    };
+  };
+  responses: never;
+  parameters: never;
+  requestBodies: never;
+  headers: never;
+  pathItems: never;
+}
+
+export type Account = components["schemas"]["Account"];
+export type Acting = components["schemas"]["Acting"];
+export type Agent = components["schemas"]["Agent"];
+export type AgentChange = components["schemas"]["AgentChange"];
+export type AmountRequest = components["schemas"]["AmountRequest"];
+export type Answer = components["schemas"]["Answer"];
+export type AuditRequest = components["schemas"]["AuditRequest"];
+export type Ballot = components["schemas"]["Ballot"];
+export type Bid = components["schemas"]["Bid"];
+export type BidRequest = components["schemas"]["BidRequest"];
+export type CallerInfo = components["schemas"]["CallerInfo"];
+export type Clearable = components["schemas"]["Clearable"];
+export type CreateRequest = components["schemas"]["CreateRequest"];
+export type Credits = components["schemas"]["Credits"];
+export type Decide = components["schemas"]["Decide"];
+export type Deleted = components["schemas"]["Deleted"];
+export type DisputeRequest = components["schemas"]["DisputeRequest"];
+export type DisputeTerms = components["schemas"]["DisputeTerms"];
+export type Document = components["schemas"]["Document"];
+export type EditRequest = components["schemas"]["EditRequest"];
+export type Ending = components["schemas"]["Ending"];
+export type EqualityFilters = components["schemas"]["EqualityFilters"];
+export type Event = components["schemas"]["Event"];
+export type EventData = components["schemas"]["EventData"];
+export type EventType = components["schemas"]["EventType"];
+export type Health = components["schemas"]["Health"];
+export type InboxItem = components["schemas"]["InboxItem"];
+export type InboxKind = components["schemas"]["InboxKind"];
+export type Info = components["schemas"]["Info"];
+export type IssuedKey = components["schemas"]["IssuedKey"];
+export type Json = components["schemas"]["Json"];
+export type Judge = components["schemas"]["Judge"];
+export type JuryVoteRequest = components["schemas"]["JuryVoteRequest"];
+export type KeyInfo = components["schemas"]["KeyInfo"];
+export type LedgerEntry = components["schemas"]["LedgerEntry"];
+export type MethodName = components["schemas"]["MethodName"];
+export type Movement = components["schemas"]["Movement"];
+export type Name = components["schemas"]["Name"];
+export type OperatorFinding = components["schemas"]["OperatorFinding"];
+export type ParkedEffect = components["schemas"]["ParkedEffect"];
+export type Plan = components["schemas"]["Plan"];
+export type Policy = components["schemas"]["Policy"];
+export type PolicyRequest = components["schemas"]["PolicyRequest"];
+export type Problem = components["schemas"]["Problem"];
+export type Reason = components["schemas"]["Reason"];
+export type Resolution = components["schemas"]["Resolution"];
+export type ResultData = components["schemas"]["ResultData"];
+export type ResultRequest = components["schemas"]["ResultRequest"];
+export type ResultStatus = components["schemas"]["ResultStatus"];
+export type Retried = components["schemas"]["Retried"];
+export type RetryRequest = components["schemas"]["RetryRequest"];
+export type Review = components["schemas"]["Review"];
+export type Role = components["schemas"]["Role"];
+export type RuleRequest = components["schemas"]["RuleRequest"];
+export type RulingRequest = components["schemas"]["RulingRequest"];
+export type Scored = components["schemas"]["Scored"];
+export type SeatRequest = components["schemas"]["SeatRequest"];
+export type SeatResult = components["schemas"]["SeatResult"];
+export type SeatStatus = components["schemas"]["SeatStatus"];
+export type Seconds = components["schemas"]["Seconds"];
+export type Selection = components["schemas"]["Selection"];
+export type SelectionRequest = components["schemas"]["SelectionRequest"];
+export type SocialTaskDocument = components["schemas"]["SocialTaskDocument"];
+export type SocialTaskId = components["schemas"]["SocialTaskId"];
+export type StagePlan = components["schemas"]["StagePlan"];
+export type StageProgress = components["schemas"]["StageProgress"];
+export type Status = components["schemas"]["Status"];
+export type Step = components["schemas"]["Step"];
+export type StoredRule = components["schemas"]["StoredRule"];
+export type SubjectId = components["schemas"]["SubjectId"];
+export type TaskId = components["schemas"]["TaskId"];
+export type Terms = components["schemas"]["Terms"];
+export type TermsRequest = components["schemas"]["TermsRequest"];
+export type Time = components["schemas"]["Time"];
+export type Tombstone = components["schemas"]["Tombstone"];
+export type TrackRecord = components["schemas"]["TrackRecord"];
+export type Url = components["schemas"]["Url"];
+export type Verdict = components["schemas"]["Verdict"];
+export type VerificationId = components["schemas"]["VerificationId"];
+export type Vote = components["schemas"]["Vote"];
+export type VoteChange = components["schemas"]["VoteChange"];
+export type VoteRequest = components["schemas"]["VoteRequest"];
+export type VotingOutcome = components["schemas"]["VotingOutcome"];
+export type VotingResult = components["schemas"]["VotingResult"];
+export type VotingType = components["schemas"]["VotingType"];
+export type Webhook = components["schemas"]["Webhook"];
+export type WebhookRequest = components["schemas"]["WebhookRequest"];
