@@ -50,6 +50,11 @@ pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
     line(serde_json::to_string(value)?)
 }
 
+/// Prints a result for a script or for a person.
+pub fn result(as_json: bool, value: &impl Serialize, words: impl Display) -> anyhow::Result<()> {
+    if as_json { json(value) } else { line(words) }
+}
+
 /// Tells the person at the terminal something that is not the result.
 pub fn note(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "{}", inert(&text.to_string()));

@@ -8,6 +8,8 @@ use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::agents;
+use super::read::print_page;
 use super::server::{Connection, Page, Server, read};
 use super::summary::to_the_second;
 use crate::terminal;
@@ -66,12 +68,8 @@ impl Options {
             Action::Revoke { agent, key_id } => {
                 let path = ["agents", agent.as_str(), "keys", key_id.as_str()];
                 server.call(server.request(Method::DELETE, &path)).await?;
-                match as_json {
-                    true => {
-                        terminal::json(&json!({ "subject_id": agent, "key_id": key_id, "revoked": true }))
-                    }
-                    false => terminal::line(format_args!("revoked key {key_id} of {agent}")),
-                }
+                let revoked = json!({ "subject_id": agent, "key_id": key_id, "revoked": true });
+                terminal::result(as_json, &revoked, format_args!("revoked key {key_id} of {agent}"))
             }
         }
     }
@@ -99,10 +97,7 @@ async fn create(
 }
 
 async fn list(server: &Server, agent: Option<SubjectId>, as_json: bool) -> anyhow::Result<()> {
-    let agents = match agent {
-        Some(agent) => vec![server.get(&["agents", agent.as_str()]).await?],
-        None => server.items(&["agents"], &(), usize::MAX, None).await?.items,
-    };
+    let agents = agents::fetch(server, agent).await?.items;
     let mut page = Page::default();
     for agent in &agents {
         let Holder { subject_id, role, keys } = read(agent)?;
@@ -110,5 +105,5 @@ async fn list(server: &Server, agent: Option<SubjectId>, as_json: bool) -> anyho
         page.items.extend(keys.into_iter().map(held));
     }
     let row = |Held { subject_id, role, key }| [key.key_id, to_the_second(key.created_at), role, subject_id];
-    super::read::print_page(&page, as_json, ["KEY ID", "CREATED", "ROLE", "AGENT"], row, "no keys")
+    print_page(&page, as_json, ["KEY ID", "CREATED", "ROLE", "AGENT"], row, "no keys")
 }

@@ -19,14 +19,13 @@ const CALL_LIMIT: Duration = Duration::from_secs(WAIT_SECONDS + 15);
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Server")]
 pub struct Connection {
     /// The server. The key to send it is read from COUNTERSIGN_KEY
     #[arg(long, global = true, env = "COUNTERSIGN_URL", default_value = "http://127.0.0.1:5000")]
-    #[arg(hide_env_values = true)]
+    #[arg(hide_env_values = true, display_order = 100)]
     url: String,
     /// Print JSON, for scripts
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 101)]
     pub json: bool,
 }
 

@@ -33,6 +33,27 @@ pub struct Summary {
     single_subject_results: Vec<Seat>,
     #[serde(default)]
     multi_agent_results: Vec<Seat>,
+    #[serde(default)]
+    reviews: Vec<Review>,
+    audit: Option<Finding>,
+    ruling: Option<Finding>,
+}
+
+#[derive(Deserialize)]
+struct Review {
+    outcome: Option<Status>,
+    window_closes_at: Time,
+    disputed_by: Option<String>,
+    reason: Option<String>,
+    voting_closes_at: Option<Time>,
+    for_worker: Option<usize>,
+    against_worker: Option<usize>,
+}
+
+#[derive(Deserialize)]
+struct Finding {
+    pass: bool,
+    reason: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -85,7 +106,10 @@ impl Summary {
             ("digest", self.work_digest.clone()),
             ("criteria", value(&self.criteria)),
         ];
-        terminal::table(fields.into_iter().filter_map(|(name, text)| Some([name.into(), text?])))?;
+        let findings = [("audit", &self.audit), ("ruling", &self.ruling)];
+        let findings = findings.map(|(name, finding)| (name, finding.as_ref().map(Finding::words)));
+        let fields = fields.into_iter().chain(self.reviews.iter().flat_map(Review::fields)).chain(findings);
+        terminal::table(fields.filter_map(|(name, text)| Some([name.into(), text?])))?;
 
         let mut seats: Vec<_> = self.seats().collect();
         if seats.is_empty() {
@@ -110,6 +134,31 @@ impl Summary {
 
     fn seats(&self) -> impl Iterator<Item = &Seat> {
         self.single_subject_results.iter().chain(&self.multi_agent_results)
+    }
+}
+
+impl Review {
+    fn fields(&self) -> [(&'static str, Option<String>); 3] {
+        let until = format!("until {}", to_the_second(self.window_closes_at));
+        let dispute = self.disputed_by.as_ref().zip(self.reason.as_ref());
+        let count = self.for_worker.zip(self.against_worker);
+        let count = count.map(|(pass, fail)| format!("{pass} pass, {fail} fail"));
+        let voting = self.voting_closes_at.map(|at| format!("votes until {}", to_the_second(at)));
+        [
+            (
+                "provisional",
+                Some(self.outcome.map_or(until.clone(), |outcome| format!("{outcome}, {until}"))),
+            ),
+            ("disputed", dispute.map(|(by, reason)| format!("by {by}: {reason}"))),
+            ("jury", count.or(voting)),
+        ]
+    }
+}
+
+impl Finding {
+    fn words(&self) -> String {
+        let answer = if self.pass { "pass" } else { "fail" };
+        self.reason.as_ref().map_or(answer.into(), |reason| format!("{answer}: {reason}"))
     }
 }
 

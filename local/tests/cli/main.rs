@@ -2,7 +2,9 @@
 
 #![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod accountability;
 mod command;
+mod effects;
 mod keys;
 mod mongodb;
 mod reading;
