@@ -67,7 +67,9 @@ class Stack:
 
 
 def table(*rows: tuple[Any, ...]) -> str:
-    cells = [[f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    cells = [
+        [f"{round(cell, 3):g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows
+    ]
     cells.insert(1, ["---"] + ["--:"] * (len(rows[0]) - 1))
     return "".join(f"| {' | '.join(row)} |\n" for row in cells)
 

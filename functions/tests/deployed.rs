@@ -1,5 +1,5 @@
 //! What only a deployed stack shows: the NATS functions, and secrets that come from Secrets Manager.
-//! `tests/run aws` deploys one with a broker that asks for a token.
+//! `tests/run aws` deploys one with a broker that the functions must log in to.
 
 #![allow(clippy::unwrap_used, reason = "a test may panic")]
 
@@ -65,15 +65,10 @@ async fn next_event(events: &mut async_nats::Subscriber) -> Value {
 #[tokio::test]
 #[ignore = "needs a deployed stack"]
 async fn a_verification_goes_from_request_to_verdict_by_nats_alone() {
-    let token = setting("COUNTERSIGN_TEST_NATS_TOKEN");
-    fill_secret("NATS_LOGIN_SECRET", json!({"token": token})).await;
     let author = register("author", json!({"role": "worker"})).await;
     let verifier = register("verifier", json!({"role": "verifier"})).await;
 
-    let bus = async_nats::ConnectOptions::with_token(token)
-        .connect(setting("COUNTERSIGN_TEST_NATS"))
-        .await
-        .unwrap();
+    let bus = async_nats::connect(setting("COUNTERSIGN_TEST_NATS")).await.unwrap();
     let mut seats = bus.subscribe(format!("countersign.out.{verifier}.seat")).await.unwrap();
     let mut verdicts = bus.subscribe(format!("countersign.out.{author}.verdict")).await.unwrap();
     let streams = async_nats::jetstream::new(bus.clone());

@@ -17,7 +17,7 @@ use crate::aws::describe;
 
 const ATTEMPTS: u32 = 8;
 /// A rival that is in the way has most likely changed what was read, and each attempt is charged.
-const CONTENDED_ATTEMPTS: u32 = 3;
+const CONTENDED_ATTEMPTS: u32 = 2;
 const PATIENCE: Duration = Duration::from_secs(8);
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 

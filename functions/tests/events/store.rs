@@ -126,9 +126,13 @@ async fn a_create_is_one_commit_and_a_result_one_read_and_one_commit() {
     let id = rig.create("task", &["a", "b", "c"]).await;
     assert_eq!(rig.store.take_usage().commits, 1);
     for verifier in ["a", "b", "c"] {
+        rig.aws.play(|_| Act::AsUsual);
         rig.pass(&id, verifier).await;
+        // Which features are on is read by the clock, at most twice a second, and not for each request.
+        let mut gets = rig.aws.bodies_of("GetItem");
+        gets.retain(|get| get["Key"]["pk"]["S"] != keys::features().partition);
         let usage = rig.store.take_usage();
-        assert_eq!((usage.gets, usage.queries, usage.commits), (1, 0, 1));
+        assert_eq!((gets.len(), usage.queries, usage.commits), (1, 0, 1));
     }
 }
 
