@@ -36,7 +36,7 @@ impl Options {
             let _ = std::fs::remove_file(&draft);
         }
         copied.with_context(|| format!("cannot copy {store} to {file}"))?;
-        terminal::note(&format!("Copied {store} to {file}. To restore it: countersign serve --store {file}"));
+        terminal::note(format!("Copied {store} to {file}. To restore it: countersign serve --store {file}"));
         Ok(())
     }
 }
