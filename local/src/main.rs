@@ -2,6 +2,7 @@
 
 mod backup;
 mod client;
+mod demo;
 mod replay;
 mod server;
 mod store;
@@ -24,6 +25,8 @@ struct Arguments {
 enum Command {
     /// Run the server
     Serve(server::Options),
+    /// See it work on a few refunds; needs no account, key or model
+    Demo(demo::Options),
     #[command(flatten)]
     Client(client::Command),
     /// Copy a SQLite store, even while its server runs
@@ -37,6 +40,7 @@ async fn main() -> ExitCode {
     countersign_core::connect::use_ring();
     let outcome = match Arguments::parse().command {
         Command::Serve(options) => server::serve(options).await.map(|()| ExitCode::SUCCESS),
+        Command::Demo(options) => options.run().await.map(|()| ExitCode::SUCCESS),
         Command::Client(command) => command.run().await,
         Command::Backup(options) => options.run().map(|()| ExitCode::SUCCESS),
         Command::Replay(options) => options.run().map(|()| ExitCode::SUCCESS),

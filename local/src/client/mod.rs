@@ -6,8 +6,8 @@ mod effects;
 mod export;
 mod keys;
 mod read;
-mod server;
-mod summary;
+pub mod server;
+pub mod summary;
 mod verify;
 mod watch;
 

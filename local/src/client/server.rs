@@ -86,7 +86,7 @@ fn authorization(variables: &[&str]) -> anyhow::Result<Option<HeaderValue>> {
 }
 
 impl Server {
-    fn new(url: &str, key_variables: &[&str]) -> anyhow::Result<Self> {
+    pub fn new(url: &str, key_variables: &[&str]) -> anyhow::Result<Self> {
         let base = parse_url(url)?;
         let mut http = reqwest::Client::builder()
             .connect_timeout(CONNECT_LIMIT)

@@ -2,7 +2,7 @@
 
 mod broker;
 mod connections;
-mod listeners;
+pub mod listeners;
 mod metrics;
 mod websocket;
 
@@ -14,6 +14,7 @@ use anyhow::bail;
 use countersign_core::app::effects::FAILURES_BEFORE_PARKING;
 use countersign_core::app::{App, Capacity, Settings, parse_retention};
 use countersign_core::{api, connect};
+use tokio::net::TcpListener;
 use tokio_util::task::TaskTracker;
 use tracing_subscriber::EnvFilter;
 
@@ -69,37 +70,58 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         Settings { admin_key, errands, nats, failures_before_parking, capacity, ..Settings::default() },
     );
 
-    let mut routes = api::routes();
-    routes.extend(websocket::routes());
-    routes.push(metrics::route(&app)?);
-    let router = api::router(app.clone(), routes);
-
-    let tasks = TaskTracker::new();
-    tasks.spawn(app.clone().run_effects());
+    let running = Running::start(app.clone(), listeners)?;
     if let Some((bridge, app)) = bridge.zip(Some(app.clone())) {
-        tasks.spawn(async move { bridge.drain(&app, Duration::MAX).await });
+        running.tasks.spawn(async move { bridge.drain(&app, Duration::MAX).await });
     }
     if let Some(kept_for) = options.retention {
-        tasks.spawn(app.closing.clone().run_until_cancelled_owned(keep_removing_old(app.clone(), kept_for)));
+        running
+            .tasks
+            .spawn(app.closing.clone().run_until_cancelled_owned(keep_removing_old(app.clone(), kept_for)));
     }
-    let mut urls = Vec::new();
-    for listener in listeners {
-        urls.push(format!("http://{}", listener.local_addr()?));
-        tasks.spawn(connections::accept(
-            listener,
-            router.clone(),
-            app.capacity.patience,
-            app.closing.clone(),
-            tasks.clone(),
-        ));
-    }
-    greet(&urls, &location, broker, app.is_open());
+    greet(&running.urls, &location, broker, app.is_open());
 
     stop.await;
-    app.closing.cancel();
-    tasks.close();
-    let _ = tokio::time::timeout(GRACE, tasks.wait()).await;
+    running.stop().await;
     Ok(())
+}
+
+/// A server that is answering requests and running effects.
+pub struct Running {
+    app: App,
+    tasks: TaskTracker,
+    /// One for each listener.
+    pub urls: Vec<String>,
+}
+
+impl Running {
+    pub fn start(app: App, listeners: Vec<TcpListener>) -> anyhow::Result<Self> {
+        let mut routes = api::routes();
+        routes.extend(websocket::routes());
+        routes.push(metrics::route(&app)?);
+        let router = api::router(app.clone(), routes);
+
+        let tasks = TaskTracker::new();
+        tasks.spawn(app.clone().run_effects());
+        let mut urls = Vec::new();
+        for listener in listeners {
+            urls.push(format!("http://{}", listener.local_addr()?));
+            tasks.spawn(connections::accept(
+                listener,
+                router.clone(),
+                app.capacity.patience,
+                app.closing.clone(),
+                tasks.clone(),
+            ));
+        }
+        Ok(Self { app, tasks, urls })
+    }
+
+    pub async fn stop(self) {
+        self.app.closing.cancel();
+        self.tasks.close();
+        let _ = tokio::time::timeout(GRACE, self.tasks.wait()).await;
+    }
 }
 
 async fn keep_removing_old(app: App, kept_for: Duration) {
@@ -136,7 +158,7 @@ fn admin_key() -> anyhow::Result<Option<String>> {
 
 /// Listens from now on, so that a signal that follows the greeting is never missed.
 #[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
@@ -148,7 +170,7 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }
 

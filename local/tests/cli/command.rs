@@ -83,6 +83,10 @@ impl Shell {
 }
 
 impl Running {
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     pub fn stdout(&self) -> String {
         String::from_utf8_lossy(&fs::read(&self.stdout).unwrap()).into()
     }

@@ -4,6 +4,7 @@
 
 mod accountability;
 mod command;
+mod demo;
 mod effects;
 mod keys;
 mod mongodb;
