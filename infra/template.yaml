@@ -1052,6 +1052,32 @@ Resources:
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
 
+  ReviewPageFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: review_page
+      Role: !GetAtt ReaderRole.Arn
+  ReviewPageIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ReviewPageFunction.Arn
+      PayloadFormatVersion: "2.0"
+  ReviewPageRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /
+      Target: !Sub integrations/${ReviewPageIntegration}
+  ReviewPagePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref ReviewPageFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
   CreateVerificationFunction:
     Type: AWS::Serverless::Function
     Properties:

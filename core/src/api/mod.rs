@@ -4,6 +4,7 @@ mod extract;
 mod guard;
 mod handlers;
 pub mod openapi;
+mod page;
 mod problem;
 mod reply;
 mod route;

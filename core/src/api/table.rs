@@ -40,6 +40,9 @@ fn service_routes() -> Vec<Route> {
         Route::new("openapi", "GET /openapi.json", Public, service::openapi)
             .says("This document")
             .serves("application/json"),
+        Route::new("review_page", "GET /", Public, super::page::serve)
+            .says("The review page")
+            .serves("text/html"),
     ]
 }
 

@@ -12,6 +12,8 @@ from countersign import ApiError, DelegationResult, SocialTask, Vote, wire
 
 # Other spellings of routes that the SDK does call.
 ALIASES = {"create_new_social_task", "create_new_vote", "list_by_task"}
+# For browsers.
+PAGES = {"review_page"}
 
 
 def visit_service(client):
@@ -139,7 +141,7 @@ def test_every_route_has_a_method_that_works(connect, server):
         for method, route in routes.items()
         if not was_called(method, path)
     }
-    assert missed == ALIASES, "give each new route a method in countersign/routes, and call it above"
+    assert missed == ALIASES | PAGES, "give each new route a method in countersign/routes, and call it above"
 
 
 def test_the_types_have_the_fields_of_the_replies(server):

@@ -19,6 +19,8 @@ const ROOT = new URL("..", import.meta.url);
 const NOTICE = "// Generated from docs/openapi.json by `npm run generate`.\n\n";
 const AMOUNTS = /\/(AmountRequest\/amount|BidRequest\/price|AgentChange\/price_per_job)$/;
 const api = JSON.parse(readFileSync(new URL("../../docs/openapi.json", ROOT), "utf8"));
+// The review page is for browsers.
+delete api.paths["/"];
 
 /** @param {string} name */
 function camelCase(name) {
