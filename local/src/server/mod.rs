@@ -142,6 +142,8 @@ async fn keep_removing_old(app: App, kept_for: Duration) {
 fn start_logging() {
     let filter = EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    // A line that cannot be written, as on a full disk, would be reported to stderr, and that panics.
+    let logs = logs.log_internal_errors(false);
     if std::io::IsTerminal::is_terminal(&std::io::stderr()) { logs.init() } else { logs.json().init() }
 }
 
