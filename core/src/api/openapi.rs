@@ -25,6 +25,8 @@ pub fn document() -> Value {
     }
     let mut schemas = Vec::new();
     shapes.iter().for_each(|shape| (shape.collect)(&mut schemas));
+    let mut schemas = json!(BTreeMap::from_iter(schemas));
+    unwrap_optional_json(&mut schemas);
     json!({
         "openapi": "3.1.0",
         "info": {
@@ -35,7 +37,7 @@ pub fn document() -> Value {
         },
         "paths": paths,
         "components": {
-            "schemas": BTreeMap::from_iter(schemas),
+            "schemas": schemas,
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
             "responses": {"Problem": {
                 "description": "Refused, or the store is unavailable. `code` says which.",
@@ -43,6 +45,20 @@ pub fn document() -> Value {
             }},
         },
     })
+}
+
+/// An optional field is derived as `oneOf` its type and null. `Json` takes null itself, so null would
+/// match both, which `oneOf` forbids.
+fn unwrap_optional_json(schema: &mut Value) {
+    let is_json = |choice: &&Value| choice["$ref"] == reference("Json")["$ref"];
+    if let Some(json) = schema["oneOf"].as_array().and_then(|choices| choices.iter().find(is_json)) {
+        *schema = json.clone();
+    }
+    match schema {
+        Value::Object(fields) => fields.values_mut().for_each(unwrap_optional_json),
+        Value::Array(items) => items.iter_mut().for_each(unwrap_optional_json),
+        _ => {}
+    }
 }
 
 fn reference(name: &str) -> Value {

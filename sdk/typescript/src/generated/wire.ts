@@ -50,7 +50,7 @@ export interface components {
     AgentChange: {
       /** Format: int64 */
       balance?: number | null;
-      capabilities?: components["schemas"]["Json"] | null;
+      capabilities?: components["schemas"]["Json"];
       created_at?: components["schemas"]["Time"] | null;
       family?: components["schemas"]["Name"] | null;
       groups?: components["schemas"]["Name"][] | null;
@@ -138,10 +138,12 @@ export interface components {
       | "judge";
     CreateRequest: {
       created_at?: components["schemas"]["Time"] | null;
-      criteria?: components["schemas"]["Json"] | null;
+      /** @description What good means. */
+      criteria?: components["schemas"]["Json"];
       deadline?: components["schemas"]["Time"] | null;
-      input?: components["schemas"]["Json"] | null;
-      metadata?: components["schemas"]["Json"] | null;
+      /** @description What was asked. */
+      input?: components["schemas"]["Json"];
+      metadata?: components["schemas"]["Json"];
       multi_agent_results?: components["schemas"]["SeatRequest"][] | null;
       plan?: components["schemas"]["Plan"] | null;
       policy?: components["schemas"]["Name"] | null;
@@ -154,7 +156,8 @@ export interface components {
       task_type?: components["schemas"]["Name"] | null;
       updated_at?: components["schemas"]["Time"] | null;
       verification_type?: components["schemas"]["Name"] | null;
-      work?: components["schemas"]["Json"] | null;
+      /** @description What was made. */
+      work?: components["schemas"]["Json"];
       workflow_level?: components["schemas"]["Name"] | null;
     };
     Credits: {
@@ -204,10 +207,11 @@ export interface components {
       authenticated: boolean;
       created_at: components["schemas"]["Time"];
       credits?: components["schemas"]["Credits"] | null;
-      criteria?: components["schemas"]["Json"] | null;
+      criteria?: components["schemas"]["Json"];
       deadline?: components["schemas"]["Time"] | null;
-      input?: components["schemas"]["Json"] | null;
-      metadata?: components["schemas"]["Json"] | null;
+      /** @description Left out if none was sent, since `null` is a value here. So are `work` and `criteria`. */
+      input?: components["schemas"]["Json"];
+      metadata?: components["schemas"]["Json"];
       multi_agent_results: components["schemas"]["SeatResult"][];
       /** @description In a push: bulky fields were left out, and a GET has them. */
       partial?: boolean | null;
@@ -233,13 +237,13 @@ export interface components {
       verification_type?: components["schemas"]["Name"] | null;
       /** Format: int64 */
       version: number;
-      work?: components["schemas"]["Json"] | null;
+      work?: components["schemas"]["Json"];
       work_digest?: string | null;
       workflow_level?: components["schemas"]["Name"] | null;
     };
     /** @description The fields that a PUT can change. Any other field of the document may be sent too, unchanged. */
     EditRequest: {
-      metadata?: components["schemas"]["Json"] | null;
+      metadata?: components["schemas"]["Json"];
       multi_agent_results?: components["schemas"]["SeatRequest"][] | null;
       /** @description The seats that are there, and new pending ones. */
       single_subject_results?: components["schemas"]["SeatRequest"][] | null;
@@ -419,7 +423,7 @@ export interface components {
     };
     /** @description A plan under a name. Each change is a new version; a verification keeps the one it ran under. */
     Policy: {
-      criteria?: components["schemas"]["Json"] | null;
+      criteria?: components["schemas"]["Json"];
       /** Format: int32 */
       max_attempts?: number | null;
       name: components["schemas"]["Name"];
@@ -431,7 +435,8 @@ export interface components {
     };
     /** @description Replaces the whole policy. One just read can be sent back. */
     PolicyRequest: {
-      criteria?: components["schemas"]["Json"] | null;
+      /** @description Replaces the criteria of every request. */
+      criteria?: components["schemas"]["Json"];
       /**
        * Format: int32
        * @description Verifications per author, task and sub-task. Deleted ones count.
@@ -487,8 +492,10 @@ export interface components {
           by: "nobody";
         };
     ResultData: {
-      verification_output?: components["schemas"]["Json"] | null;
-      verification_result?: components["schemas"]["Json"] | null;
+      /** @description An object with anything else that is worth keeping. */
+      verification_output?: components["schemas"]["Json"];
+      /** @description An object with a boolean `pass`, `passed` or `verified`, and a `reason`. */
+      verification_result?: components["schemas"]["Json"];
     };
     ResultRequest: {
       result_data?: components["schemas"]["ResultData"] | null;
@@ -543,8 +550,8 @@ export interface components {
       status?: components["schemas"]["ResultStatus"] | null;
       submission_time?: components["schemas"]["Time"] | null;
       target_subject_id: components["schemas"]["SubjectId"];
-      verification_output?: components["schemas"]["Json"] | null;
-      verification_result?: components["schemas"]["Json"] | null;
+      verification_output?: components["schemas"]["Json"];
+      verification_result?: components["schemas"]["Json"];
     };
     SeatResult: {
       answer?: components["schemas"]["Answer"] | null;
@@ -637,7 +644,8 @@ export interface components {
        * @description `adaptive`: the certainty at which asking stops; 0.99 by default.
        */
       confidence?: number | null;
-      criteria?: components["schemas"]["Json"] | null;
+      /** @description Replaces the request's criteria for this stage's verifiers. */
+      criteria?: components["schemas"]["Json"];
       decide?: components["schemas"]["Decide"] | null;
       distinct_families?: boolean | null;
       fallback?: components["schemas"]["StagePlan"] | null;
@@ -659,7 +667,8 @@ export interface components {
       required?: components["schemas"]["SubjectId"][] | null;
       /** @description `assert`: a rule that must hold. */
       rule?: string | null;
-      schema?: components["schemas"]["Json"] | null;
+      /** @description `schema`: a JSON Schema, or a string that holds one. */
+      schema?: components["schemas"]["Json"];
       seats?: number | null;
       /** @description `direct`: the verifiers. `vote`: the voters. */
       subjects?: components["schemas"]["SubjectId"][] | null;
@@ -756,7 +765,8 @@ export interface components {
       choice_evaluation_dsl: string;
       choices?: string[] | null;
       created_by_subject_id: components["schemas"]["SubjectId"];
-      deadline_time?: components["schemas"]["Json"] | null;
+      /** @description As it was sent. */
+      deadline_time?: components["schemas"]["Json"];
       goal_data: components["schemas"]["Json"];
       invited_subject_ids: components["schemas"]["SubjectId"][];
       report: components["schemas"]["Json"];
@@ -770,21 +780,23 @@ export interface components {
       /** @description The id of a rule that picks the winners from the tally; empty for none. */
       choice_evaluation_dsl?: string | null;
       choices?: string[] | null;
-      created_at?: components["schemas"]["Json"] | null;
+      created_at?: components["schemas"]["Json"];
       created_by_subject_id?: components["schemas"]["SubjectId"] | null;
-      deadline_time?: components["schemas"]["Json"] | null;
-      goal_data?: components["schemas"]["Json"] | null;
+      /** @description A time. With none, the task waits for every voter. */
+      deadline_time?: components["schemas"]["Json"];
+      goal_data?: components["schemas"]["Json"];
       invited_subject_ids?: components["schemas"]["SubjectId"][] | null;
-      report?: components["schemas"]["Json"] | null;
-      social_task_id?: components["schemas"]["Json"] | null;
+      report?: components["schemas"]["Json"];
+      /** @description This and the fields below are the service's, and are read past so that a task can be sent back. */
+      social_task_id?: components["schemas"]["Json"];
       status?: components["schemas"]["Name"] | null;
-      verification_id?: components["schemas"]["Json"] | null;
-      version?: components["schemas"]["Json"] | null;
+      verification_id?: components["schemas"]["Json"];
+      version?: components["schemas"]["Json"];
       /** @description The id of a rule that qualifies a vote; empty for none. */
       voting_pqt_dsl_id?: string | null;
-      voting_result?: components["schemas"]["Json"] | null;
+      voting_result?: components["schemas"]["Json"];
       voting_type?: components["schemas"]["VotingType"] | null;
-      warnings?: components["schemas"]["Json"] | null;
+      warnings?: components["schemas"]["Json"];
     };
     /**
      * Format: date-time
@@ -847,11 +859,11 @@ export interface components {
     /** @description Only `vote_data` changes. The other fields are read past, so that a vote can be sent back. */
     VoteChange: {
       social_task_id?: components["schemas"]["SocialTaskId"] | null;
-      submission_time?: components["schemas"]["Json"] | null;
-      submitted_by?: components["schemas"]["Json"] | null;
+      submission_time?: components["schemas"]["Json"];
+      submitted_by?: components["schemas"]["Json"];
       submitter_subject_id?: components["schemas"]["SubjectId"] | null;
       vote_data: components["schemas"]["Ballot"];
-      vote_id?: components["schemas"]["Json"] | null;
+      vote_id?: components["schemas"]["Json"];
     };
     VoteRequest: {
       social_task_id: components["schemas"]["SocialTaskId"];
