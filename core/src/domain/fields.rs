@@ -1,11 +1,15 @@
 //! Reads a request's JSON into a type, with errors that name the field and the remedy.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
 
 use super::json::Json;
 use super::refusal::{Kind, Refusal};
+
+/// How many whole numbers of a request may be written as `5.0`. Each costs another reading.
+const MOST_POINTS: usize = 64;
 
 /// A request's bytes as a JSON object. A byte order mark is passed over, and no bytes are no fields.
 pub fn body(bytes: &[u8]) -> Result<Json, Refusal> {
@@ -21,8 +25,26 @@ pub fn body(bytes: &[u8]) -> Result<Json, Refusal> {
 
 /// Reads `json`, which stands at `place` in the request (empty for the body itself).
 pub fn read<T: DeserializeOwned>(place: &str, json: &Json) -> Result<T, Refusal> {
-    let mut deserializer = serde_json::Deserializer::from_str(json.text());
-    serde_path_to_error::deserialize(&mut deserializer).map_err(|error| explain(place, &error))
+    let (mut text, mut mended) = (Cow::Borrowed(json.text()), 0);
+    loop {
+        let outcome = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text));
+        let error = match outcome {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        match without_point(&text, error.inner()).filter(|_| mended < MOST_POINTS) {
+            Some(whole) => (text, mended) = (Cow::Owned(whole), mended + 1),
+            None => return Err(explain(place, &error)),
+        }
+    }
+}
+
+/// To JSON Schema `5.0` is an integer, and many clients write one so. serde refuses it, and says where
+/// it ends. Only that number is rewritten, so users' own JSON stays as sent.
+fn without_point(text: &str, error: &serde_json::Error) -> Option<String> {
+    let is_float = error.line() == 1 && error.to_string().starts_with("invalid type: floating point");
+    let (before, after) = text.split_at_checked(error.column()).filter(|_| is_float)?;
+    Some(format!("{}{after}", before.trim_end_matches('0').strip_suffix('.')?))
 }
 
 pub fn explain<E: Display>(place: &str, error: &serde_path_to_error::Error<E>) -> Refusal {
