@@ -27,5 +27,6 @@ mod serving;
 mod shared_store;
 mod social;
 mod specification;
+mod stored_data;
 mod track_records;
 mod values;
