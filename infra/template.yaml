@@ -29,6 +29,12 @@ Parameters:
     Default: 100
     MinValue: 2
     MaxValue: 1000
+  AccountsConcurrency:
+    Description: The most workers that settle credits and update track records; more mostly conflict
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
   JudgesConcurrency:
     Description: The most workers that call model judges
     Type: Number
@@ -74,6 +80,11 @@ Parameters:
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
+  Retention:
+    Description: How long finished verifications, social tasks and selections are kept, as in 30d; empty for ever
+    Type: String
+    Default: ""
+    AllowedPattern: ^([1-9][0-9]{0,4}[smhdw])?$
   LogDays:
     Type: Number
     Default: 30
@@ -88,6 +99,7 @@ Parameters:
     Default: ""
 
 Conditions:
+  HasRetention: !Not [!Equals [!Ref Retention, ""]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasNats: !Not [!Equals [!Ref NatsUrl, ""]]
   OnEmulator: !Not [!Equals [!Ref EmulatorAddress, ""]]
@@ -261,6 +273,7 @@ Resources:
               - !If [OnEmulator, sqs:SendMessageBatch, !Ref AWS::NoValue]
             Resource:
               - !GetAtt InternalQueue.Arn
+              - !GetAtt AccountsQueue.Arn
               - !GetAtt JudgesQueue.Arn
               - !GetAtt OutboundQueue.Arn
               - !GetAtt ParkedQueue.Arn
@@ -439,6 +452,7 @@ Resources:
       Environment:
         Variables:
           COUNTERSIGN_QUEUE_INTERNAL: !Ref InternalQueue
+          COUNTERSIGN_QUEUE_ACCOUNTS: !Ref AccountsQueue
           COUNTERSIGN_QUEUE_JUDGES: !Ref JudgesQueue
           COUNTERSIGN_QUEUE_OUTBOUND: !Ref OutboundQueue
           COUNTERSIGN_QUEUE_PARKED: !Ref ParkedQueue
@@ -479,9 +493,26 @@ Resources:
       Environment:
         Variables:
           COUNTERSIGN_QUEUE_INTERNAL: !Ref InternalQueue
+          COUNTERSIGN_QUEUE_ACCOUNTS: !Ref AccountsQueue
           COUNTERSIGN_QUEUE_JUDGES: !Ref JudgesQueue
           COUNTERSIGN_QUEUE_OUTBOUND: !Ref OutboundQueue
           COUNTERSIGN_QUEUE_PARKED: !Ref ParkedQueue
+      Events:
+        EachMinute:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+
+  RetentionFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasRetention
+    Properties:
+      Handler: retention
+      Role: !GetAtt WriterRole.Arn
+      Timeout: 59
+      Environment:
+        Variables:
+          COUNTERSIGN_RETENTION: !Ref Retention
       Events:
         EachMinute:
           Type: Schedule
@@ -678,6 +709,70 @@ Resources:
       ScalingConfig:
         # The emulator takes a parameter for text, which it cannot count with.
         MaximumConcurrency: !If [OnEmulator, 5, !Ref InternalConcurrency]
+
+  AccountsQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 1080
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt AccountsDeadLetters.Arn
+        maxReceiveCount: 5
+  AccountsDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+  AccountsDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A worker kept failing. Its effects are safe in the table, and the sweep queues them again.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt AccountsDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+  AccountsRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns:
+        - !Ref LogPolicy
+        - !Ref ReadPolicy
+        - !Ref WritePolicy
+      Policies:
+        - PolicyName: queue
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt AccountsQueue.Arn
+  AccountsWorker:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: effect-worker
+      Role: !GetAtt AccountsRole.Arn
+      Timeout: 180
+      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: ""
+  AccountsSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref AccountsWorker
+      EventSourceArn: !GetAtt AccountsQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig:
+        # The emulator takes a parameter for text, which it cannot count with.
+        MaximumConcurrency: !If [OnEmulator, 5, !Ref AccountsConcurrency]
 
   JudgesQueue:
     Type: AWS::SQS::Queue

@@ -1,5 +1,8 @@
 //! The one artifact of every function. Its handler setting says which it is.
 
+use std::time::{Duration, Instant};
+
+use countersign_core::app::parse_retention;
 use countersign_core::connect;
 use countersign_functions::aws::{self, optional_setting, setting};
 use countersign_functions::dynamo::Usage;
@@ -10,6 +13,9 @@ use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use tracing_subscriber::EnvFilter;
+
+/// A run of `retention` starts no new batch after this; the next goes on from its place.
+const RETENTION_RUN: Duration = Duration::from_secs(30);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
@@ -45,6 +51,15 @@ async fn main() -> Result<(), Error> {
         }
         "effect-worker" | "nats-outbound" => {
             function.serve(async |event| Ok(worker::work(&service.app().await?, event).await)).await
+        }
+        "retention" => {
+            let kept_for = parse_retention(&optional_setting("COUNTERSIGN_RETENTION").unwrap_or_default())?;
+            let remove = async |_: IgnoredAny| {
+                let started = Instant::now();
+                while app.remove_old(kept_for).await? && started.elapsed() < RETENTION_RUN {}
+                Ok(())
+            };
+            function.serve(remove).await
         }
         "nats-inbound" => {
             let broker = service.broker.as_ref().ok_or("nats-inbound needs the template's NatsUrl")?;

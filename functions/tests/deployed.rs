@@ -1,4 +1,4 @@
-//! What only a deployed stack shows: the NATS functions, and secrets that come from Secrets Manager.
+//! What only a deployed stack shows: the scheduled functions, and secrets that come from Secrets Manager.
 //! `tests/run aws` deploys one with a broker that the functions must log in to.
 
 #![allow(clippy::unwrap_used, reason = "a test may panic")]
@@ -112,4 +112,20 @@ async fn a_judge_is_called_with_its_key_from_secrets_manager() {
     let decided =
         async || Some(call(Method::GET, &path, json!({})).await).filter(|it| it["status"] != "pending");
     assert_eq!(eventually("the verdict", decided).await["status"], "passed");
+}
+
+#[tokio::test]
+#[ignore = "needs a deployed stack"]
+async fn retention_removes_a_finished_verification_and_keeps_an_open_one() {
+    let task = fresh_id();
+    let open = call(Method::POST, "/verifications", json!({"task_id": task})).await;
+    let plan = json!({"stages": [{"method": "assert", "rule": "true"}]});
+    call(Method::POST, "/verifications", json!({"task_id": task, "plan": plan})).await;
+
+    let left = eventually("one to be removed", async || {
+        tokio::time::sleep(Duration::from_secs(3)).await;
+        let listed = call(Method::GET, &format!("/verifications/task/{task}"), json!({})).await;
+        listed["items"].as_array().filter(|items| items.len() < 2).cloned()
+    });
+    assert_eq!(left.await, [open]);
 }

@@ -20,7 +20,7 @@ fn queue(queue: Queue) -> String {
         ),
     };
     let policies = match queue {
-        Queue::Lane(Lane::Internal) => vec![],
+        Queue::Lane(Lane::Internal | Lane::Accounts) => vec![],
         Queue::Lane(Lane::Judges) => vec![judge],
         Queue::Lane(Lane::Outbound) => vec![push, nats],
         Queue::Lane(Lane::Parked) => vec![push, judge, nats],

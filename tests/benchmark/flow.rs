@@ -8,6 +8,10 @@ const VERIFIERS: [&str; 3] = ["first", "second", "third"];
 
 pub async fn run(seconds: u64, store: Option<&str>) {
     let subject = Subject::start(store);
+    // Registered, so that each verdict also updates their track records.
+    for verifier in VERIFIERS {
+        subject.register(verifier).await;
+    }
     let flow = async |_| {
         let id = subject.create("author", &unique("task"), &VERIFIERS).await;
         for verifier in VERIFIERS {
@@ -20,9 +24,10 @@ pub async fn run(seconds: u64, store: Option<&str>) {
     for clients in [CLIENTS, 1] {
         let Timing { per_second, p50_ms, p99_ms } = subject.drive(clients, for_seconds(seconds), flow).await;
         let metrics = subject.get("/metrics").await;
-        let due = metrics
+        let lanes = metrics
             .lines()
-            .find_map(|line| line.strip_prefix(r#"countersign_effects_due{lane="internal"} "#));
+            .filter_map(|line| line.strip_prefix("countersign_effects_due{")?.split_once("} "));
+        let due = lanes.map(|(_, count)| count.parse::<u64>().unwrap()).reduce(|sum, count| sum + count);
         let (due, resident) = (due.unwrap(), subject.resident_kib() / 1024.0);
         println!(
             "{clients:>7}  {per_second:>15.0}  {p50_ms:>6.2}  {p99_ms:>6.2}  {due:>22}  {resident:>12.0}"

@@ -79,6 +79,11 @@ impl Subject {
         self.send(self.http.post(format!("{}{path}", self.server.urls[0])).body(body)).await
     }
 
+    pub async fn register(&self, verifier: &str) {
+        let url = format!("{}/agents/{verifier}", self.server.urls[0]);
+        self.send(self.http.put(url).body(r#"{"role": "verifier"}"#)).await;
+    }
+
     /// Hands in 1 KB of work for named verifiers, and gives the new id.
     pub async fn create(&self, author: &str, task: &str, verifiers: &[&str]) -> String {
         let seats: Vec<_> = verifiers.iter().map(|name| json!({"target_subject_id": name})).collect();

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::agents::Amendment;
-use super::effects::{Effect, Task};
 use super::page::Source;
 use super::store::{Order, Record, Write};
 use super::{App, Idempotency, Page, Paging, Result, keys, now, retry};
@@ -14,11 +13,8 @@ use crate::domain::ledger::{AmountRequest, Change, LedgerEntry, Movement, Postin
 use crate::domain::names::{SubjectId, VerificationId};
 use crate::domain::refusal::Refusal;
 
-/// Each takes two writes at most, and the stamps of their shards may come on top.
-const POSTINGS_PER_COMMIT: usize = 40;
-
 impl Amendment {
-    fn post(
+    pub(super) fn post(
         &mut self,
         posting: &Posting,
         id: Option<&VerificationId>,
@@ -44,21 +40,6 @@ impl App {
         }
         writes.extend(Amendment::writes_of(accounts.into_values()));
         Ok(writes)
-    }
-
-    /// Makes the first of `postings`. The same commit replaces their effect with one for the rest, so
-    /// each is made exactly once.
-    pub(super) async fn settle(&self, id: &VerificationId, postings: &[Posting], done: Write) -> Result<()> {
-        let (first, rest) = postings.split_at(postings.len().min(POSTINGS_PER_COMMIT));
-        // Settlements share verifiers, so side by side they would mostly conflict.
-        let _turn = self.turns.take("accounts").await;
-        let mut writes = self.post(id, first).await?;
-        writes.push(done);
-        writes.extend(
-            (!rest.is_empty())
-                .then(|| Effect::now(Task::Settle { id: id.clone(), postings: rest.to_vec() }).put()),
-        );
-        self.commit(writes).await
     }
 
     /// Credits or slashes an agent, or moves its own credits into or out of its stake.

@@ -51,6 +51,10 @@ pub struct IssuedKey {
 }
 
 impl Amendment {
+    pub fn is_stored(&self) -> bool {
+        self.read.is_some()
+    }
+
     pub fn is_registered(&self) -> bool {
         self.read.as_ref().is_some_and(|read| !read.value.deleted)
     }

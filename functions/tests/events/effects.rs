@@ -117,7 +117,7 @@ async fn a_worker_bears_early_repeated_and_unreadable_reminders() {
 async fn the_sweep_queues_what_is_overdue_or_near_in_every_lane() {
     let rig = Rig::start().await;
     let (mut writes, mut expected) = (Vec::new(), Vec::new());
-    for (lane, overdue) in Lane::ALL.into_iter().zip([60, 1, 1, 1]) {
+    for (lane, overdue) in Lane::ALL.into_iter().zip([60, 1, 1, 1, 1]) {
         let overdue = (0..overdue).map(Time::from_micros);
         for record in overdue.chain([in_seconds(60)]).map(|due| effect(lane, due)) {
             expected.push((format!("{lane:?}"), record.key.clone()));

@@ -36,6 +36,8 @@ const PARKED_FOR: Duration = Duration::from_secs(3600);
 #[serde(rename_all = "snake_case")]
 pub enum Lane {
     Internal,
+    /// Settlements and track records, which share busy verifiers and must not delay deadlines.
+    Accounts,
     Judges,
     Outbound,
     /// Effects that kept failing, whatever their own lane.
@@ -100,12 +102,13 @@ pub struct Effect {
 }
 
 impl Lane {
-    pub const ALL: [Self; 4] = [Self::Internal, Self::Judges, Self::Outbound, Self::Parked];
+    pub const ALL: [Self; 5] = [Self::Internal, Self::Accounts, Self::Judges, Self::Outbound, Self::Parked];
 
     /// The list of the index that holds the lane's effects, soonest first.
     pub fn list(self) -> &'static str {
         match self {
             Self::Internal => "due/internal",
+            Self::Accounts => "due/accounts",
             Self::Judges => "due/judges",
             Self::Outbound => "due/outbound",
             Self::Parked => "due/parked",
@@ -142,6 +145,7 @@ impl Effect {
         match self.task {
             _ if self.parked => Lane::Parked,
             Task::Errand { lane, .. } => lane,
+            Task::Settle { .. } | Task::Learn(_) => Lane::Accounts,
             _ => Lane::Internal,
         }
     }
@@ -244,8 +248,7 @@ impl App {
                 }
                 self.commit(first.into_iter().chain([done]).collect()).await
             }
-            Task::Settle { id, postings } => self.settle(id, postings, done).await,
-            Task::Learn(lesson) => self.learn(lesson, done).await,
+            Task::Settle { .. } | Task::Learn(_) => self.keep_books(task, done).await,
             Task::Spawn(effects) => {
                 self.commit(effects.iter().map(Effect::put).chain([done]).collect()).await
             }

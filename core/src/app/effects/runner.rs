@@ -47,6 +47,8 @@ impl Lane {
             Self::Internal | Self::Outbound => 64,
             Self::Judges => 256,
             Self::Parked => 8,
+            // Each takes others along.
+            Self::Accounts => 1,
         }
     }
 }

@@ -100,7 +100,8 @@ impl Staffing for Adaptive {
         }
         let weights: Vec<Weights> = unasked.iter().map(|it| it.weights).collect();
         let panel = Panel { prior: pool.prior(), answers: &answers, unasked: &weights };
-        Some(match panel.step(self.aim) {
+        // The author sets the deadline, so a panel that it cuts short is not settled by best effort.
+        Some(match panel.step(Aim { best_effort: self.aim.best_effort && may_ask, ..self.aim }) {
             Step::AskOn => ask(1),
             Step::Decided { pass: true } => Lead::End(Ending::Passed),
             Step::Decided { pass: false } => Lead::End(Ending::Failed),

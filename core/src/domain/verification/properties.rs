@@ -382,3 +382,13 @@ proptest! {
         prop_assert_eq!(world.fees_paid, earners);
     }
 }
+
+#[test]
+fn an_author_s_deadline_cannot_settle_a_best_effort_panel_on_its_first_pass() {
+    let stage = json!({"method": "adaptive", "best_effort": true});
+    let deadline = START.micros() / 1_000_000 + 5;
+    let mut world = World::new(&json!({"work": {}, "plan": {"stages": [stage]}, "deadline": deadline}));
+    world.make(&Move::Answer(0, Says::Pass));
+    world.run_out();
+    assert_eq!(world.state.status, Status::Inconclusive);
+}
