@@ -124,7 +124,7 @@ impl App {
         }))
     }
 
-    /// Hands in the judge's answer as any verifier's would be. In a vote, only a clear one is cast.
+    /// Hands in the judge's answer as any verifier's would be. In a vote, any but a clear one abstains.
     pub async fn hand_in(&self, hearing: &Hearing, case: Case, reading: Reading) -> Result<()> {
         let caller = Caller::Agent(case.agent.into());
         let Some(task) = hearing.social_task_id.clone() else {
@@ -135,7 +135,7 @@ impl App {
         let choice = match reading.answer {
             Some(Answer::Pass) => pass,
             Some(Answer::Fail) => fail,
-            _ => return Ok(()),
+            _ => return unless_refused(self.abstain(&task, &hearing.judge).await).map(drop),
         };
         let vote = VoteRequest {
             social_task_id: task,

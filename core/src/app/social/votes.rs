@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use crate::app::effects::{Effect, Task};
-use crate::app::records::{Stored, delete, unchanged};
-use crate::app::store::{Key, Record, Write};
+use crate::app::records::{Stored, delete};
+use crate::app::store::{Expect, Key, Record, Write};
 use crate::app::{App, Created, Idempotency, InboxItem, Result, checks, keys, now, retry};
 use crate::domain::agent::Agent;
 use crate::domain::caller::Caller;
+use crate::domain::names::{SocialTaskId, SubjectId};
 use crate::domain::refusal::Refusal;
 use crate::domain::social::{Vote, VoteChange, VoteId, VoteRequest};
 
@@ -63,21 +64,42 @@ impl App {
                 None if repeated => return Err(Refusal::not_found("vote", &vote.vote_id).into()),
                 None => self.admit(caller, &task, &vote).await?,
             }
-            let check =
-                Effect::at(now().after(GRACE), Task::Close { task: id.clone(), if_all_voted: true }).record();
-            let check_key = check.key.clone();
-            let mut writes = vec![
-                task_unchanged(&task),
-                record(&vote).put_if(unchanged(&earlier)),
-                delete(Key::new(keys::inbox(&voter), id.as_str())),
-                check.put(),
-            ];
-            writes.extend(once.receipt(&vote.vote_id.to_string()));
-            self.commit(writes).await?;
-            self.hasten(&check_key).await;
+            self.hand_in_ballot(&task, &vote, once).await?;
             Ok(Created::new(vote))
         })
         .await
+    }
+
+    /// A blank ballot. It counts for nothing, but the task no longer waits for its voter.
+    pub(in crate::app) async fn abstain(&self, id: &SocialTaskId, voter: &SubjectId) -> Result<()> {
+        retry(|| async {
+            let task = self.task(id).await?;
+            task.head.value.check_open(now())?;
+            let blank = Vote::blank(id, voter.clone(), now());
+            match self.load::<Vote>(&keys::vote(&blank.vote_id)).await? {
+                Some(_) => Ok(()),
+                None => self.hand_in_ballot(&task, &blank, &Idempotency::default()).await,
+            }
+        })
+        .await
+    }
+
+    /// Records a voter's first ballot, and closes the task if it was the last one.
+    async fn hand_in_ballot(&self, task: &Loaded, vote: &Vote, once: &Idempotency) -> Result<()> {
+        let id = &task.head.value.id;
+        let check =
+            Effect::at(now().after(GRACE), Task::Close { task: id.clone(), if_all_voted: true }).record();
+        let check_key = check.key.clone();
+        let mut writes = vec![
+            task_unchanged(task),
+            record(vote).put_if(Expect::Absent),
+            delete(Key::new(keys::inbox(&vote.submitter_subject_id), id.as_str())),
+            check.put(),
+        ];
+        writes.extend(once.receipt(&vote.vote_id.to_string()));
+        self.commit(writes).await?;
+        self.hasten(&check_key).await;
+        Ok(())
     }
 
     async fn stored_vote(&self, id: &VoteId) -> Result<Stored<Vote>> {

@@ -144,7 +144,7 @@ impl App {
             }
         };
         let now = now();
-        // A judge that is unsure casts no vote, so a vote of judges alone must not wait for ever.
+        // A judge that is removed meanwhile never votes, so a vote of judges alone must not wait for ever.
         let span = stage
             .voting_seconds
             .or(stage.timeout_seconds)

@@ -20,6 +20,8 @@ const REPLY_BYTES: usize = 2 * 1024 * 1024;
 const MOST_BYTES_PER_TOKEN: u64 = 32;
 /// No model's context is shorter, so a smaller count is not a limit that was reached.
 const SHORTEST_CONTEXT: u64 = 500;
+/// A shorter key is a placeholder, such as "x", and striking it out would garble the reply.
+const SHORTEST_SECRET: usize = 8;
 
 /// The reason comes first, so that the model gives it before it commits to a verdict.
 const RESPONSE_FORMAT: &str = r#"{"type": "json_schema", "json_schema": {"name": "verdict", "strict": true, "schema": {
@@ -173,7 +175,8 @@ impl Chat {
             }
         }
         // Some endpoints quote the key back in an error.
-        let redact = |text: &str| key.map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
+        let secret = key.filter(|key| key.len() >= SHORTEST_SECRET);
+        let redact = |text: &str| secret.map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
         let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let text = |value: &Value| value.as_str().map(redact);
         let label = |value: &Value| text(value).map(|text| format!("{text:.256}"));

@@ -42,7 +42,7 @@ impl Errand for Judges {
         let until = Time::from_micros(hearing.deadline.micros() - margin.as_micros() as i64);
 
         let reading = match self.ask(&hearing, &case, until).await {
-            Ok(completion) => answer(&completion),
+            Ok((prompt, completion)) => answer(&prompt, &completion),
             Err(Trouble { passing: true, retry_after, .. })
                 if let pause = retry_after.unwrap_or_default().max(backoff(hearing.opened_at))
                     && now().after(pause) < until =>
@@ -60,7 +60,12 @@ impl Judges {
         Self { chat: Chat::default(), places: Places::default(), secrets }
     }
 
-    async fn ask(&self, hearing: &Hearing, case: &Case, until: Time) -> Result<Completion, Trouble> {
+    async fn ask(
+        &self,
+        hearing: &Hearing,
+        case: &Case,
+        until: Time,
+    ) -> Result<(Prompt, Completion), Trouble> {
         let endpoint = &case.endpoint;
         let prompt = Prompt::of(&case.document)
             .ok_or_else(|| Trouble::lasting("there is no work to judge; send it in \"work\""))?;
@@ -89,9 +94,9 @@ impl Judges {
         let _place =
             place.ok_or_else(|| Trouble::passing("the judge was busy with other work until the deadline"))?;
         let longest = endpoint.timeout_seconds.unwrap_or(Judge::LONGEST_CALL);
-        self.chat
-            .complete(endpoint, key.as_deref().map(str::trim), &prompt, until.min(now().after(longest)))
-            .await
+        let (key, until) = (key.as_deref().map(str::trim), until.min(now().after(longest)));
+        let completion = self.chat.complete(endpoint, key, &prompt, until).await?;
+        Ok((prompt, completion))
     }
 }
 
@@ -122,8 +127,8 @@ fn kept(reply: &str) -> (&str, bool) {
     (&reply[..end], end < reply.len())
 }
 
-fn answer(completion: &Completion) -> Result<Reading, String> {
-    let (pass, reason) = reply::read(&completion.text, completion.finish_reason.as_deref());
+fn answer(prompt: &Prompt, completion: &Completion) -> Result<Reading, String> {
+    let (pass, reason) = reply::read(&completion.text, completion.finish_reason.as_deref(), &prompt.user);
     let reason = quote(&reason);
     let result =
         pass.map_or_else(|| json!({"reason": reason}), |pass| json!({"pass": pass, "reason": reason}));

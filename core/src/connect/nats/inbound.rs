@@ -18,7 +18,7 @@ use serde::Deserialize;
 use tokio::time::Instant;
 use tower::ServiceExt;
 
-use super::link::{Link, fault};
+use super::link::{Link, fault, fitted};
 use super::{Bridge, KIND, subjects};
 use crate::api::{self, Problem};
 use crate::app::notices::Message;
@@ -35,6 +35,8 @@ const CONSUMER: &str = "countersign";
 const BATCH: usize = 64;
 /// A pull that the broker lost, as in a restart, is made again after this long.
 const PULL_TIME: Duration = Duration::from_secs(3);
+/// Parked events are looked for on each new connection, and this often, for those parked just after.
+const SHIFT: Duration = Duration::from_secs(60);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
 
 /// Each command's route. `{me}` is the sender, and the other parameters are taken out of the body.
@@ -69,8 +71,7 @@ impl Bridge {
         while Instant::now() < until && !app.closing.is_cancelled() {
             let served = match self.link().await {
                 Ok(link) => {
-                    last_fault = None;
-                    let served = desk.serve(&link, until).await;
+                    let served = desk.serve(&link, until.min(Instant::now() + SHIFT)).await;
                     if served.is_err() {
                         self.abandon(&link).await;
                     }
@@ -78,17 +79,14 @@ impl Bridge {
                 }
                 Err(fault) => Err(fault),
             };
-            if let Err(fault) = served {
-                if last_fault.as_ref() != Some(&fault) {
+            if let Err(fault) = &served {
+                if last_fault.as_ref() != Some(fault) {
                     tracing::warn!(fault, "the broker cannot be used; events wait in the store until it can");
                 }
-                last_fault = Some(fault);
-                app.closing
-                    .run_until_cancelled(tokio::time::sleep_until(
-                        until.min(Instant::now() + AFTER_A_FAILURE),
-                    ))
-                    .await;
+                let pause = tokio::time::sleep_until(until.min(Instant::now() + AFTER_A_FAILURE));
+                app.closing.run_until_cancelled(pause).await;
             }
+            last_fault = served.err();
         }
     }
 }
@@ -165,13 +163,8 @@ impl Desk<'_> {
         let mut headers = HeaderMap::new();
         headers.insert("Countersign-Command", format!("{:.100}", subjects::token(command)));
         headers.insert("Countersign-Sequence", info.stream_sequence.to_string());
-        link.store(
-            self.bridge.subjects.out(&sender, event_type),
-            &key,
-            headers,
-            Message::text(event_type, &data),
-        )
-        .await?;
+        let event = Message::text(event_type, &fitted(data, link.room()));
+        link.store(self.bridge.subjects.out(&sender, event_type), &key, headers, event).await?;
         Ok(true)
     }
 
@@ -202,7 +195,7 @@ impl Desk<'_> {
             /// Inside the envelope of a social task's route.
             data: Option<Json>,
         }
-        let room = if command == "get" { link.client.max_payload().saturating_sub(4096) } else { PUSH_BYTES };
+        let room = if command == "get" { link.room() } else { PUSH_BYTES };
         match reply.read::<Parts>() {
             Ok(Parts { data: Some(data), .. }) => Ok(data),
             Ok(Parts { verification_id: Some(id), .. }) if reply.size() > room => {
@@ -235,6 +228,12 @@ fn request(sender: &SubjectId, command: &str, body: &[u8], key: &str) -> Result<
             format!("there is no command {command:.100?}; use one of {known}"),
         ));
     };
+    // The broker's own empty replies can be steered to any subject, and must not count as commands.
+    if body.trim_ascii().is_empty() {
+        return Err(Refusal::invalid(
+            "the body is empty; send a JSON object, or {} if there is nothing to say",
+        ));
+    }
     let mut body = fields::body(body)?;
     let mut path = path.replace("{me}", &subjects::token(sender.as_str()));
     if let Some(name) = path.split(['{', '}']).nth(1).map(str::to_owned) {
@@ -244,6 +243,9 @@ fn request(sender: &SubjectId, command: &str, body: &[u8], key: &str) -> Result<
         let value = value.flatten().unwrap_or_default();
         if value.len() > TEXT_BYTES || (value.is_empty() && name != "cursor") {
             return Err(Refusal::invalid(format!("{name}: missing or too long; this command needs it")));
+        }
+        if let Some(other) = given.keys().next().filter(|_| *method == "GET") {
+            return Err(fields::unknown(other, other, [name.as_str()].into_iter()));
         }
         (path, body) = (path.replace(&format!("{{{name}}}"), &subjects::token(&value)), Json::of(&given));
     }

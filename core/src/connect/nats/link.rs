@@ -1,7 +1,8 @@
 //! One connection to the broker, with the streams and consumers that the service keeps there.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use async_nats::connection::State as Connection;
@@ -9,19 +10,26 @@ use async_nats::jetstream::consumer::pull;
 use async_nats::jetstream::context::CreateStreamErrorKind;
 use async_nats::jetstream::stream::{Config, ConsumerErrorKind, DiscardPolicy, RetentionPolicy};
 use async_nats::jetstream::{self, ErrorCode};
-use async_nats::{Client, ConnectOptions, HeaderMap, RequestErrorKind, ServerAddr};
+use async_nats::{Client, ConnectOptions, HeaderMap, ServerAddr};
+use futures_util::StreamExt;
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 
 use super::{Bridge, Options, subjects};
+use crate::domain::json::Json;
 use crate::domain::names::SubjectId;
 
+const ANSWER_TIME: Duration = Duration::from_secs(5);
+/// Room in a message for its headers, and for what is wrapped around its data.
+const ENVELOPE_BYTES: usize = 1024;
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 const STREAM_BYTES: i64 = 512 * 1024 * 1024;
 /// Longer than an effect keeps trying before it is parked.
 const DUPLICATE_WINDOW: Duration = Duration::from_secs(600);
 /// After a failure, those who queue for the connection get that failure and do not each try again.
 const FAILURE_STANDS: Duration = Duration::from_millis(500);
+/// A broker that had no JetStream is asked again this often.
+const LOOK_AGAIN: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
 pub enum State {
@@ -37,6 +45,7 @@ pub struct Link {
     pub jetstream: Option<jetstream::Context>,
     /// The agents whose consumer this connection has seen to.
     consumers: Mutex<HashSet<SubjectId>>,
+    opened: Instant,
 }
 
 pub fn fault(error: impl std::fmt::Display) -> String {
@@ -47,7 +56,7 @@ pub fn connect_options(options: &Options) -> Result<(ConnectOptions, Vec<ServerA
     let addresses: Result<Vec<ServerAddr>, _> =
         options.url.split(',').map(|url| url.trim().parse()).collect();
     let addresses = addresses.map_err(|_| "the NATS URL is unreadable; write it as nats://localhost:4222")?;
-    let mut connect = ConnectOptions::new().name("countersign").request_timeout(Some(Duration::from_secs(5)));
+    let mut connect = ConnectOptions::new().name("countersign").request_timeout(Some(ANSWER_TIME));
     let decoded = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
     match addresses.first().map(|first| (first.username(), first.password())) {
         Some((Some(user), Some(password))) => {
@@ -74,9 +83,7 @@ impl Bridge {
     pub(super) async fn link(&self) -> Result<Arc<Link>, String> {
         let mut state = self.link.lock().await;
         match &*state {
-            State::Open(link) if link.client.connection_state() == Connection::Connected => {
-                return Ok(link.clone());
-            }
+            State::Open(link) if link.is_unbroken() && !link.is_due_another_look() => return Ok(link.clone()),
             State::Failed(at, fault) if at.elapsed() < FAILURE_STANDS => return Err(fault.clone()),
             _ => {}
         }
@@ -98,7 +105,7 @@ impl Bridge {
         let (connect, addresses) = connect_options(&self.options)?;
         let client = connect.connect(addresses).await.map_err(fault)?;
         let context = jetstream::new(client.clone());
-        let has_jetstream = client.server_info().jetstream && self.make_streams(&context).await?;
+        let has_jetstream = self.make_streams(&client, &context).await?;
         if has_jetstream {
             tracing::info!("connected to NATS");
         } else {
@@ -108,11 +115,16 @@ impl Bridge {
                  only the plain subjects can work. Start it with -js"
             );
         }
-        Ok(Link { client, jetstream: has_jetstream.then_some(context), consumers: Mutex::default() })
+        Ok(Link {
+            client,
+            jetstream: has_jetstream.then_some(context),
+            consumers: Mutex::default(),
+            opened: Instant::now(),
+        })
     }
 
-    /// A stream that is there is left as the operator has set it. False if the account has no JetStream.
-    async fn make_streams(&self, context: &jetstream::Context) -> Result<bool, String> {
+    /// A stream that is there is left as the operator has set it. False if there is no JetStream.
+    async fn make_streams(&self, client: &Client, context: &jetstream::Context) -> Result<bool, String> {
         let stream = |direction| Config {
             name: self.subjects.stream(direction),
             subjects: vec![self.subjects.all(direction)],
@@ -128,6 +140,12 @@ impl Bridge {
             match context.get_or_create_stream(config).await.map_err(|error| (error.kind(), error)) {
                 Err((CreateStreamErrorKind::JetStream(cause), _))
                     if cause.error_code() == ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT =>
+                {
+                    return Ok(false);
+                }
+                // A server with none of its own may reach another's, so only its silence tells.
+                Err((CreateStreamErrorKind::JetStreamUnavailable | CreateStreamErrorKind::TimedOut, _))
+                    if !client.server_info().jetstream =>
                 {
                     return Ok(false);
                 }
@@ -154,6 +172,12 @@ impl Bridge {
         Ok(())
     }
 
+    /// Looks at the broker again, since another server may have removed the consumer.
+    pub(super) async fn restore_consumer(&self, link: &Link, agent: &SubjectId) -> Result<(), String> {
+        link.consumers.lock().remove(agent);
+        self.make_consumer(link, agent).await
+    }
+
     pub(super) async fn remove_consumer(&self, link: &Link, agent: &SubjectId) -> Result<(), String> {
         let Some(context) = &link.jetstream else { return Ok(()) };
         link.consumers.lock().remove(agent);
@@ -171,6 +195,21 @@ impl Bridge {
 }
 
 impl Link {
+    /// The client reconnects by itself, but perhaps to a broker that has other streams, or none.
+    fn is_unbroken(&self) -> bool {
+        self.client.connection_state() == Connection::Connected
+            && self.client.statistics().connects.load(Ordering::Relaxed) == 1
+    }
+
+    fn is_due_another_look(&self) -> bool {
+        self.jetstream.is_none() && self.opened.elapsed() > LOOK_AGAIN
+    }
+
+    /// How many bytes of data fit in a message.
+    pub fn room(&self) -> usize {
+        self.client.max_payload().saturating_sub(ENVELOPE_BYTES)
+    }
+
     /// Returns once the stream has the message. The stream drops a repeat of `id`.
     pub async fn store(
         &self,
@@ -190,11 +229,28 @@ impl Link {
             .map_err(fault)
     }
 
-    /// Returns once the broker has taken all that was published before. A flush only reaches the socket.
+    /// Returns once the broker has taken all that was published before, which a message to oneself shows.
+    /// A flush only reaches the socket.
     pub async fn confirm(&self) -> Result<(), String> {
-        match self.client.request(self.client.new_inbox(), Default::default()).await {
-            Err(error) if error.kind() != RequestErrorKind::NoResponders => Err(fault(error)),
-            _ => Ok(()),
-        }
+        let inbox = self.client.new_inbox();
+        let mut echoes = self.client.subscribe(inbox.clone()).await.map_err(fault)?;
+        self.client.publish(inbox, Default::default()).await.map_err(fault)?;
+        let echo = tokio::time::timeout(ANSWER_TIME, echoes.next()).await.ok().flatten();
+        echo.filter(|_| self.is_unbroken())
+            .map(drop)
+            .ok_or_else(|| fault("the broker did not answer in time"))
     }
+}
+
+/// `data`, or if it is over `room`, only what tells its subject and outcome. A message that the broker
+/// can never take would be tried for ever.
+pub fn fitted(data: Json, room: usize) -> Json {
+    const KEPT: [&str; 6] = ["verification_id", "social_task_id", "version", "status", "code", "work_digest"];
+    if data.size() <= room {
+        return data;
+    }
+    let mut fields: BTreeMap<String, Json> = data.read().unwrap_or_default();
+    fields.retain(|name, _| KEPT.contains(&name.as_str()));
+    fields.insert("partial".into(), Json::of(&true));
+    Json::of(&fields)
 }

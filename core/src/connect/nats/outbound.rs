@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
-use super::link::{Link, fault};
+use super::link::{Link, fault, fitted};
 use super::{Bridge, subjects};
 use crate::app::App;
 use crate::app::effects::{Errand, Setback};
@@ -38,7 +38,7 @@ impl Bridge {
             Publication::Notice(notice) => (notice, false),
             Publication::Echo(notice) => (notice, true),
             Publication::Consumer(agent) if app.registered(&agent).await?.is_some() => {
-                return Ok(self.make_consumer(link, &agent).await?);
+                return Ok(self.restore_consumer(link, &agent).await?);
             }
             Publication::Consumer(agent) => return Ok(self.remove_consumer(link, &agent).await?),
         };
@@ -61,8 +61,9 @@ impl Bridge {
     ) -> Result<(), Setback> {
         let Some(data) = app.data_of(&delivery).await? else { return Ok(()) };
         let event_type = delivery.news.to_string();
-        let event = Message::text(&event_type, &data);
-        if let Some((subject, text)) = plain(&delivery, &data, &event).filter(|_| self.options.plain_subjects)
+        let event = Message::text(&event_type, &fitted(data.clone(), link.room()));
+        if let Some((subject, text)) =
+            plain(&delivery, &data, &event, link.room()).filter(|_| self.options.plain_subjects)
         {
             link.client.publish(subject, text.into()).await.map_err(fault)?;
         }
@@ -75,7 +76,7 @@ impl Bridge {
 }
 
 /// The message on the specification's subject: a verdict for its author, or a social task's result.
-fn plain(delivery: &Delivery, data: &Json, event: &str) -> Option<(String, String)> {
+fn plain(delivery: &Delivery, data: &Json, event: &str, room: usize) -> Option<(String, String)> {
     #[derive(Deserialize)]
     struct Fields {
         subject_id: Option<SubjectId>,
@@ -96,6 +97,7 @@ fn plain(delivery: &Delivery, data: &Json, event: &str) -> Option<(String, Strin
         }
         (About::SocialTask(id), News::Status) => {
             let (social_task_id, voting_result) = (id.as_str(), fields()?.voting_result?);
+            let data = &fitted(data.clone(), room.saturating_sub(voting_result.size()) / 2);
             let bare = Bare { social_task_id, voting_result, social_task_data: data, social_task_dat: data };
             (social_task_id, Json::of(&bare).text().into())
         }

@@ -84,12 +84,17 @@ impl TryFrom<String> for VoteId {
 
 impl Vote {
     pub fn new(task: &SocialTaskId, voter: SubjectId, ballot: Ballot, by: SubjectId, now: Time) -> Self {
+        Self { vote_data: Some(ballot), submitted_by: by, ..Self::blank(task, voter, now) }
+    }
+
+    /// An abstention.
+    pub fn blank(task: &SocialTaskId, voter: SubjectId, now: Time) -> Self {
         Self {
             vote_id: VoteId::of(task, &voter),
             social_task_id: task.clone(),
-            submitter_subject_id: voter,
-            vote_data: Some(ballot),
-            submitted_by: by,
+            submitter_subject_id: voter.clone(),
+            vote_data: None,
+            submitted_by: voter,
             submission_time: now,
         }
     }
