@@ -14,9 +14,13 @@ pub fn encoded(name: &str) -> String {
     utf8_percent_encode(name, RESERVED).to_string()
 }
 
-static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
+pub(crate) fn use_ring() {
     #[allow(deprecated, reason = "ring is the one TLS provider of the workspace")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
+    use_ring();
     // With no pool, no request meets a connection that a server has just closed.
     reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(PATIENCE).build().unwrap()
 });

@@ -1,25 +1,32 @@
-//! The harness of the scenarios. It knows the service only as a user does: by its command line, HTTP and
-//! WebSocket. Calls block, so that a scenario reads from top to bottom, and a surprise is a panic.
+//! The harness of the scenarios. It knows the service only as a user does: by its command line, HTTP,
+//! WebSocket and NATS. Calls block, so that a scenario reads from top to bottom, and a surprise
+//! is a panic.
 
 #![expect(clippy::unwrap_used, reason = "a panic is how a scenario fails")]
 
 mod account;
 mod app;
+mod broker;
+mod bus;
 mod client;
 mod deployment;
 mod reply;
 mod server;
 mod socket;
+mod stand_in;
 mod verification;
 mod waiting;
 
 pub use account::{Account, on_terms};
 pub use app::{AppBuilder, TestApp, unique};
+pub use broker::Broker;
+pub use bus::{Bus, Heard, Listener};
 pub use client::{Client, Request, encoded};
 pub use deployment::{Deployment, announce_skip};
 pub use reply::{Reply, column, items};
 pub use serde_json::{Value, json};
 pub use server::{Exit, Launch, Server, program};
 pub use socket::Socket;
+pub use stand_in::{Call, Response, StandIn};
 pub use verification::{Verification, With, direct, instant, plan, result, seat, seats};
 pub use waiting::{at_once, block_on, eventually, in_seconds, wait_until_past, window};
