@@ -10,7 +10,7 @@ use crate::judges::{judge, saying, verdict};
 const KEY: &str = "sk-key-of-a-stand-in-judge";
 
 fn asking(judge: &Client) -> Value {
-    plan([direct([judge]).with(json!({"timeout_seconds": window()}))])
+    plan([direct([judge]).with(json!({"timeout_seconds": 2 * window()}))])
 }
 
 /// Returns the reason.

@@ -38,14 +38,15 @@ impl Errand for Judges {
         let hearing: Hearing = data.read().map_err(|_| "the errand is unreadable".to_owned())?;
         let Some(case) = app.case(&hearing).await? else { return Ok(()) };
         // Trying ends a little before the seat does, to leave time for saying "could not check".
-        let margin = (hearing.opened_at.until(hearing.deadline) / 8).min(Duration::from_secs(3));
+        let margin = (hearing.opened_at.until(hearing.deadline) / 4).min(Duration::from_secs(5));
         let until = Time::from_micros(hearing.deadline.micros() - margin.as_micros() as i64);
 
+        // A last call with no time to be answered would only hide the cause behind a timeout.
         let reading = match self.ask(&hearing, &case, until).await {
             Ok((prompt, completion)) => answer(&prompt, &completion),
             Err(Trouble { passing: true, retry_after, .. })
                 if let pause = retry_after.unwrap_or_default().max(backoff(hearing.opened_at))
-                    && now().after(pause) < until =>
+                    && now().after(pause + margin / 2) < until =>
             {
                 return Err(Setback::Later(pause));
             }
