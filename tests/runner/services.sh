@@ -56,8 +56,10 @@ start_mongod() {
   # Each scenario has a database of its own, and mongod keeps their files open.
   ulimit -n "$(ulimit -Hn)" 2>/dev/null || true
   mkdir "$scratch/mongod"
+  # A checkpoint syncs the files of all those databases, and stalls commits for many seconds. The journal
+  # keeps writes durable without one.
   service mongod mongod --replSet rs0 --bind_ip 127.0.0.1 --port "$port" --nounixsocket \
-    --dbpath "$scratch/mongod" --wiredTigerCacheSizeGB 1
+    --dbpath "$scratch/mongod" --wiredTigerCacheSizeGB 1 --syncdelay 3600
   check "start mongod" python tests/runner/replica_set.py initiate "$port"
   export COUNTERSIGN_TEST_MONGOD COUNTERSIGN_TEST_MONGODB="mongodb://127.0.0.1:$port/?replicaSet=rs0"
 }
