@@ -192,7 +192,8 @@ impl Server {
             code: String,
             detail: String,
         }
-        let mut message = match serde_json::from_slice(body) {
+        let problem = serde_json::from_slice(body);
+        let mut message = match &problem {
             Ok(Problem { code, detail }) => format!("{detail} ({code})"),
             Err(_) => self.foreign(status).to_string(),
         };
@@ -201,6 +202,8 @@ impl Server {
         }
         match status.as_u16() {
             408 | 429 | 502..=504 => Outage(message).into(),
+            // A gateway's, for a function that timed out or failed to start.
+            500 if problem.is_err() => Outage(message).into(),
             _ => anyhow!(message),
         }
     }

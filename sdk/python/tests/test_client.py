@@ -88,10 +88,10 @@ def test_an_inbox_is_read_past_its_first_page(server):
     assert len(wiretap.requests) > 1
 
 
-def test_a_create_whose_reply_is_lost_makes_one_verification(connect, server):
-    client = connect(
-        server.url, server.key, transport=Wiretap(lose_reply, reply_with(502, text="Bad Gateway"))
-    )
+@pytest.mark.parametrize("status", [500, 502])
+def test_a_create_whose_reply_is_lost_makes_one_verification(connect, server, status):
+    gateway = reply_with(status, json={"message": "Internal Server Error"})
+    client = connect(server.url, server.key, transport=Wiretap(lose_reply, gateway))
     made = client.create_verification("task")
     assert [each["verification_id"] for each in client.list_by_task("task")] == [made]
 
@@ -109,6 +109,12 @@ def test_a_call_that_would_count_twice_is_repeated_only_if_it_never_arrived(conn
     with pytest.raises(Unreachable):
         client.put_policy("refunds", AT_MOST_TEN)
     assert client.get_policy("refunds")["version"] == 1
+
+
+def test_a_call_that_an_overloaded_server_turned_away_is_repeated(connect, server):
+    turned_away = reply_with(503, json={"code": "overloaded", "detail": "send it again"})
+    client = connect(server.url, server.key, transport=Wiretap(turned_away))
+    assert client.put_policy("refunds", AT_MOST_TEN)["version"] == 1
 
 
 def test_a_refusal_carries_the_servers_code_and_is_not_repeated(connect, server):

@@ -199,7 +199,7 @@ def _checked_url(url: str) -> str:
 
 def _changed_nothing(outcome: Outcome, error: CountersignError) -> bool:
     if isinstance(outcome, httpx.Response):
-        return outcome.status_code in (408, 429) or error.code == "busy"
+        return outcome.status_code in (408, 429) or error.code in ("busy", "overloaded")
     return isinstance(outcome, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout)
 
 

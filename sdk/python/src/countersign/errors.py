@@ -23,7 +23,8 @@ class ApiError(CountersignError):
         self.status = status
         self.code = code
         self.detail = detail
-        self.transient = status in (408, 429, 502, 503, 504)
+        # A gateway answers 500 for a function that timed out or failed to start.
+        self.transient = status in (408, 429, 502, 503, 504) or (status, code) == (500, "unexpected_reply")
 
     def __str__(self) -> str:
         return f"{self.detail} ({self.status} {self.code})"
