@@ -76,7 +76,15 @@ pub fn connect_options(options: &Options) -> Result<(ConnectOptions, Vec<ServerA
     if let Some(roots) = &options.ca_file {
         connect = connect.add_root_certificates(roots.clone()).require_tls(true);
     }
-    Ok((connect, addresses))
+    Ok((connect, addresses.into_iter().map(without_login).collect::<Result<_, _>>().map_err(fault)?))
+}
+
+/// The client logs each address that it tries.
+fn without_login(address: ServerAddr) -> std::io::Result<ServerAddr> {
+    let mut url = address.into_inner();
+    // These fail only for a URL with no host, which has no login either.
+    let _ = (url.set_password(None), url.set_username(""));
+    ServerAddr::from_url(url)
 }
 
 impl Bridge {
@@ -253,4 +261,17 @@ pub fn fitted(data: Json, room: usize) -> Json {
     fields.retain(|name, _| KEPT.contains(&name.as_str()));
     fields.insert("partial".into(), Json::of(&true));
     Json::of(&fields)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_keeps_no_login() {
+        for url in ["tls://ann:secret@broker:4222", "tls://secret@broker:4222"] {
+            let address = without_login(url.parse().unwrap()).unwrap();
+            assert_eq!(address.into_inner().as_str(), "tls://broker:4222");
+        }
+    }
 }
