@@ -58,7 +58,7 @@ struct Subscription {
 #[serde(rename_all = "snake_case")]
 enum Owed {
     Snapshot { cursor: Option<String> },
-    Latest(VerificationId),
+    Latest(Vec<VerificationId>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -147,22 +147,30 @@ impl Sockets {
                 tellings.extend(ids.iter().map(|id| self.tell(app, group, id, until)));
             }
         }
-        let errands: Vec<Write> = stream::iter(tellings).buffer_unordered(AT_ONCE).concat().await;
+        // One errand for each subscriber, however many it missed: the stream waits for these commits.
+        let mut missed: BTreeMap<&str, (&Subscription, Vec<VerificationId>)> = BTreeMap::new();
+        for (subscription, id) in stream::iter(tellings).buffer_unordered(AT_ONCE).concat().await {
+            missed.entry(&subscription.connection).or_insert((subscription, Vec::new())).1.push(id.clone());
+        }
+        let errands: Vec<Write> = missed
+            .into_values()
+            .map(|(subscription, ids)| subscription.owe(now(), Owed::Latest(ids)))
+            .collect();
         for errands in errands.chunks(COMMIT_WRITES) {
             retry(|| app.commit(errands.to_vec())).await?;
         }
         Ok(())
     }
 
-    /// Sends `id` to subscribers who share a key and a channel. Returns errands for those it missed.
-    async fn tell(
+    /// Sends `id` to subscribers who share a key and a channel. Returns those it missed.
+    async fn tell<'a>(
         &self,
         app: &App,
-        group: &[Subscription],
-        id: &VerificationId,
+        group: &'a [Subscription],
+        id: &'a VerificationId,
         until: Instant,
-    ) -> Vec<Write> {
-        let later = |subscription: &Subscription| subscription.owe(now(), Owed::Latest(id.clone()));
+    ) -> Vec<(&'a Subscription, &'a VerificationId)> {
+        let later = |subscription| (subscription, id);
         let Some(Subscription { credential, channel, .. }) = group.first() else { return Vec::new() };
         if Instant::now() > until {
             return group.iter().map(later).collect();
@@ -217,11 +225,15 @@ impl Sockets {
             Err(Error::Refused(_)) => return self.dismiss(app, subscription).await.map(|()| None),
             caller => Viewer::of(&caller?),
         };
-        let (pushes, cursor) = match owed {
-            Owed::Latest(id) => (Vec::from_iter(app.push(&viewer, &subscription.channel, &id).await?), None),
+        let (pushes, rest) = match owed {
+            Owed::Latest(mut ids) => {
+                let Some(id) = ids.pop() else { return Ok(None) };
+                let push = app.push(&viewer, &subscription.channel, &id).await?;
+                (Vec::from_iter(push), (!ids.is_empty()).then_some(Owed::Latest(ids)))
+            }
             Owed::Snapshot { cursor } => {
                 let page = app.snapshot(&viewer, &subscription.channel, cursor).await?;
-                (page.items, page.next_cursor)
+                (page.items, page.next_cursor.map(|cursor| Owed::Snapshot { cursor: Some(cursor) }))
             }
         };
         for push in &pushes {
@@ -229,7 +241,7 @@ impl Sockets {
                 return Ok(None);
             }
         }
-        Ok(cursor.map(|cursor| Owed::Snapshot { cursor: Some(cursor) }))
+        Ok(rest)
     }
 
     async fn dismiss(&self, app: &App, subscription: &Subscription) -> Result<()> {

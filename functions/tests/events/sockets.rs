@@ -147,6 +147,22 @@ async fn a_refused_push_is_made_later_and_holds_up_no_other() {
 
 #[tokio::test]
 #[ignore = "needs the emulator"]
+async fn all_that_a_subscriber_missed_of_a_batch_is_one_errand() {
+    let (rig, _) = subscribed(&["ann"]).await;
+    let mut batch = Vec::new();
+    for _ in 0..3 {
+        batch.push(image(&rig.head(&rig.create("task", &["a"]).await).await));
+    }
+    rig.aws.play_for("POST ann", [socket_throttled(), socket_throttled(), socket_throttled()]);
+    assert_eq!(rig.watch(&batch).await, failures(&[]));
+    assert_eq!(rig.effects(Lane::Outbound).await.len(), 1);
+    rig.aws.play(|_| Act::AsUsual);
+    rig.run_errands().await;
+    assert_eq!(versions(&rig, "ann"), [1, 1, 1]);
+}
+
+#[tokio::test]
+#[ignore = "needs the emulator"]
 async fn a_push_that_can_be_neither_made_nor_kept_fails_its_batch() {
     let (rig, id) = subscribed(&["ann"]).await;
     rig.aws.play(|call| match call.operation.as_str() {
