@@ -129,9 +129,14 @@ impl Listener {
         let acknowledged = block_on(consumer.messages()).unwrap().filter_map(|message| async {
             let message = message.ok()?;
             message.ack().await.unwrap();
-            Some(message.message)
+            Some((message.info().unwrap().stream_sequence, message.message))
         });
-        Self { messages: acknowledged.boxed(), heard: Vec::new() }
+        // The broker may deliver one message twice, which says nothing of what was published.
+        let mut seen = std::collections::HashSet::new();
+        let once = acknowledged.filter_map(move |(sequence, message)| {
+            std::future::ready(seen.insert(sequence).then_some(message))
+        });
+        Self { messages: once.boxed(), heard: Vec::new() }
     }
 
     /// The first message that fits, whether it has come already or is still to come.
