@@ -59,6 +59,11 @@ Parameters:
     Default: 20
     MinValue: 2
     MaxValue: 1000
+  ReserveConcurrency:
+    Description: Whether to set Lambda capacity aside for deadlines and pushes, so that requests cannot starve them
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
   NatsUrl:
     Description: The broker, as in tls://nats.example.com:4222, if any. Its password goes in the NatsLogin secret.
     Type: String
@@ -102,6 +107,7 @@ Conditions:
   HasRetention: !Not [!Equals [!Ref Retention, ""]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasNats: !Not [!Equals [!Ref NatsUrl, ""]]
+  Reserves: !Equals [!Ref ReserveConcurrency, "true"]
   OnEmulator: !Not [!Equals [!Ref EmulatorAddress, ""]]
 
 Globals:
@@ -449,6 +455,7 @@ Resources:
       Handler: status-watcher
       Role: !GetAtt WatcherRole.Arn
       Timeout: 60
+      ReservedConcurrentExecutions: !If [Reserves, !Ref InternalConcurrency, !Ref AWS::NoValue]
       Environment:
         Variables:
           COUNTERSIGN_QUEUE_INTERNAL: !Ref InternalQueue
@@ -490,6 +497,7 @@ Resources:
       Handler: sweep
       Role: !GetAtt SweepRole.Arn
       Timeout: 55
+      ReservedConcurrentExecutions: !If [Reserves, 2, !Ref AWS::NoValue]
       Environment:
         Variables:
           COUNTERSIGN_QUEUE_INTERNAL: !Ref InternalQueue
@@ -497,6 +505,7 @@ Resources:
           COUNTERSIGN_QUEUE_JUDGES: !Ref JudgesQueue
           COUNTERSIGN_QUEUE_OUTBOUND: !Ref OutboundQueue
           COUNTERSIGN_QUEUE_PARKED: !Ref ParkedQueue
+          COUNTERSIGN_QUEUE_NATS: !If [HasNats, !Ref NatsQueue, ""]
       Events:
         EachMinute:
           Type: Schedule
@@ -696,6 +705,7 @@ Resources:
       Handler: effect-worker
       Role: !GetAtt InternalRole.Arn
       Timeout: 180
+      ReservedConcurrentExecutions: !If [Reserves, !Ref InternalConcurrency, !Ref AWS::NoValue]
       Environment:
         Variables:
           COUNTERSIGN_NATS_SECRET: ""
@@ -876,7 +886,6 @@ Resources:
         - !Ref ReadPolicy
         - !Ref WritePolicy
         - !Ref PushPolicy
-        - !If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]
       Policies:
         - PolicyName: queue
           PolicyDocument:
@@ -893,7 +902,7 @@ Resources:
       Timeout: 180
       Environment:
         Variables:
-          COUNTERSIGN_NATS_SECRET: !If [HasNats, !GetAtt NatsLogin.Id, ""]
+          COUNTERSIGN_NATS_SECRET: ""
   OutboundSource:
     Type: AWS::Lambda::EventSourceMapping
     Properties:
@@ -904,73 +913,6 @@ Resources:
       ScalingConfig:
         # The emulator takes a parameter for text, which it cannot count with.
         MaximumConcurrency: !If [OnEmulator, 5, !Ref OutboundConcurrency]
-
-  ParkedQueue:
-    Type: AWS::SQS::Queue
-    Properties:
-      VisibilityTimeout: 1080
-      RedrivePolicy:
-        deadLetterTargetArn: !GetAtt ParkedDeadLetters.Arn
-        maxReceiveCount: 5
-  ParkedDeadLetters:
-    Type: AWS::SQS::Queue
-    Properties:
-      MessageRetentionPeriod: 1209600
-  ParkedDeadLettersAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A worker kept failing. Its effects are safe in the table, and the sweep queues them again.
-      Namespace: AWS/SQS
-      MetricName: ApproximateNumberOfMessagesVisible
-      Dimensions: [{Name: QueueName, Value: !GetAtt ParkedDeadLetters.QueueName}]
-      Statistic: Maximum
-      Period: 300
-      EvaluationPeriods: 1
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      TreatMissingData: notBreaching
-      AlarmActions: [!Ref Alarms]
-  ParkedRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
-      ManagedPolicyArns:
-        - !Ref LogPolicy
-        - !Ref ReadPolicy
-        - !Ref WritePolicy
-        - !Ref PushPolicy
-        - !Ref JudgeKeysPolicy
-        - !If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: queue
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
-                Resource: !GetAtt ParkedQueue.Arn
-  ParkedWorker:
-    Type: AWS::Serverless::Function
-    Properties:
-      Handler: effect-worker
-      Role: !GetAtt ParkedRole.Arn
-      Timeout: 180
-      Environment:
-        Variables:
-          COUNTERSIGN_NATS_SECRET: !If [HasNats, !GetAtt NatsLogin.Id, ""]
-  ParkedSource:
-    Type: AWS::Lambda::EventSourceMapping
-    Properties:
-      FunctionName: !Ref ParkedWorker
-      EventSourceArn: !GetAtt ParkedQueue.Arn
-      BatchSize: 10
-      FunctionResponseTypes: [ReportBatchItemFailures]
-      ScalingConfig:
-        # The emulator takes a parameter for text, which it cannot count with.
-        MaximumConcurrency: !If [OnEmulator, 5, !Ref ParkedConcurrency]
 
   NatsQueue:
     Type: AWS::SQS::Queue
@@ -1042,6 +984,73 @@ Resources:
       ScalingConfig:
         # The emulator takes a parameter for text, which it cannot count with.
         MaximumConcurrency: !If [OnEmulator, 5, !Ref NatsConcurrency]
+
+  ParkedQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      VisibilityTimeout: 1080
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt ParkedDeadLetters.Arn
+        maxReceiveCount: 5
+  ParkedDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+  ParkedDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A worker kept failing. Its effects are safe in the table, and the sweep queues them again.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt ParkedDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+  ParkedRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns:
+        - !Ref LogPolicy
+        - !Ref ReadPolicy
+        - !Ref WritePolicy
+        - !Ref PushPolicy
+        - !Ref JudgeKeysPolicy
+        - !If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]
+      Policies:
+        - PolicyName: queue
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt ParkedQueue.Arn
+  ParkedWorker:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: effect-worker
+      Role: !GetAtt ParkedRole.Arn
+      Timeout: 180
+      Environment:
+        Variables:
+          COUNTERSIGN_NATS_SECRET: !If [HasNats, !GetAtt NatsLogin.Id, ""]
+  ParkedSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref ParkedWorker
+      EventSourceArn: !GetAtt ParkedQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig:
+        # The emulator takes a parameter for text, which it cannot count with.
+        MaximumConcurrency: !If [OnEmulator, 5, !Ref ParkedConcurrency]
 
   NoRouteFunction:
     Type: AWS::Serverless::Function

@@ -30,55 +30,38 @@ pub struct Reminder {
     pub due: Time,
 }
 
-/// A lane's own queue; or that of `nats-outbound`, so that a dead broker delays no push or webhook.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Queue {
-    Lane(Lane),
-    Nats,
-}
-
 pub struct Queues {
     client: Client,
-    urls: HashMap<Queue, String>,
+    urls: HashMap<Lane, String>,
 }
 
-impl Queue {
-    pub fn all() -> impl Iterator<Item = Self> {
-        Lane::ALL.into_iter().map(Self::Lane).chain([Self::Nats])
-    }
-
-    /// Its name in the template's resources and variables.
-    pub fn name(self) -> String {
-        match self {
-            Self::Lane(lane) => format!("{lane:?}"),
-            Self::Nats => "Nats".into(),
-        }
-    }
+/// The name of a lane's queue in the template's resources and variables.
+pub fn queue_name(lane: Lane) -> String {
+    format!("{lane:?}")
 }
 
 impl Queues {
     /// `url` finds a queue by its name.
     pub fn new(config: &SdkConfig, url: impl Fn(&str) -> Option<String>) -> anyhow::Result<Self> {
         let mut urls = HashMap::new();
-        for queue in Queue::all() {
+        for lane in Lane::ALL {
+            let name = queue_name(lane);
             // Publications may be left over in a stack that no longer has NATS.
-            let found = url(&queue.name()).or_else(|| match queue {
-                Queue::Nats => urls.get(&Queue::Lane(Lane::Outbound)).cloned(),
-                Queue::Lane(_) => None,
-            });
-            urls.insert(queue, found.with_context(|| format!("the {} queue has no URL", queue.name()))?);
+            let found =
+                url(&name).or_else(|| urls.get(&Lane::Outbound).filter(|_| lane == Lane::Nats).cloned());
+            urls.insert(lane, found.with_context(|| format!("the {name} queue has no URL"))?);
         }
         Ok(Self { client: Client::new(config), urls })
     }
 
     /// Has each reminder arrive when its effect is due. One that fails does not stop the others.
-    pub async fn send(&self, queue: Queue, reminders: &[Reminder]) -> anyhow::Result<()> {
-        let sends: Vec<_> = reminders.chunks(BATCH).map(|batch| self.send_batch(queue, batch)).collect();
+    pub async fn send(&self, lane: Lane, reminders: &[Reminder]) -> anyhow::Result<()> {
+        let sends: Vec<_> = reminders.chunks(BATCH).map(|batch| self.send_batch(lane, batch)).collect();
         stream::iter(sends).buffer_unordered(AT_ONCE).collect::<Vec<_>>().await.into_iter().collect()
     }
 
-    async fn send_batch(&self, queue: Queue, reminders: &[Reminder]) -> anyhow::Result<()> {
-        let mut batch = self.client.send_message_batch().queue_url(&self.urls[&queue]);
+    async fn send_batch(&self, lane: Lane, reminders: &[Reminder]) -> anyhow::Result<()> {
+        let mut batch = self.client.send_message_batch().queue_url(&self.urls[&lane]);
         for (number, reminder) in reminders.iter().enumerate() {
             let delay = now().until(reminder.due).saturating_sub(NEARLY_DUE).min(LONGEST_DELAY);
             let entry = SendMessageBatchRequestEntry::builder()
@@ -91,7 +74,7 @@ impl Queues {
         if let Some(failed) = reply.failed().first() {
             bail!("SQS refused {} of a batch: {}", reply.failed().len(), failed.code());
         }
-        tracing::info!(queue = queue.name(), reminders = reminders.len(), "queued");
+        tracing::info!(queue = queue_name(lane), reminders = reminders.len(), "queued");
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use countersign_core::app::now;
 use countersign_core::app::store::{Range, Store};
 use futures_util::future::join_all;
 
-use crate::queues::{Queue, Queues, Reminder};
+use crate::queues::{Queues, Reminder};
 
 /// The next sweep, and room for it to start late.
 const HORIZON: Duration = Duration::from_secs(90);
@@ -36,7 +36,7 @@ async fn sweep_lane(store: &dyn Store, queues: &Queues, lane: Lane) -> anyhow::R
             .map(|entry| Reminder { due: due_at(&entry.sort).unwrap_or_else(now), effect: entry.key })
             .take_while(|reminder| reminder.due <= horizon)
             .collect();
-        queues.send(Queue::Lane(lane), &reminders).await?;
+        queues.send(lane, &reminders).await?;
         if reminders.len() < range.limit {
             break;
         }

@@ -4,18 +4,17 @@
 use std::collections::HashMap;
 
 use aws_sdk_dynamodb::types::AttributeValue;
-use countersign_core::app::effects::{Effect, Lane, Task};
+use countersign_core::app::effects::Lane;
 use countersign_core::app::sockets::Sockets;
 use countersign_core::app::store::Record;
 use countersign_core::app::{App, now};
-use countersign_core::connect::nats;
 use futures_util::future::{join, join_all};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::batch::Failures;
 use crate::dynamo::item;
-use crate::queues::{LONGEST_DELAY, Queue, Queues, Reminder};
+use crate::queues::{LONGEST_DELAY, Queues, Reminder};
 
 /// Each change is read by itself, so that one which cannot be read costs only itself.
 #[derive(Deserialize)]
@@ -47,21 +46,14 @@ fn written(change: &Value) -> Option<Record> {
     item::record(item.collect()).inspect_err(skip).ok()
 }
 
-fn is_publication(effect: &Record) -> bool {
-    let task = effect.read::<Effect>().map(|stored| stored.value.task);
-    matches!(task, Ok(Task::Errand { kind, .. }) if kind == nats::KIND)
-}
-
 /// The effects among `records` that are near enough for a queue's delay.
-fn reminders(records: &[Record]) -> HashMap<Queue, Vec<Reminder>> {
+fn reminders(records: &[Record]) -> HashMap<Lane, Vec<Reminder>> {
     let mut reminders: HashMap<_, Vec<_>> = HashMap::new();
     for record in records {
         let Some((lane, due)) = Lane::of(record).filter(|(_, due)| now().until(*due) <= LONGEST_DELAY) else {
             continue;
         };
-        let queue =
-            if lane == Lane::Outbound && is_publication(record) { Queue::Nats } else { Queue::Lane(lane) };
-        reminders.entry(queue).or_default().push(Reminder { effect: record.key.clone(), due });
+        reminders.entry(lane).or_default().push(Reminder { effect: record.key.clone(), due });
     }
     reminders
 }
@@ -69,7 +61,7 @@ fn reminders(records: &[Record]) -> HashMap<Queue, Vec<Reminder>> {
 pub async fn watch(app: &App, sockets: &Sockets, queues: &Queues, event: StreamEvent) -> Failures {
     let records: Vec<Record> = event.records.iter().filter_map(written).collect();
     let reminders = reminders(&records);
-    let sends = reminders.iter().map(|(queue, reminders)| queues.send(*queue, reminders));
+    let sends = reminders.iter().map(|(lane, reminders)| queues.send(*lane, reminders));
     let (queued, announced) = join(join_all(sends), sockets.announce(app, &records)).await;
     let outcome = queued.into_iter().chain([announced.map_err(Into::into)]).collect::<anyhow::Result<()>>();
     match outcome {

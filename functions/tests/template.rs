@@ -5,36 +5,35 @@ use std::path::Path;
 use countersign_core::api::{self, Route};
 use countersign_core::app::effects::Lane;
 use countersign_functions::http::NO_ROUTE;
-use countersign_functions::queues::Queue;
+use countersign_functions::queues::queue_name;
 
 const LAST_WRITTEN_LINE: &str = "  # UPDATE_GOLDEN=1 cargo test --workspace --test template\n";
+const RESERVED: &str =
+    "      ReservedConcurrentExecutions: !If [Reserves, !Ref InternalConcurrency, !Ref AWS::NoValue]\n";
 
-/// The sweep sends publications to the outbound lane, and anything may be parked.
-fn queue(queue: Queue) -> String {
+/// Anything may be parked.
+fn queue(lane: Lane) -> String {
     let (push, judge) = ("!Ref PushPolicy", "!Ref JudgeKeysPolicy");
-    let (nats, login) = match queue {
-        Queue::Nats => ("!Ref NatsLoginPolicy", "!GetAtt NatsLogin.Id"),
-        Queue::Lane(_) => (
-            "!If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]",
+    let (policies, login) = match lane {
+        Lane::Internal | Lane::Accounts => (vec![], r#""""#),
+        Lane::Judges => (vec![judge], r#""""#),
+        Lane::Outbound => (vec![push], r#""""#),
+        Lane::Nats => (vec!["!Ref NatsLoginPolicy"], "!GetAtt NatsLogin.Id"),
+        Lane::Parked => (
+            vec![push, judge, "!If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]"],
             r#"!If [HasNats, !GetAtt NatsLogin.Id, ""]"#,
         ),
     };
-    let policies = match queue {
-        Queue::Lane(Lane::Internal | Lane::Accounts) => vec![],
-        Queue::Lane(Lane::Judges) => vec![judge],
-        Queue::Lane(Lane::Outbound) => vec![push, nats],
-        Queue::Lane(Lane::Parked) => vec![push, judge, nats],
-        Queue::Nats => vec![nats],
-    };
-    let (handler, condition) = match queue {
-        Queue::Lane(_) => ("effect-worker", ""),
-        Queue::Nats => ("nats-outbound", "    Condition: HasNats\n"),
+    let (handler, condition) = match lane {
+        Lane::Nats => ("nats-outbound", "    Condition: HasNats\n"),
+        _ => ("effect-worker", ""),
     };
     include_str!("../../infra/parts/queue.yaml")
-        .replace("<Name>", &queue.name())
+        .replace("<Name>", &queue_name(lane))
         .replace("<handler>", handler)
         .replace("    <condition>\n", condition)
-        .replace("<login>", if policies.contains(&nats) { login } else { r#""""# })
+        .replace("      <reserved>\n", if lane == Lane::Internal { RESERVED } else { "" })
+        .replace("<login>", login)
         .replace(
             "        <policies>\n",
             &String::from_iter(policies.iter().map(|it| format!("        - {it}\n"))),
@@ -65,7 +64,7 @@ fn the_template_has_every_queue_and_route() {
     let (written, _) = template.split_once(LAST_WRITTEN_LINE).unwrap();
 
     let mut parts = vec![format!("{written}{LAST_WRITTEN_LINE}")];
-    parts.extend(Queue::all().map(queue));
+    parts.extend(Lane::ALL.map(queue));
     parts.push(function(NO_ROUTE, "$default", false));
     parts.extend(api::routes().iter().map(|it| function(it.name, &route_key(it), it.access.writes())));
     let current = parts.join("\n");

@@ -54,6 +54,7 @@
       Handler: <handler>
       Role: !GetAtt <Name>Role.Arn
       Timeout: 180
+      <reserved>
       Environment:
         Variables:
           COUNTERSIGN_NATS_SECRET: <login>

@@ -79,7 +79,7 @@ impl<'a> Message<'a> {
 
 impl Publication {
     pub fn effect(&self) -> Effect {
-        Effect::errand(NATS, Lane::Outbound, NATS.into(), self)
+        Effect::errand(NATS, Lane::Nats, NATS.into(), self)
     }
 }
 

@@ -5,7 +5,6 @@ use std::time::Duration;
 use countersign_core::app::effects::{Effect, Lane, Task};
 use countersign_core::app::now;
 use countersign_core::app::store::{Key, Record, Store};
-use countersign_core::connect::nats;
 use countersign_core::domain::json::Json;
 use countersign_core::domain::time::Time;
 use countersign_functions::queues::Reminder;
@@ -64,15 +63,6 @@ async fn an_effect_goes_to_its_lane_for_when_it_is_due() {
 }
 
 #[tokio::test]
-async fn a_publication_has_a_queue_of_its_own() {
-    let rig = Rig::without_a_table().await;
-    let task = Task::Errand { kind: nats::KIND.into(), lane: Lane::Outbound, data: Json::empty_object() };
-    let publication = Effect::now(task).record();
-    rig.watch(&[image(&publication)]).await;
-    assert_eq!(queued(&rig), [("Nats".into(), publication.key, 0)]);
-}
-
-#[tokio::test]
 async fn a_bad_record_costs_its_batch_nothing() {
     let rig = Rig::without_a_table().await;
     let good = [effect(Lane::Internal, now()), effect(Lane::Judges, now())];
@@ -117,7 +107,7 @@ async fn a_worker_bears_early_repeated_and_unreadable_reminders() {
 async fn the_sweep_queues_what_is_overdue_or_near_in_every_lane() {
     let rig = Rig::start().await;
     let (mut writes, mut expected) = (Vec::new(), Vec::new());
-    for (lane, overdue) in Lane::ALL.into_iter().zip([60, 1, 1, 1, 1]) {
+    for (lane, overdue) in Lane::ALL.into_iter().zip([60, 1, 1, 1, 1, 1]) {
         let overdue = (0..overdue).map(Time::from_micros);
         for record in overdue.chain([in_seconds(60)]).map(|due| effect(lane, due)) {
             expected.push((format!("{lane:?}"), record.key.clone()));

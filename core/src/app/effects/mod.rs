@@ -39,7 +39,9 @@ pub enum Lane {
     /// Settlements and track records, which share busy verifiers and must not delay deadlines.
     Accounts,
     Judges,
+    /// Webhooks, and pushes to sockets that a gateway holds.
     Outbound,
+    Nats,
     /// Effects that kept failing, whatever their own lane.
     Parked,
 }
@@ -102,7 +104,8 @@ pub struct Effect {
 }
 
 impl Lane {
-    pub const ALL: [Self; 5] = [Self::Internal, Self::Accounts, Self::Judges, Self::Outbound, Self::Parked];
+    pub const ALL: [Self; 6] =
+        [Self::Internal, Self::Accounts, Self::Judges, Self::Outbound, Self::Nats, Self::Parked];
 
     /// The list of the index that holds the lane's effects, soonest first.
     pub fn list(self) -> &'static str {
@@ -111,6 +114,7 @@ impl Lane {
             Self::Accounts => "due/accounts",
             Self::Judges => "due/judges",
             Self::Outbound => "due/outbound",
+            Self::Nats => "due/nats",
             Self::Parked => "due/parked",
         }
     }

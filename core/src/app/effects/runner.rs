@@ -44,7 +44,7 @@ impl Alarms {
 impl Lane {
     fn concurrency(self) -> usize {
         match self {
-            Self::Internal | Self::Outbound => 64,
+            Self::Internal | Self::Outbound | Self::Nats => 64,
             Self::Judges => 256,
             Self::Parked => 8,
             // Each takes others along.
