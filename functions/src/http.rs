@@ -1,11 +1,14 @@
 //! The REST functions: an HTTP API event in, the core's router, and its reply out.
 
+use std::time::Duration;
+
 use anyhow::ensure;
 use aws_lambda_events::apigw::{ApiGatewayV2httpRequest, ApiGatewayV2httpResponse};
 use axum::Router;
-use axum::response::Response;
-use countersign_core::api;
-use countersign_core::app::App;
+use axum::response::{IntoResponse, Response};
+use countersign_core::api::{self, Problem};
+use countersign_core::app::store::StoreError;
+use countersign_core::app::{App, Error};
 use lambda_http::Body;
 use lambda_http::request::LambdaRequest;
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -13,6 +16,9 @@ use tower::ServiceExt;
 
 /// The function behind `$default`. Only requests that no route takes reach it.
 pub const NO_ROUTE: &str = "no_route";
+
+/// A second short of the function's timeout, after which the gateway would answer a bare 500.
+pub const TIME_LIMIT: Duration = Duration::from_secs(28);
 
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
 const IN_A_QUERY: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>');
@@ -54,6 +60,7 @@ fn path_of_parameters(event: &ApiGatewayV2httpRequest) -> Option<String> {
 pub async fn answer(
     router: Router,
     mut event: ApiGatewayV2httpRequest,
+    time_limit: Duration,
 ) -> anyhow::Result<ApiGatewayV2httpResponse> {
     let mut target = encoded_path(&event);
     if let Some(query) = event.raw_query_string.take().filter(|query| !query.is_empty()) {
@@ -63,7 +70,11 @@ pub async fn answer(
     event.raw_path = Some("/".into());
     let mut request = lambda_http::Request::from(LambdaRequest::ApiGatewayV2(event));
     *request.uri_mut() = target.parse()?;
-    reply(router.oneshot(request).await?).await
+    let late = || Problem::from(Error::Store(StoreError::Unavailable("the request ran out of time".into())));
+    match tokio::time::timeout(time_limit, router.oneshot(request)).await {
+        Ok(response) => reply(response?).await,
+        Err(_) => reply(late().into_response()).await,
+    }
 }
 
 /// Always base64: as text, escaping could double a reply and take it past Lambda's 6 MB.

@@ -72,7 +72,7 @@ async fn main() -> Result<(), Error> {
                 if !std::ptr::eq(&*app, &*routed.1) {
                     *routed = (http::router(app.clone(), route)?, app);
                 }
-                http::answer(routed.0.clone(), event).await
+                http::answer(routed.0.clone(), event, http::TIME_LIMIT).await
             };
             function.serve(answer).await
         }

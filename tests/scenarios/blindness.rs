@@ -111,3 +111,23 @@ fn the_author_and_an_observer_see_each_answer_as_it_comes() {
         assert_eq!(seat(&document, &verifiers[0])["verification_result"]["reason"], REASON);
     }
 }
+
+#[test]
+fn a_seat_left_open_in_an_earlier_stage_does_not_hide_the_verdict() {
+    let app = TestApp::start();
+    let (author, panel) = (app.worker("author"), app.verifiers::<3>());
+    let verification = author.create(plan([direct(&panel), direct([&panel[2]])]));
+    for verifier in &panel {
+        verifier.pass(&verification).ok();
+    }
+    assert_eq!(panel[2].get(&verification.path).ok()["status"], "passed");
+}
+
+#[test]
+fn a_fallback_that_can_no_longer_run_keeps_nobody_blind() {
+    let app = TestApp::start();
+    let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
+    let mut request = plan([direct([&verifier]).with(json!({"fallback": direct([&verifier])}))]);
+    request["plan"]["dispute"] = json!({"window_seconds": 3600});
+    assert_eq!(verifier.pass(&author.create(request)).ok()["status"], "provisional");
+}

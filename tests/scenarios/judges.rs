@@ -182,6 +182,13 @@ fn judges_vote_beside_people_and_one_that_is_unsure_is_not_waited_for() {
 }
 
 #[test]
+fn a_vote_in_which_every_judge_abstains_is_inconclusive() {
+    let (app, endpoint) = (TestApp::start(), saying("unsure"));
+    let stage = json!({"method": "vote", "subjects": [judge(&app, &endpoint, json!({})).id]});
+    app.worker("author").create(plan([stage])).ends("inconclusive");
+}
+
+#[test]
 fn a_judge_is_picked_but_never_claims() {
     let (app, endpoint) = (TestApp::start(), saying("pass"));
     let (author, judge) = (app.worker("author"), judge(&app, &endpoint, json!({})));

@@ -79,11 +79,17 @@ fn jobs_auctions_and_votes_are_offered_and_taken_by_nats() {
     slows.result(bus.send(&slow.id, "bid", json!({"verification_id": auction.id, "price": 7})));
     assert_eq!(seat(&slows.event("seat", &auction.id), &slow)["price"], 7);
 
-    let vote = author.create(plan([json!({"method": "vote", "subjects": [quick.id]})]));
+    let vote = author.create(plan([json!({"method": "vote", "subjects": [quick.id]}), direct([&slow])]));
     let invitation = quicks.until(|heard| heard.body["event_type"] == "vote").body["event_data"].take();
     let ballot = json!({"social_task_id": invitation["social_task_id"], "vote_data": {"choice": "pass"}});
     quicks.result(bus.send(&quick.id, "vote", ballot));
-    vote.ends("passed");
+    slows.event("seat", &vote.id);
+    slow.pass(&vote).ok();
+    let is_result = |heard: &Heard| heard.body["event_data"]["voting_result"]["winners"] == json!(["pass"]);
+    assert_eq!(
+        quicks.until(|heard| heard.body["event_type"] == "status" && is_result(heard)).body["event_data"]["verification_id"],
+        vote.id
+    );
 
     assert_eq!(outsiders.refusal(bus.send(&outsider.id, "get", &about))["status"], 403);
     assert_eq!(outsiders.heard.len(), 1, "{:?}", outsiders.heard);

@@ -83,6 +83,20 @@ fn a_fallback_takes_over_from_a_decline_or_silence_but_not_from_a_fail() {
 }
 
 #[test]
+fn a_decline_that_is_sent_again_leaves_the_seat_that_it_opened() {
+    let app = TestApp::start();
+    let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
+    let verification =
+        author.create(plan([direct([&verifier]).with(json!({"fallback": direct([&verifier])}))]));
+    for _ in 0..2 {
+        let decline = verifier.request("POST", &verification.route("decline"));
+        decline.header("Idempotency-Key", "once").json(&json!({})).send().ok();
+    }
+    verifier.pass(&verification).ok();
+    verification.ends("passed");
+}
+
+#[test]
 fn a_deadline_expires_silence_with_nobody_asking() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
@@ -205,4 +219,45 @@ fn a_retry_of_one_stages_answer_does_not_answer_the_next() {
     let stage = verifier.is_offered("seat", &verification)["stage"].take();
     verifier.submit(&verification, result(json!({"pass": true})).with(json!({"stage": stage}))).ok();
     verification.ends("passed");
+}
+
+#[test]
+fn a_retry_of_a_stages_answer_does_not_answer_its_fallback() {
+    let app = TestApp::start();
+    let (author, [sure, unsure]) = (app.worker("author"), app.verifiers());
+    let stage = direct([&sure, &unsure]).with(json!({"decide": "all", "fallback": direct([&sure])}));
+    let verification = author.create(plan([stage]));
+    let pass = |place: Value| sure.submit(&verification, result(json!({"pass": true})).with(place)).ok();
+    unsure.submit(&verification, json!({"status": "failed"})).ok();
+
+    for place in [json!({"stage": 0, "fallback": 0}), json!({"stage": 0, "fallback": 0}), json!({"stage": 0})]
+    {
+        pass(place);
+        verification.is_pending();
+    }
+    let item = sure.is_offered("seat", &verification);
+    pass(json!({"stage": item["stage"], "fallback": item["fallback"]}));
+    verification.ends("passed");
+}
+
+#[test]
+fn a_result_for_a_job_that_has_ended_does_not_take_the_next() {
+    let app = TestApp::start();
+    let (author, [quick, slow]) = (app.worker("author"), app.verifiers());
+    let job = json!({"method": "job", "filter": app.filter()});
+    let verification = author.create(plan([job.clone(), job]));
+    let pass_at = |stage: usize| result(json!({"pass": true})).with(json!({"stage": stage}));
+
+    quick.submit(&verification, pass_at(0)).ok();
+    slow.submit(&verification, pass_at(0)).refused(403);
+    verification.is_pending();
+    slow.submit(&verification, pass_at(1)).ok();
+    verification.ends("passed");
+}
+
+#[test]
+fn named_verifiers_cannot_be_held_to_distinct_families() {
+    let app = TestApp::start();
+    let stage = direct([&app.verifier("verifier")]).with(json!({"distinct_families": true}));
+    app.worker("author").post("/verifications", plan([stage])).refused(400).saying("distinct_families");
 }

@@ -163,3 +163,30 @@ fn an_election_in_which_nobody_votes_expires() {
         json!({"method": "elect", "candidates": [candidate.id], "voters": [voter.id], "voting_seconds": 1});
     app.worker("author").create(plan([stage])).ends("expired");
 }
+
+#[test]
+fn a_voter_that_left_an_earlier_seat_open_is_shown_the_votes_criteria() {
+    let app = TestApp::start();
+    let (author, panel) = (app.worker("author"), app.verifiers::<3>());
+    let second = json!({"method": "vote", "subjects": ids(&panel[2..]), "criteria": "second"});
+    let verification = author.create(plan([direct(&panel).with(json!({"criteria": "first"})), second]));
+    panel[..2].iter().for_each(|verifier| drop(verifier.pass(&verification).ok()));
+
+    panel[2].is_offered("vote", &verification);
+    assert_eq!(panel[2].get(&verification.path).ok()["criteria"], "second");
+}
+
+#[test]
+fn a_voter_needs_the_stake_and_one_without_it_does_not_lower_the_bar() {
+    let app = TestApp::start();
+    let (author, rich, [poor]) = (app.worker("author"), app.staked::<2>(50), app.staked(49));
+    let subjects = [&rich[0].id, &rich[1].id, &poor.id];
+    let stage = json!({"method": "vote", "subjects": subjects, "voting_type": "unanimous", "voting_seconds": window()});
+    let verification = author.create(on_terms(plan([stage]), json!({"min_stake": 50})));
+
+    let ballot =
+        json!({"social_task_id": vote(&rich[0], &verification, "pass"), "vote_data": {"choice": "pass"}});
+    rich[1].post("/votes", ballot.clone()).data();
+    poor.post("/votes", ballot).refused(403).saying("stake");
+    verification.ends("inconclusive");
+}

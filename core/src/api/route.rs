@@ -101,11 +101,6 @@ impl Route {
         }
     }
 
-    /// Whether it takes `?wait`, and so may run for as long.
-    pub fn waits(&self) -> bool {
-        self.query.iter().any(|parameter| parameter.name == "wait")
-    }
-
     pub fn query<T: IntoParams>(mut self) -> Self {
         self.query.extend(T::into_params(|| Some(ParameterIn::Query)));
         self

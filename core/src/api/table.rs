@@ -90,6 +90,7 @@ fn verification_routes() -> Vec<Route> {
             .gives::<Document>(),
         Route::new("decline", "POST /verifications/{verification_id}/decline", Writer, decline)
             .says("Give up a seat")
+            .once()
             .takes::<Acting>()
             .gives::<Document>(),
         Route::new("bid", "POST /verifications/{verification_id}/bids", Writer, bid)

@@ -154,7 +154,7 @@ impl App {
         if let Some(itself) = caller.agent().filter(|_| !caller.reads_everything()) {
             return Ok(Page { items: vec![Json::of(itself)], next_cursor: None });
         }
-        let roster = self.roster().await?;
+        let roster = self.registrations().await?;
         let mut agents: Vec<_> =
             roster.agents().filter(|it| Some(it.subject_id.as_str()) > after.as_deref()).collect();
         agents.sort_unstable_by_key(|agent| &agent.subject_id);
@@ -165,7 +165,7 @@ impl App {
         };
         let page: Vec<&SubjectId> =
             agents.iter().take(limit).take_while(fits).map(|agent| &agent.subject_id).collect();
-        // The roster's balances may be seconds old.
+        // The roster's balances may be old.
         let reads: Vec<_> = page.iter().map(|subject| self.registered(subject)).collect();
         let fresh: Vec<Option<Agent>> = stream::iter(reads).buffered(16).try_collect().await?;
         let next_cursor =

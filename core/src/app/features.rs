@@ -1,13 +1,13 @@
 //! Whether any agent has ever had a webhook or been a judge. Until one has, no request looks for them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::records::unchanged;
 use super::store::Record;
-use super::{App, Result, keys, now, retry};
+use super::{App, Result, is_recent, keys, now, retry};
 use crate::domain::time::Time;
 
 /// A process believes that a feature is off for this long, so turning one on waits as long.
@@ -21,16 +21,16 @@ pub struct Features {
 }
 
 #[derive(Default)]
-pub struct Cache(Mutex<Option<(Features, Instant)>>);
+pub struct Cache(Mutex<Option<(Features, Time)>>);
 
 impl App {
     pub(super) async fn features(&self) -> Result<Features> {
         let cached = *self.features.0.lock();
         match cached {
             Some((all @ Features { webhooks: Some(_), judges: Some(_) }, _)) => Ok(all),
-            Some((features, read)) if read.elapsed() < BELIEVED_FOR => Ok(features),
+            Some((features, read)) if is_recent(read, BELIEVED_FOR) => Ok(features),
             _ => {
-                let read = Instant::now();
+                let read = now();
                 let features = self.load(&keys::features()).await?.map(|it| it.value).unwrap_or_default();
                 *self.features.0.lock() = Some((features, read));
                 Ok(features)

@@ -40,6 +40,9 @@ pub struct InboxItem {
     /// The index of the stage in the plan, which a result can name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stage: Option<usize>,
+    /// 0 for the stage itself, 1 for its fallback, and so on. A result can name it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task_id: Option<TaskId>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,6 +57,7 @@ impl InboxItem {
             social_task_id: None,
             deadline,
             stage: verification.open_stage().map(|stage| stage.place.stage),
+            fallback: verification.open_stage().map(|stage| stage.place.fallback),
             task_id: Some(verification.task_id.clone()),
             task_type: verification.task_type.clone(),
         }
@@ -66,6 +70,7 @@ impl InboxItem {
             social_task_id: Some(task.id.clone()),
             deadline: task.deadline,
             stage: None,
+            fallback: None,
             task_id: None,
             task_type: None,
         };

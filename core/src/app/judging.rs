@@ -12,6 +12,7 @@ use crate::domain::caller::Caller;
 use crate::domain::endpoint::Judge;
 use crate::domain::method::Poll;
 use crate::domain::names::{SocialTaskId, SubjectId, VerificationId};
+use crate::domain::plan::Place;
 use crate::domain::selection::DEFAULT_LATENCY;
 use crate::domain::social::VoteRequest;
 use crate::domain::time::Time;
@@ -38,7 +39,7 @@ pub struct Case {
     pub endpoint: Judge,
     pub document: Document,
     agent: Agent,
-    stage: usize,
+    place: Place,
 }
 
 impl Hearing {
@@ -54,7 +55,7 @@ impl App {
         if seated.is_empty() || self.features().await?.judges.is_none() {
             return Ok(Vec::new());
         }
-        let roster = self.roster().await?;
+        let roster = self.registrations().await?;
         let judges =
             seated.iter().filter_map(|subject| roster.get(subject)).filter(|agent| agent.judge.is_some());
         let hearing = |agent: &Agent| {
@@ -101,6 +102,20 @@ impl App {
 
     /// `None` once its answer is no longer wanted, which saves the call.
     pub async fn case(&self, hearing: &Hearing) -> Result<Option<Case>> {
+        let case = self.open_case(hearing).await?;
+        if case.is_none() {
+            self.excuse(hearing).await?;
+        }
+        Ok(case)
+    }
+
+    /// A vote may have no deadline, so it is told not to wait for a judge that will not vote.
+    async fn excuse(&self, hearing: &Hearing) -> Result<()> {
+        let Some(task) = &hearing.social_task_id else { return Ok(()) };
+        unless_refused(self.abstain(task, &hearing.judge).await).map(drop)
+    }
+
+    async fn open_case(&self, hearing: &Hearing) -> Result<Option<Case>> {
         let head = self.load::<Verification>(&keys::verification(&hearing.verification_id)).await?;
         let Some(head) = head.map(|it| it.value).filter(|head| head.current == hearing.position) else {
             return Ok(None);
@@ -116,33 +131,31 @@ impl App {
         };
         let viewer = Viewer::Agent(hearing.judge.clone());
         let document = retry(|| self.read(&viewer, &head.id, Duration::ZERO)).await;
-        Ok(unless_refused(document)?.map(|document| Case {
-            endpoint,
-            document,
-            agent,
-            stage: stage.place.stage,
-        }))
+        Ok(unless_refused(document)?.map(|document| Case { endpoint, document, agent, place: stage.place }))
     }
 
     /// Hands in the judge's answer as any verifier's would be. In a vote, any but a clear one abstains.
     pub async fn hand_in(&self, hearing: &Hearing, case: Case, reading: Reading) -> Result<()> {
         let caller = Caller::Agent(case.agent.into());
         let Some(task) = hearing.social_task_id.clone() else {
-            let action = Action::Submit { verifier: hearing.judge.clone(), reading, stage: Some(case.stage) };
+            let action = Action::Submit { verifier: hearing.judge.clone(), reading, aim: case.place.into() };
             return unless_refused(self.apply(&caller, &hearing.verification_id, &action).await).map(drop);
         };
         let [pass, fail] = Poll::CHOICES;
         let choice = match reading.answer {
             Some(Answer::Pass) => pass,
             Some(Answer::Fail) => fail,
-            _ => return unless_refused(self.abstain(&task, &hearing.judge).await).map(drop),
+            _ => return self.excuse(hearing).await,
         };
         let vote = VoteRequest {
             social_task_id: task,
             submitter_subject_id: None,
             vote_data: Ballot::Choice(choice.into()),
         };
-        unless_refused(self.cast_vote(&caller, &vote, &Idempotency::default()).await).map(drop)
+        match unless_refused(self.cast_vote(&caller, &vote, &Idempotency::default()).await)? {
+            Some(_) => Ok(()),
+            None => self.excuse(hearing).await,
+        }
     }
 }
 

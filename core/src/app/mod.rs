@@ -142,6 +142,11 @@ pub fn now() -> Time {
     Time::from_micros(jiff::Timestamp::now().as_microsecond())
 }
 
+/// By the wall clock, since a monotonic one may stand still while a Lambda function is frozen.
+fn is_recent(at: Time, span: std::time::Duration) -> bool {
+    (at..at.after(span)).contains(&now())
+}
+
 /// 24 hex digits that sort by time.
 pub fn fresh_id() -> String {
     crate::domain::names::new_id(now(), rand::random())

@@ -115,13 +115,25 @@ impl App {
             return Ok(Vec::new());
         }
         let (to, to_all) = (after.news_since(before), after.offer_since(before, at));
-        self.announce(Notice {
-            about: About::Verification(after.id.clone()),
-            version: after.version,
-            to,
-            to_all,
-        })
-        .await
+        let about = About::Verification(after.id.clone());
+        let mut effects = self.announce(Notice { about, version: after.version, to, to_all }).await?;
+        if after.status.is_final() && before.is_some_and(|before| !before.status.is_final()) {
+            effects.extend(self.announce_polls(after).await?);
+        }
+        Ok(effects)
+    }
+
+    /// A stage's voters are blind until the verdict, so they hear of their task's result only then.
+    pub(super) async fn announce_polls(&self, verification: &Verification) -> Result<Vec<Effect>> {
+        let mut effects = Vec::new();
+        for task in verification.stages.iter().filter_map(|stage| stage.method.social_task()) {
+            // A task has one result, so a repeat must have the same id.
+            let (about, version) = (About::SocialTask(task.clone()), 0);
+            effects.extend(
+                self.announce(Notice { about, version, to: Vec::new(), to_all: Some(News::Status) }).await?,
+            );
+        }
+        Ok(effects)
     }
 
     /// Invites the voters of an open task, or tells everyone the result of a complete one.
@@ -191,7 +203,7 @@ impl App {
 
     /// Each errand's key is its delivery's id, so a second run makes no second errand.
     pub(super) async fn fan_out(&self, notice: &Notice, done: Write) -> Result<()> {
-        let (deliveries, roster) = (self.deliveries(notice).await?, self.roster().await?);
+        let (deliveries, roster) = (self.deliveries(notice).await?, self.registrations().await?);
         let hooked =
             deliveries.iter().filter(|it| roster.get(&it.to).is_some_and(|agent| agent.webhook.is_some()));
         let errand = |delivery: &Delivery| {

@@ -4,22 +4,23 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_util::future::try_join_all;
 
 use super::agents::AgentRecord;
 use super::store::{Range, Revision};
-use super::{App, Result, keys};
+use super::{App, Result, is_recent, keys, now};
 use crate::domain::agent::Agent;
 use crate::domain::names::SubjectId;
+use crate::domain::time::Time;
 
 const FRESH_FOR: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 struct Shard {
     stamp: Option<Revision>,
-    read_at: Option<Instant>,
+    read_at: Option<Time>,
     agents: HashMap<SubjectId, Agent>,
 }
 
@@ -42,24 +43,39 @@ impl Roster {
 
 impl App {
     pub(super) async fn roster(&self) -> Result<Roster> {
+        self.roster_as_of(Some(FRESH_FOR)).await
+    }
+
+    /// For who is registered and how: balances and reputations may be of any age.
+    pub(super) async fn registrations(&self) -> Result<Roster> {
+        self.roster_as_of(None).await
+    }
+
+    async fn roster_as_of(&self, max_age: Option<Duration>) -> Result<Roster> {
         let stamps = self.store.range(&Range::first(keys::ROSTER, keys::AGENT_SHARDS)).await?;
         let stamp = |shard| stamps.iter().find(|stamp| stamp.key == keys::stamp(shard)).map(|it| it.revision);
         let shards =
-            try_join_all((0..keys::AGENT_SHARDS).map(|shard| self.shard(shard, stamp(shard)))).await?;
+            try_join_all((0..keys::AGENT_SHARDS).map(|shard| self.shard(shard, stamp(shard), max_age)))
+                .await?;
         Ok(Roster(std::array::from_fn(|shard| shards[shard].clone())))
     }
 
     /// The agents are read after their stamp, so they are at least as new as it says.
-    async fn shard(&self, shard: usize, stamp: Option<Revision>) -> Result<Arc<Shard>> {
+    async fn shard(
+        &self,
+        shard: usize,
+        stamp: Option<Revision>,
+        max_age: Option<Duration>,
+    ) -> Result<Arc<Shard>> {
         let mut cached = self.roster.0[shard].lock().await;
-        if cached.stamp != stamp || cached.read_at.is_some_and(|at| at.elapsed() > FRESH_FOR) {
+        if cached.stamp != stamp || cached.read_at.zip(max_age).is_some_and(|(at, age)| !is_recent(at, age)) {
             let records = self.load_all::<AgentRecord>(keys::agents(shard)).await?;
             let agents = records
                 .into_iter()
                 .filter(|it| !it.deleted)
                 .map(|it| (it.agent.subject_id.clone(), it.agent))
                 .collect();
-            *cached = Arc::new(Shard { stamp, read_at: Some(Instant::now()), agents });
+            *cached = Arc::new(Shard { stamp, read_at: Some(now()), agents });
         }
         Ok(cached.clone())
     }

@@ -122,6 +122,19 @@ impl AmountRequest {
     }
 }
 
+impl Agent {
+    pub fn check_stake(&self, min_stake: u64) -> Result<(), Refusal> {
+        if self.stake >= min_stake {
+            return Ok(());
+        }
+        let Self { subject_id, stake, .. } = self;
+        let detail = format!(
+            "\"{subject_id}\" has a stake of {stake}, and this plan asks for {min_stake}; stake more"
+        );
+        Err(Refusal::forbidden("not_qualified", detail))
+    }
+}
+
 impl Books {
     /// Applies `posting` to `agent`, and gives its line if credits moved.
     pub fn post(
@@ -134,14 +147,10 @@ impl Books {
         match posting.change {
             Change::Move(kind) => return self.transfer(agent, kind, amount, at).map(Some),
             Change::Settled => agent.held = agent.held.saturating_sub(amount),
-            Change::Lock if agent.stake < amount => {
-                let detail = format!(
-                    "\"{}\" has a stake of {}, and this plan asks for {amount}; stake more",
-                    agent.subject_id, agent.stake
-                );
-                return Err(Refusal::forbidden("not_qualified", detail));
+            Change::Lock => {
+                agent.check_stake(amount)?;
+                *self.locks.entry(amount).or_default() += 1;
             }
-            Change::Lock => *self.locks.entry(amount).or_default() += 1,
             Change::Unlock => {
                 self.locks.entry(amount).and_modify(|count| *count -= 1);
                 self.locks.retain(|_, count| *count > 0);

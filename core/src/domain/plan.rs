@@ -292,6 +292,10 @@ impl StagePlan {
                 return Err(format!("{field}: \"{author}\" is the author, who cannot verify its own work"));
             }
         }
+        // It may be false, which frees a jury from the rule.
+        if self.method == MethodName::Direct && self.distinct_families == Some(true) {
+            return Err("distinct_families: method \"direct\" seats whom it names; use \"ranked\"".into());
+        }
         let subjects = self.subjects.as_deref().unwrap_or_default();
         match self.required.iter().flatten().find(|subject| !subjects.contains(subject)) {
             Some(stranger) => Err(format!("required: \"{stranger}\" is not among subjects; add it there")),

@@ -60,6 +60,15 @@ async fn what_no_route_takes_gets_a_problem_document() {
 }
 
 #[tokio::test]
+async fn a_request_that_outlasts_its_function_gets_a_problem_document() {
+    let event = serde_json::from_value(request("GET", "/health", &Value::Null)).unwrap();
+    let stalled = axum::Router::new().fallback(std::future::pending::<()>);
+    let reply = json!(http::answer(stalled, event, std::time::Duration::ZERO).await.unwrap());
+    let (status, problem) = status_and_body(&reply);
+    assert_eq!((status, &problem["code"]), (503, &json!("store_unavailable")));
+}
+
+#[tokio::test]
 async fn a_function_does_not_start_without_a_route_or_a_key() {
     assert!(http::router(Rig::without_a_table().await.app, "get_nothing").is_err());
     assert!(["", " \n", "clé"].into_iter().all(|secret| admin_key(secret).is_err()));
@@ -82,8 +91,11 @@ async fn the_largest_document_fits_a_lambda_reply() {
     let reading = Reading::of(ResultStatus::Completed, &data).unwrap();
     // Not by the route, whose every reply would read all the results so far.
     for verifier in &verifiers {
-        let submit =
-            Action::Submit { verifier: verifier.parse().unwrap(), reading: reading.clone(), stage: None };
+        let submit = Action::Submit {
+            verifier: verifier.parse().unwrap(),
+            reading: reading.clone(),
+            aim: Default::default(),
+        };
         rig.app.apply(&Caller::Operator, &id, &submit).await.unwrap();
     }
 

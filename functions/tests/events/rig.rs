@@ -56,7 +56,7 @@ pub fn request(method: &str, path: &str, body: &Value) -> Value {
 /// What a function returns to Lambda.
 pub async fn invoke(app: &App, handler: &str, event: Value) -> Value {
     let router = http::router(app.clone(), handler).unwrap();
-    json!(http::answer(router, serde_json::from_value(event).unwrap()).await.unwrap())
+    json!(http::answer(router, serde_json::from_value(event).unwrap(), http::TIME_LIMIT).await.unwrap())
 }
 
 pub fn status_and_body(reply: &Value) -> (u64, Value) {

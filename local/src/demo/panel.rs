@@ -59,6 +59,7 @@ impl Scripted {
             let result = json!({
                 "target_subject_id": self.name,
                 "stage": item["stage"],
+                "fallback": item["fallback"],
                 "status": "completed",
                 "result_data": {"verification_result": {"pass": pass, "reason": reason}},
             });

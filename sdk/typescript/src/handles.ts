@@ -4,6 +4,7 @@
 export interface Place {
   verificationId: string;
   stage?: number;
+  fallback?: number;
   socialTaskId?: string;
 }
 
@@ -13,20 +14,21 @@ export interface Content {
   digest: string | null;
 }
 
-export function jobIdOf({ verificationId, stage, socialTaskId }: Place): string {
+export function jobIdOf({ verificationId, stage, fallback = 0, socialTaskId }: Place): string {
   if (socialTaskId !== undefined) {
     return `${verificationId}.vote-${socialTaskId}`;
   }
-  return stage === undefined ? verificationId : `${verificationId}.stage-${stage}`;
+  return stage === undefined ? verificationId : `${verificationId}.stage-${stage}-${fallback}`;
 }
 
 export function placeOf(jobId: string): Place {
-  const [, verificationId, stage, socialTaskId] =
-    /^([0-9a-f]{24})(?:\.stage-(\d+)|\.vote-(\w+))?$/.exec(jobId) ?? [];
+  const [, verificationId, stage, fallback, socialTaskId] =
+    /^([0-9a-f]{24})(?:\.stage-(\d+)-(\d+)|\.vote-(\w+))?$/.exec(jobId) ?? [];
   if (verificationId === undefined) {
     throw new TypeError("jobId: give the jobId of a pending verification, or a verification's id");
   }
-  return { verificationId, stage: stage === undefined ? undefined : Number(stage), socialTaskId };
+  const seat = stage === undefined ? {} : { stage: Number(stage), fallback: Number(fallback) };
+  return { verificationId, ...seat, socialTaskId };
 }
 
 export function resultCidOf({ verificationId, digest }: Content): string {

@@ -139,13 +139,14 @@ export class VerifierAgent {
 
   /** Passes or fails the work. On a job, this also claims a free seat. */
   async attestVerification(jobId: string, evaluation: Evaluation): Promise<Receipt> {
-    const { verificationId, stage, socialTaskId } = placeOf(jobId);
+    const { verificationId, stage, fallback, socialTaskId } = placeOf(jobId);
     const [attestation, self] = [attestationOf(evaluation), await this.#self()];
     return receiptOf(async () => {
       if (socialTaskId === undefined) {
         return this.client.submitResult(verificationId, {
           target_subject_id: self,
           stage,
+          fallback,
           status: "completed",
           result_data: { verification_result: attestation },
         });
@@ -216,7 +217,8 @@ export class VerifierAgent {
     const { document, exact } = await this.#read(verificationId, signal);
     const job = { verificationId, kind: item.kind, deadline: item.deadline ?? null, document };
     this.#criteria.set(job, exact.criteria);
-    const jobId = jobIdOf({ verificationId, stage: item.stage ?? undefined, socialTaskId });
+    const [stage, fallback] = [item.stage ?? undefined, item.fallback ?? undefined];
+    const jobId = jobIdOf({ verificationId, stage, fallback, socialTaskId });
     const resultCID = resultCidOf({ verificationId, digest: document.work_digest ?? null });
     return { pending: { jobId, job, resultCID }, work: exact.work };
   }

@@ -1,11 +1,9 @@
 //! The routes of credits, disputes, rulings and audits.
 
-use std::time::Duration;
-
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::verifications::act;
+use super::verifications::{act, act_once};
 use crate::api::extract::{Body, Once, Path, Query};
 use crate::api::reply::{Reply, ok};
 use crate::app::{Action, App, Paging};
@@ -90,9 +88,7 @@ pub async fn dispute(
     if body.reason.trim().is_empty() {
         return Err(Refusal::invalid("reason: is empty; tell the jury what is wrong with the verdict").into());
     }
-    let verification =
-        app.apply_once(&caller, &id, &Action::Dispute { by, reason: body.reason }, &once).await?;
-    ok(app.reply(&caller, verification, Duration::ZERO).await?)
+    act_once(app, caller, id, Action::Dispute { by, reason: body.reason }, once).await
 }
 
 pub async fn vote_in_dispute(
@@ -106,9 +102,7 @@ pub async fn vote_in_dispute(
 }
 
 pub async fn rule(app: App, caller: Caller, Path(id): Id, Once(body, once): Once<RulingRequest>) -> Reply {
-    let verification =
-        app.apply_once(&caller, &id, &Action::Rule { pass: body.pass, reason: body.reason }, &once).await?;
-    ok(app.reply(&caller, verification, Duration::ZERO).await?)
+    act_once(app, caller, id, Action::Rule { pass: body.pass, reason: body.reason }, once).await
 }
 
 pub async fn audit(app: App, caller: Caller, Path(id): Id, Body(body): Body<AuditRequest>) -> Reply {

@@ -8,12 +8,12 @@ use utoipa::ToSchema;
 use crate::api::extract::{Body, Once, Path, Query, SeenBy, Wait};
 use crate::api::reply::{Reply, created, no_content, ok};
 use crate::app::store::Order;
-use crate::app::{Action, App, Filter, Paging, Viewer};
+use crate::app::{Action, App, Filter, Idempotency, Paging, Viewer};
 use crate::domain::answer::{Reading, ResultData, ResultStatus};
 use crate::domain::caller::Caller;
 use crate::domain::json::Json;
 use crate::domain::names::{SubjectId, TaskId, VerificationId};
-use crate::domain::verification::CreateRequest;
+use crate::domain::verification::{Aim, CreateRequest};
 
 type Id = Path<VerificationId>;
 
@@ -25,8 +25,10 @@ pub struct ResultRequest {
     /// By default `completed`.
     status: Option<ResultStatus>,
     result_data: Option<ResultData>,
-    /// The stage that it answers, for a verifier with a seat in more than one.
+    /// The stage that it answers, as its inbox item or its seat gives it.
     stage: Option<usize>,
+    /// With `stage`: 0 for the stage itself, 1 for its fallback, and so on.
+    fallback: Option<usize>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -46,7 +48,18 @@ pub struct BidRequest {
 }
 
 pub(super) async fn act(app: App, caller: Caller, id: VerificationId, action: Action) -> Reply {
-    let verification = app.apply(&caller, &id, &action).await?;
+    act_once(app, caller, id, action, Idempotency::default()).await
+}
+
+/// For an action whose repeat could count again, in the stage or the dispute that follows.
+pub(super) async fn act_once(
+    app: App,
+    caller: Caller,
+    id: VerificationId,
+    action: Action,
+    once: Idempotency,
+) -> Reply {
+    let verification = app.apply_once(&caller, &id, &action, &once).await?;
     ok(app.reply(&caller, verification, Duration::ZERO).await?)
 }
 
@@ -110,7 +123,8 @@ pub async fn submit_result(app: App, caller: Caller, Path(id): Id, Body(body): B
     let verifier = caller.acting_as("target_subject_id", body.target_subject_id)?;
     let reading =
         Reading::of(body.status.unwrap_or(ResultStatus::Completed), &body.result_data.unwrap_or_default())?;
-    act(app, caller, id, Action::Submit { verifier, reading, stage: body.stage }).await
+    let aim = Aim { stage: body.stage, fallback: body.fallback };
+    act(app, caller, id, Action::Submit { verifier, reading, aim }).await
 }
 
 pub async fn claim(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acting>) -> Reply {
@@ -118,9 +132,9 @@ pub async fn claim(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acti
     act(app, caller, id, Action::Claim { verifier }).await
 }
 
-pub async fn decline(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acting>) -> Reply {
+pub async fn decline(app: App, caller: Caller, Path(id): Id, Once(body, once): Once<Acting>) -> Reply {
     let verifier = caller.acting_as("subject_id", body.subject_id)?;
-    act(app, caller, id, Action::Decline { verifier }).await
+    act_once(app, caller, id, Action::Decline { verifier }, once).await
 }
 
 pub async fn bid(app: App, caller: Caller, Path(id): Id, Body(body): Body<BidRequest>) -> Reply {

@@ -4,17 +4,18 @@ use std::collections::BTreeSet;
 
 use super::tasks::{Loaded, canvass, head_writes};
 use crate::app::effects::{Effect, Task};
-use crate::app::records::{Stored, delete};
+use crate::app::records::delete;
 use crate::app::store::{Key, Range, Write};
 use crate::app::{App, Error, InboxItem, Result, blobs, checks, keys, now};
 use crate::domain::agent::Agent;
 use crate::domain::json::Json;
+use crate::domain::method::Count;
 use crate::domain::names::{SocialTaskId, SubjectId};
 use crate::domain::payload::Payload;
 use crate::domain::social::{Phase, SocialTask, Vote, VoteId};
 use crate::domain::trust::DEFAULT_TRUST_BIAS;
 use crate::domain::verification::Verification;
-use crate::domain::voting::{VotingResult, VotingType};
+use crate::domain::voting::VotingType;
 
 impl App {
     /// The task's timer.
@@ -90,8 +91,10 @@ impl App {
         let mut writes = blobs::spill(&mut task);
         writes.extend(head_writes(&task, expect));
         writes.extend(canvass(&id, &silent));
-        writes.extend(self.announce_task(&task).await?.iter().map(Effect::put));
-        writes.extend(task.verification_id.map(|id| Effect::now(Task::Report(id)).put()));
+        match task.verification_id {
+            Some(id) => writes.push(Effect::now(Task::Report(id)).put()),
+            None => writes.extend(self.announce_task(&task).await?.iter().map(Effect::put)),
+        }
         self.commit(writes).await
     }
 
@@ -113,20 +116,23 @@ impl App {
         Ok(votes.iter().map(|vote| weight(&vote.submitter_subject_id)).collect())
     }
 
-    /// The result of a task that is complete, and how many voted.
-    pub(in crate::app) async fn result_of(&self, id: &SocialTaskId) -> Result<Option<(VotingResult, usize)>> {
-        let Some(Stored {
-            value: SocialTask { phase: Phase::Complete { voted }, result: Some(result), .. },
+    /// `None` until the task is complete.
+    pub(in crate::app) async fn count_of(&self, id: &SocialTaskId) -> Result<Option<Count>> {
+        let task = self.load(&keys::social_task(id)).await?.map(|stored| stored.value);
+        let Some(SocialTask {
+            phase: Phase::Complete { voted },
+            result: Some(result),
+            deadline,
+            closed_at,
             ..
-        }) = self.load(&keys::social_task(id)).await?
+        }) = task
         else {
             return Ok(None);
         };
         let result = self.fetch(&result).await?.read();
-        Ok(Some((
-            result.map_err(|_| Error::Internal(format!("the result of social task {id} is unreadable")))?,
-            voted,
-        )))
+        let result =
+            result.map_err(|_| Error::Internal(format!("the result of social task {id} is unreadable")))?;
+        Ok(Some(Count { result, voted, ran_out: deadline.is_some() && deadline <= closed_at }))
     }
 
     /// Invites those of `voters` whom the task awaits, and removes the others' invitations. One who is

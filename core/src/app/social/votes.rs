@@ -8,9 +8,10 @@ use crate::app::store::{Expect, Key, Record, Write};
 use crate::app::{App, Created, Idempotency, InboxItem, Result, checks, keys, now, retry};
 use crate::domain::agent::Agent;
 use crate::domain::caller::Caller;
+use crate::domain::method::Method;
 use crate::domain::names::{SocialTaskId, SubjectId};
 use crate::domain::refusal::Refusal;
-use crate::domain::social::{Vote, VoteChange, VoteId, VoteRequest};
+use crate::domain::social::{SocialTask, Vote, VoteChange, VoteId, VoteRequest};
 
 use super::tasks::Loaded;
 
@@ -26,14 +27,24 @@ fn record(vote: &Vote) -> Record {
 }
 
 impl App {
+    /// A `vote` stage's voters verify, so they need what its seats would. An election's do not.
+    async fn stake_to_vote(&self, task: &SocialTask) -> Result<u64> {
+        let Some(id) = &task.verification_id else { return Ok(0) };
+        let head = self.head(id).await?.value;
+        let is_vote = head.open_stage().is_some_and(|stage| matches!(stage.method, Method::Vote(_)));
+        Ok(head.credits.filter(|_| is_vote).map_or(0, |credits| credits.min_stake))
+    }
+
     async fn admit(&self, caller: &Caller, task: &Loaded, vote: &Vote) -> Result<()> {
         vote.check_against(&task.terms)?;
         task.head.value.check_open(now())?;
-        if task.terms.rule_ids().next().is_none() {
+        let min_stake = self.stake_to_vote(&task.head.value).await?;
+        if min_stake == 0 && task.terms.rule_ids().next().is_none() {
             return Ok(());
         }
         let voter = &vote.submitter_subject_id;
         let agent = self.find_agent(caller, voter).await?.unwrap_or_else(|| Agent::new(voter.clone(), now()));
+        agent.check_stake(min_stake)?;
         let (rules, vote, terms) = (self.rules_of(&task.terms).await?, vote.clone(), task.terms.clone());
         Ok(checks::run(move || rules.qualify(&vote, &agent, &terms)).await??)
     }

@@ -3,6 +3,7 @@
 
 use super::writes::{Extras, timer};
 use crate::app::blobs::Stash;
+use crate::app::effects::Effect;
 use crate::app::records::delete;
 use crate::app::selections::{log, shortlist};
 use crate::app::store::Write;
@@ -12,7 +13,7 @@ use crate::domain::limits::SEATS;
 use crate::domain::method::{Bid, Need, Poll};
 use crate::domain::names::{SocialTaskId, SubjectId, VerificationId};
 use crate::domain::plan::StagePlan;
-use crate::domain::selection::{DEFAULT_LATENCY, Selection, Shortlist};
+use crate::domain::selection::{Selection, Shortlist};
 use crate::domain::social::{SocialTask, Terms, TermsRequest};
 use crate::domain::time::Time;
 use crate::domain::verification::{Supply, Transition, Verification};
@@ -22,19 +23,26 @@ impl App {
     /// One attempt at one step. If more is due, the timer that it writes is due too.
     pub(in crate::app) async fn attend(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
         let _turn = self.turns.take(id.as_str()).await;
+        self.attend_in_turn(id, done).await
+    }
+
+    pub(super) async fn attend_in_turn(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
         let Some(before) = self.load::<Verification>(&keys::verification(id)).await? else {
             return self.commit(vec![done.unwrap_or_else(|| delete(keys::timer(id)))]).await;
         };
         let mut at = now();
         // A vote that the verification's deadline ends is counted first, as of just before it.
-        if let Some(Need::Count(task)) = before.value.need(at)
-            && let Some(deadline) = before.value.deadline.filter(|deadline| *deadline <= at)
-        {
+        if let Some((task, deadline)) = before.value.overdue_vote(at) {
             self.close_early(&task, false).await?;
             at = Time::from_micros(deadline.micros() - 1);
         }
         let mut transition = Transition::begin(before.value.clone(), at);
-        let mut extras = Extras { writes: Vec::from_iter(done), ..Extras::default() };
+        let mut extras = Extras::default();
+        // The report of a task that closed after the verdict.
+        if done.is_some() && before.value.status.is_final() {
+            extras.writes.extend(self.announce_polls(&before.value).await?.iter().map(Effect::put));
+        }
+        extras.writes.extend(done);
         if let Some(need) = transition.state().need(at)
             && let Some(supply) = self.supply(need, transition.state(), &mut extras).await?
         {
@@ -117,16 +125,8 @@ impl App {
         stage: &StagePlan,
         extras: &mut Extras,
     ) -> Result<Supply> {
-        let (roster, min_stake) =
-            (self.roster().await?, state.credits.map_or(0, |credits| credits.min_stake));
+        let (roster, voters) = (self.registrations().await?, stage.electorate().to_vec());
         let is_vote = stage.candidates.is_none();
-        let mut voters = stage.electorate().to_vec();
-        voters.retain(|voter| !is_vote || roster.get(voter).map_or(0, |agent| agent.stake) >= min_stake);
-        if voters.is_empty() {
-            return Ok(Supply::Nothing(format!(
-                "no voter has the stake of {min_stake} that the plan asks for"
-            )));
-        }
         let judges: Vec<_> = voters
             .iter()
             .filter_map(|voter| roster.get(voter))
@@ -144,11 +144,7 @@ impl App {
             }
         };
         let now = now();
-        // A judge that is removed meanwhile never votes, so a vote of judges alone must not wait for ever.
-        let span = stage
-            .voting_seconds
-            .or(stage.timeout_seconds)
-            .or((judges.len() == voters.len()).then_some(DEFAULT_LATENCY));
+        let span = stage.voting_seconds.or(stage.timeout_seconds);
         let closes = Time::earliest(span.map(|span| now.after(span)), state.deadline);
         let request = TermsRequest {
             voting_type: Some(stage.voting_type.unwrap_or(usual_type)),
@@ -175,12 +171,12 @@ impl App {
         stage: &StagePlan,
         task: &SocialTaskId,
     ) -> Result<Option<Supply>> {
-        let Some((result, voted)) = self.result_of(task).await? else { return Ok(None) };
-        let winner = Poll::winner(&result, voted).ok().filter(|_| stage.candidates.is_some());
+        let Some(count) = self.count_of(task).await? else { return Ok(None) };
+        let winner = count.winner().ok().filter(|_| stage.candidates.is_some());
         let elected = match winner.and_then(|winner| winner.parse().ok()) {
             Some(winner) => self.sift(state, stage, vec![winner]).await?.candidates.pop(),
             None => None,
         };
-        Ok(Some(Supply::Count { result, voted, invited: stage.electorate().len(), elected }))
+        Ok(Some(Supply::Count { count, invited: stage.electorate().len(), elected }))
     }
 }

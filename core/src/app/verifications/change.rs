@@ -14,7 +14,7 @@ use crate::domain::names::{SubjectId, VerificationId};
 use crate::domain::refusal::Refusal;
 use crate::domain::time::Time;
 use crate::domain::verification::{
-    Command, Document, Edit, Event, JuryBallot, Qualification, Sight, Status, Transition, Verification,
+    Aim, Command, Document, Edit, Event, JuryBallot, Qualification, Sight, Status, Transition, Verification,
 };
 
 /// A command, before the facts that it needs have been looked up.
@@ -23,7 +23,7 @@ pub enum Action {
     Submit {
         verifier: SubjectId,
         reading: Reading,
-        stage: Option<usize>,
+        aim: Aim,
     },
     Claim {
         verifier: SubjectId,
@@ -84,11 +84,16 @@ impl App {
         let _turn = self.turns.take(id.as_str()).await;
         retry(|| async {
             let repeated = once.earlier::<VerificationId>(self).await?.is_some();
-            let before = self.head(id).await?;
+            let (mut before, mut at) = (self.head(id).await?, now());
             if repeated {
                 return Ok(before.value);
             }
-            let transition = Transition::begin(before.value.clone(), now());
+            // The deadline would end the stage here with its ballots unread.
+            if before.value.overdue_vote(at).is_some() {
+                self.attend_in_turn(id, None).await?;
+                (before, at) = (self.head(id).await?, now());
+            }
+            let transition = Transition::begin(before.value.clone(), at);
             let mut extras =
                 Extras { writes: Vec::from_iter(once.receipt(id.as_str())), ..Extras::default() };
             let command = self.command(caller, action.clone(), transition.state(), &mut extras).await?;
@@ -143,11 +148,11 @@ impl App {
         extras: &mut Extras,
     ) -> Result<Command> {
         Ok(match action {
-            Action::Submit { verifier, reading, stage } => Command::Submit {
+            Action::Submit { verifier, reading, aim } => Command::Submit {
                 qualification: self.newcomer(state, &verifier).await?,
                 verifier,
                 reading,
-                stage,
+                aim,
             },
             Action::Claim { verifier } => {
                 Command::Claim { qualification: self.newcomer(state, &verifier).await?, verifier }

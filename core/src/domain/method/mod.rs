@@ -15,7 +15,7 @@ pub use auction::{Auction, Bid};
 pub use automatic::Automatic;
 pub use direct::{Direct, Named};
 pub use job::Job;
-pub use poll::Poll;
+pub use poll::{Count, Poll};
 pub use ranked::Ranked;
 
 use super::names::{SocialTaskId, SubjectId};

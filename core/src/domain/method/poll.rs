@@ -15,11 +15,24 @@ pub struct Poll {
 
 impl Poll {
     pub const CHOICES: [&str; 2] = ["pass", "fail"];
+}
 
+/// What came of a stage's social task.
+#[derive(Debug, Clone)]
+pub struct Count {
+    pub result: VotingResult,
+    /// Blank ballots are not among them.
+    pub voted: usize,
+    /// It closed at its deadline.
+    pub ran_out: bool,
+}
+
+impl Count {
     /// The one winner, or how the stage ends without one, and why.
-    pub fn winner(result: &VotingResult, voted: usize) -> Result<&str, (Ending, String)> {
-        match (result.outcome, result.winners.as_slice()) {
-            _ if voted == 0 => Err((Ending::TimedOut, "nobody voted in time".into())),
+    pub fn winner(&self) -> Result<&str, (Ending, String)> {
+        match (self.result.outcome, self.result.winners.as_slice()) {
+            _ if self.voted == 0 && self.ran_out => Err((Ending::TimedOut, "nobody voted in time".into())),
+            _ if self.voted == 0 => Err((Ending::Undecided, "every voter abstained".into())),
             (Outcome::Decided, [winner]) => Ok(winner),
             (Outcome::NoWinner, _) => Err((Ending::Undecided, "the vote had no winner".into())),
             _ => Err((Ending::Undecided, "the vote was a tie".into())),
@@ -27,13 +40,14 @@ impl Poll {
     }
 
     /// How a `vote` stage ends, and why.
-    pub fn ending(result: &VotingResult, voted: usize, invited: usize) -> (Ending, String) {
-        if voted > 0 && voted * 2 <= invited {
+    pub fn ending(&self, invited: usize) -> (Ending, String) {
+        let Self { result, voted, .. } = self;
+        if *voted > 0 && voted * 2 <= invited {
             return (Ending::Undecided, format!("only {voted} of {invited} voted, and over half must"));
         }
         let count = |choice: &str| result.tally.get(choice).copied().unwrap_or_default();
         let tally = format!("the vote was {} for pass and {} for fail", count("pass"), count("fail"));
-        match Self::winner(result, voted) {
+        match self.winner() {
             Ok("pass") => (Ending::Passed, tally),
             Ok(_) => (Ending::Failed, tally),
             Err(undecided) => undecided,

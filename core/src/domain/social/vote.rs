@@ -24,7 +24,7 @@ pub struct Vote {
     pub vote_id: VoteId,
     pub social_task_id: SocialTaskId,
     pub submitter_subject_id: SubjectId,
-    /// Null while it is secret.
+    /// Null while it is secret, and for a judge that abstained.
     pub vote_data: Option<Ballot>,
     pub submitted_by: SubjectId,
     pub submission_time: Time,

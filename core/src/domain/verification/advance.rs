@@ -104,8 +104,7 @@ impl Transition {
         for index in 0..self.state.seats.len() {
             let seat = &self.state.seats[index];
             if seat.is_open() && self.is_past(self.state.deadline_of(seat)) {
-                self.data.steps.push(Step::SeatExpired { subject_id: seat.subject.clone() });
-                self.close_seat(index, SeatState::Expired);
+                self.expire_seat(index);
             }
         }
         let Some(stage) = self.state.open_stage() else { return };
@@ -123,7 +122,18 @@ impl Transition {
         seat.replaced = !seat.late && stage.method.staffing().replaces(seat);
     }
 
+    fn expire_seat(&mut self, index: usize) {
+        self.data.steps.push(Step::SeatExpired { subject_id: self.state.seats[index].subject.clone() });
+        self.close_seat(index, SeatState::Expired);
+    }
+
+    /// A seat that the verifier left open in an earlier stage would keep it blind after it has answered.
     pub(super) fn fill_seat(&mut self, seat: Seat) {
+        if let Some(left) = self.state.seats.iter().position(|it| it.subject == seat.subject && it.is_open())
+        {
+            self.state.seats[left].deadline = Some(self.now);
+            self.expire_seat(left);
+        }
         self.data.steps.push(Step::SeatFilled { subject_id: seat.subject.clone() });
         self.state.seats.push(seat);
     }

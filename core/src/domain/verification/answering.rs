@@ -8,9 +8,29 @@ use crate::domain::caller::Caller;
 use crate::domain::method::Method;
 use crate::domain::names::SubjectId;
 use crate::domain::payload::Payload;
+use crate::domain::plan::Place;
 use crate::domain::refusal::Refusal;
 use crate::domain::selection::Candidate;
 use crate::domain::time::Time;
+
+/// The stage that a result is for, as far as its verifier says.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Aim {
+    pub stage: Option<usize>,
+    pub fallback: Option<usize>,
+}
+
+impl From<Place> for Aim {
+    fn from(place: Place) -> Self {
+        Self { stage: Some(place.stage), fallback: Some(place.fallback) }
+    }
+}
+
+impl Aim {
+    fn fits(self, place: Place) -> bool {
+        self.stage.is_none_or(|it| it == place.stage) && self.fallback.is_none_or(|it| it == place.fallback)
+    }
+}
 
 impl Transition {
     pub(super) fn submit(
@@ -18,30 +38,24 @@ impl Transition {
         caller: &Caller,
         verifier: SubjectId,
         reading: Reading,
-        stage: Option<usize>,
+        aim: Aim,
         qualification: Option<Qualification>,
     ) -> Outcome {
         let state = &self.state;
-        let meant = |seat: &Seat| {
-            seat.subject == verifier
-                && stage.is_none_or(|stage| state.stages[seat.position].place.stage == stage)
-        };
+        let meant = |seat: &Seat| seat.subject == verifier && aim.fits(state.stages[seat.position].place);
         let repeats = |seat: &Seat| {
             let sent = seat.submission.as_ref();
             sent.is_some_and(|sent| sent.status == reading.status && sent.fingerprint == reading.fingerprint)
         };
-        let latest = state.seats.iter().rposition(meant);
-        // With no stage named, a retry of an earlier stage's answer must not answer the next one too.
-        let mut answered =
-            state.seats.iter().enumerate().filter(|(_, seat)| meant(seat) && seat.has_answered());
-        if answered.any(|(index, seat)| repeats(seat) && (stage.is_none() || Some(index) == latest)) {
+        // A retry of an answer must not answer the seat that it opened too.
+        if state.seats.iter().any(|seat| meant(seat) && seat.has_answered() && repeats(seat)) {
             return Ok(None);
         }
-        let index = match (latest, qualification) {
+        let is_on_offer = matches!(state.offer(self.now), Some(Offer::Job { .. }))
+            && aim.fits(state.stages[state.current].place);
+        let index = match (state.seats.iter().rposition(meant), qualification) {
             (Some(index), _) => index,
-            (None, Some(qualification)) if matches!(state.offer(self.now), Some(Offer::Job { .. })) => {
-                self.take_job(qualification?)
-            }
+            (None, Some(qualification)) if is_on_offer => self.take_job(qualification?),
             (None, _) => return Err(self.no_seat(&verifier)),
         };
         self.check_open(index)?;

@@ -27,6 +27,7 @@ mod properties;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use answering::Aim;
 pub use create::{Circumstances, CreateRequest, SeatRequest};
 pub use credits::Credits;
 pub use document::{Document, Tombstone};
@@ -43,7 +44,7 @@ pub use stage::{Ending, Stage};
 pub use transition::{Command, Qualification, Transition};
 
 use super::method::{Method, Need};
-use super::names::{Name, SubjectId, TaskId, VerificationId};
+use super::names::{Name, SocialTaskId, SubjectId, TaskId, VerificationId};
 use super::payload::{Payload, Payloads};
 use super::plan::Plan;
 use super::selection::{Candidate, Shortlist};
@@ -165,6 +166,12 @@ impl Verification {
     /// What the open stage needs from the service at `now`.
     pub fn need(&self, now: Time) -> Option<Need> {
         self.next_need().filter(|(_, from)| from.is_none_or(|from| from <= now)).map(|(need, _)| need)
+    }
+
+    /// The social task that is still to be counted although the deadline has passed, and that deadline.
+    pub fn overdue_vote(&self, now: Time) -> Option<(SocialTaskId, Time)> {
+        let Need::Count(task) = self.need(now)? else { return None };
+        Some((task, self.deadline.filter(|deadline| *deadline <= now)?))
     }
 
     fn next_need(&self) -> Option<(Need, Option<Time>)> {

@@ -213,11 +213,11 @@ impl World {
             Move::Wait(seconds) => return self.now = self.now.after(Duration::from_secs(seconds)),
             Move::Answer(who, Says::Decline) => Command::Decline { verifier: name(who) },
             Move::Answer(who, says) => {
-                let stage = Some(self.state.stages[self.state.current].place.stage);
+                let aim = self.state.stages[self.state.current].place.into();
                 Command::Submit {
                     verifier: name(who),
                     reading: reading(says),
-                    stage,
+                    aim,
                     qualification: qualification(who),
                 }
             }

@@ -1,7 +1,7 @@
 //! Who may read a verification, and how much of it. Nobody sees another's answer before giving its own.
 
 use super::stage::Gate;
-use super::{Status, Verification};
+use super::{Ending, Status, Verification};
 use crate::domain::caller::Caller;
 use crate::domain::method::Method;
 use crate::domain::names::SubjectId;
@@ -109,8 +109,13 @@ impl Verification {
         // With a seat behind it, an agent can be asked again only by name.
         let asked_later = |(position, stage): (usize, &super::Stage)| {
             let named = stage.method.staffing().named().iter().any(|named| named.subject == *subject);
+            let decides_it = |it: &super::Stage| {
+                it.place.stage == stage.place.stage
+                    && matches!(it.ending, Some(Ending::Passed | Ending::Failed))
+            };
             stage.gate == Gate::Run
                 && stage.ending.is_none()
+                && !self.stages.iter().any(decides_it)
                 && ((position > self.current && named) || (position >= self.current && votes_at(position)))
         };
         let may_be_asked = !self.status.is_final() && (!seated || stages.any(asked_later));

@@ -3,12 +3,11 @@
 use super::event::Step;
 use super::{Ending, EventType, Seat, Transition};
 use crate::domain::answer::quote;
-use crate::domain::method::{Method, Poll};
+use crate::domain::method::{Count, Method};
 use crate::domain::names::{SocialTaskId, SubjectId};
 use crate::domain::selection::{Candidate, Shortlist};
 use crate::domain::time::{Seconds, Time};
 use crate::domain::track::Pool;
-use crate::domain::voting::VotingResult;
 
 /// What the service has found out or done, for the open stage's [`Need`](crate::domain::method::Need).
 #[derive(Debug, Clone)]
@@ -20,9 +19,7 @@ pub enum Supply {
     /// The stage's social task now exists.
     Poll(SocialTaskId),
     /// It has closed. `elected` is its winner, if that still qualifies.
-    Count { result: VotingResult, voted: usize, invited: usize, elected: Option<Candidate> },
-    /// The need cannot be met, for this reason.
-    Nothing(String),
+    Count { count: Count, invited: usize, elected: Option<Candidate> },
 }
 
 impl Transition {
@@ -34,10 +31,7 @@ impl Transition {
             Supply::Verifiers(shortlist) => self.seat(&shortlist),
             Supply::Panel { shortlist, pool, draw } => self.convene(&shortlist, pool, draw),
             Supply::Poll(id) => self.open_poll(id),
-            Supply::Count { result, voted, invited, elected } => {
-                self.close_poll(&result, voted, invited, elected)
-            }
-            Supply::Nothing(why) => self.end_with(Ending::Undecided, &why),
+            Supply::Count { count, invited, elected } => self.close_poll(&count, invited, elected),
         }
         self.cause = Some((EventType::Advanced, SubjectId::service()));
         self.advance();
@@ -106,16 +100,10 @@ impl Transition {
         self.data.steps.push(step);
     }
 
-    fn close_poll(
-        &mut self,
-        result: &VotingResult,
-        voted: usize,
-        invited: usize,
-        elected: Option<Candidate>,
-    ) {
+    fn close_poll(&mut self, count: &Count, invited: usize, elected: Option<Candidate>) {
         let is_vote = matches!(self.stage().method, Method::Vote(_));
-        let (ending, note) = match (Poll::winner(result, voted), elected) {
-            _ if is_vote => Poll::ending(result, voted, invited),
+        let (ending, note) = match (count.winner(), elected) {
+            _ if is_vote => count.ending(invited),
             (Ok(_), Some(candidate)) => {
                 self.stage().staffed = true;
                 return self.seat_picked(candidate.subject_id, candidate.latency, None);

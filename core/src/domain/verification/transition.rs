@@ -1,7 +1,7 @@
 //! One change to a verification: the clock has its turn, then one command.
 
 use super::event::EventData;
-use super::{Edit, Event, EventType, Verification};
+use super::{Aim, Edit, Event, EventType, Verification};
 use crate::domain::answer::Reading;
 use crate::domain::caller::Caller;
 use crate::domain::limits::EDITS;
@@ -18,11 +18,10 @@ pub type Qualification = Result<Candidate, Refusal>;
 
 #[derive(Debug, Clone)]
 pub enum Command {
-    /// `stage` tells apart a verifier's seats in two stages.
     Submit {
         verifier: SubjectId,
         reading: Reading,
-        stage: Option<usize>,
+        aim: Aim,
         qualification: Option<Qualification>,
     },
     Claim {
@@ -102,8 +101,8 @@ impl Transition {
             return Err(Refusal::not_found("verification", &self.state.id));
         }
         let kind = match command {
-            Command::Submit { verifier, reading, stage, qualification } => {
-                self.acting(caller, &verifier)?.submit(caller, verifier, reading, stage, qualification)?
+            Command::Submit { verifier, reading, aim, qualification } => {
+                self.acting(caller, &verifier)?.submit(caller, verifier, reading, aim, qualification)?
             }
             Command::Claim { verifier, qualification } => {
                 self.acting(caller, &verifier)?.claim(&verifier, qualification)?

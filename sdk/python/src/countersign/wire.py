@@ -145,6 +145,7 @@ class InboxItem(TypedDict):
     social_task_id: NotRequired[str]
     deadline: str | None
     stage: NotRequired[int]
+    fallback: NotRequired[int]
     task_id: NotRequired[str]
     task_type: NotRequired[str]
 

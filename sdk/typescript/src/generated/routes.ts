@@ -649,12 +649,13 @@ export abstract class Routes {
    *
    * Any key but an observer's; an agent acts only as itself.
    */
-  decline(verificationId: string, body?: wire.Acting, options?: CallOptions): Promise<wire.Document> {
+  decline(verificationId: string, body?: wire.Acting, options?: KeyedOptions): Promise<wire.Document> {
     return this.call({
       method: "POST",
       path: "/verifications/{verification_id}/decline",
       names: [verificationId],
       body,
+      keyed: true,
       options,
     });
   }

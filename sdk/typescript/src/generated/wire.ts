@@ -300,6 +300,8 @@ export interface components {
     };
     InboxItem: {
       deadline?: components["schemas"]["Time"] | null;
+      /** @description 0 for the stage itself, 1 for its fallback, and so on. A result can name it too. */
+      fallback?: number | null;
       kind: components["schemas"]["InboxKind"];
       social_task_id?: components["schemas"]["SocialTaskId"] | null;
       /** @description The index of the stage in the plan, which a result can name. */
@@ -498,8 +500,10 @@ export interface components {
       verification_result?: components["schemas"]["Json"];
     };
     ResultRequest: {
+      /** @description With `stage`: 0 for the stage itself, 1 for its fallback, and so on. */
+      fallback?: number | null;
       result_data?: components["schemas"]["ResultData"] | null;
-      /** @description The stage that it answers, for a verifier with a seat in more than one. */
+      /** @description The stage that it answers, as its inbox item or its seat gives it. */
       stage?: number | null;
       status?: components["schemas"]["ResultStatus"] | null;
       target_subject_id?: components["schemas"]["SubjectId"] | null;

@@ -39,6 +39,7 @@ function resultQuestion({ item }) {
     await post(path`verifications/${item.verification_id}/submit-result`, {
       target_subject_id: session.name,
       stage: item.stage,
+      fallback: item.fallback,
       status: answer === UNSURE ? "failed" : "completed",
       result_data: { verification_result: { pass, reason } },
     });
@@ -49,9 +50,8 @@ function resultQuestion({ item }) {
 
 /** @returns {Question} */
 function bidQuestion({ item, verification }) {
-  // The open stage is the one named, or else a fallback of it.
   let stage = JSON.parse(verification.plan).stages[item.stage];
-  while (stage && stage.method !== "auction") stage = stage.fallback;
+  for (let depth = 0; depth < item.fallback; depth += 1) stage = stage?.fallback;
   const limit = isShown(stage?.max_price) ? `, up to ${stage.max_price}` : "";
   async function send(fields) {
     const price = Number(fields.get("amount"));

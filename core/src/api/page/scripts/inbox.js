@@ -13,9 +13,9 @@ const inbox = {
 };
 
 /** The same for a job and for the seat that claiming it gives. */
-function keyOf({ kind, verification_id, social_task_id, stage, deadline }) {
+function keyOf({ kind, verification_id, social_task_id, stage, fallback, deadline }) {
   if (kind === "vote") return social_task_id;
-  if (kind === "seat" || kind === "job") return `${verification_id}-${stage}`;
+  if (kind === "seat" || kind === "job") return `${verification_id}-${stage}-${fallback}`;
   return `${verification_id}-${kind}-${Date.parse(deadline)}`;
 }
 
@@ -43,7 +43,7 @@ function watchInbox(signal, showCount) {
   inbox.refresh = poll(signal, load, ({ data, error }) => {
     inbox.error = error;
     if (data) {
-      // The board of jobs may lag behind an answer. A seat does not, and may be a new one in the same stage.
+      // The board of jobs may lag behind an answer. A seat does not.
       const awaits = (item) => item.kind === "seat" || !inbox.answered.has(keyOf(item));
       inbox.items = data.filter(awaits).sort(byUrgency);
       showCount(inbox.items.length);

@@ -165,6 +165,7 @@ class VerificationRoutes(Endpoint):
         result_data: Mapping[str, Any] | None = None,
         *,
         stage: int | None = None,
+        fallback: int | None = None,
     ) -> Steps[Document]:
         """Answer, as in `result_data={"verification_result": {"pass": True}}`, or report progress."""
         body = {
@@ -172,6 +173,7 @@ class VerificationRoutes(Endpoint):
             "status": status,
             "result_data": result_data,
             "stage": stage,
+            "fallback": fallback,
         }
         return self._act(verification_id, "submit-result", body)
 
@@ -183,9 +185,8 @@ class VerificationRoutes(Endpoint):
     @operation
     def decline(self, verification_id: str, subject_id: str | None = None) -> Steps[Document]:
         """Give up a seat."""
-        # A second one could give up a seat in the stage that the first one opened.
         route = path("/verifications/{}/decline", verification_id)
-        return self._call("POST", route, {"subject_id": subject_id})
+        return self._call("POST", route, {"subject_id": subject_id}, idempotency_key=once(None))
 
     @operation
     def bid(self, verification_id: str, price: int, subject_id: str | None = None) -> Steps[Document]:

@@ -74,7 +74,7 @@ class Duties:
         if report is None:
             await self.persist(lambda: line.decline(verification_id))
         else:
-            await self.persist(lambda: line.submit(verification_id, seat["stage"], report))
+            await self.persist(lambda: line.submit(verification_id, seat, report))
 
     async def _renew(self, document: Document, seat: SeatResult, *, at_once: bool) -> None:
         """Keep a job's lease. One from before a restart may be nearly over, so is renewed `at_once`."""
@@ -85,7 +85,7 @@ class Duties:
         await asyncio.sleep(0 if at_once else lease / 3)
         try:
             while True:
-                await self.persist(lambda: self._line.submit(verification_id, seat["stage"], progress))
+                await self.persist(lambda: self._line.submit(verification_id, seat, progress))
                 await asyncio.sleep(lease / 3)
         except CountersignError as error:
             log.warning("the lease on verification %s is not renewed: %s", verification_id, error)

@@ -50,7 +50,7 @@ class Intake:
     def done(self, item: InboxItem, *, is_settled: bool) -> None:
         """An item that we settled by doing nothing stays in the inbox, and is not taken again."""
         self._in_hand.discard(matter_of(item))
-        # A stage's fallback can seat us again with an item that looks the same.
+        # A job that we claim becomes a seat, and one that is freed is offered again.
         settled_for = 1.0 if item["kind"] in ("seat", "job") else math.inf
         self._set_aside[repr(item)] = Deadline(settled_for if is_settled else _RETRY_SECONDS)
         # Its verification's next stage may ask us too.

@@ -8,7 +8,8 @@ from countersign.bus.commands import Commands
 from countersign.routes.agents import Profile
 from countersign.routes.social import SocialTask, record_of
 from countersign.verifier.check import Report
-from countersign.wire import Agent, Document, InboxItem
+from countersign.verifier.line import place_of
+from countersign.wire import Agent, Document, InboxItem, SeatResult
 
 
 class NatsLine:
@@ -48,8 +49,8 @@ class NatsLine:
     async def decline(self, verification_id: str) -> None:
         await self._commands.send("decline", {"verification_id": verification_id})
 
-    async def submit(self, verification_id: str, stage: int, report: Report) -> None:
-        result = {"stage": stage, "status": report.status, "result_data": report.data}
+    async def submit(self, verification_id: str, seat: SeatResult, report: Report) -> None:
+        result = {**place_of(seat), "status": report.status, "result_data": report.data}
         await self._commands.send("submit-result", {"verification_id": verification_id, **result})
 
     async def vote(self, social_task_id: str, ballot: Mapping[str, Any]) -> None:

@@ -8,7 +8,8 @@ from countersign.client import AsyncVerificationClient
 from countersign.routes.agents import Profile
 from countersign.routes.social import SocialTask
 from countersign.verifier.check import Report
-from countersign.wire import Agent, Document, InboxItem
+from countersign.verifier.line import place_of
+from countersign.wire import Agent, Document, InboxItem, SeatResult
 
 
 class RestLine:
@@ -49,9 +50,9 @@ class RestLine:
     async def decline(self, verification_id: str) -> None:
         await self._client.decline(verification_id, self.subject_id)
 
-    async def submit(self, verification_id: str, stage: int, report: Report) -> None:
+    async def submit(self, verification_id: str, seat: SeatResult, report: Report) -> None:
         await self._client.submit_result(
-            verification_id, self.subject_id, report.status, report.data, stage=stage
+            verification_id, self.subject_id, report.status, report.data, **place_of(seat)
         )
 
     async def vote(self, social_task_id: str, ballot: Mapping[str, Any]) -> None:
