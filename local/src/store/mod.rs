@@ -1,7 +1,11 @@
 //! The stores of a local server.
 
 mod mongo;
+#[cfg(test)]
+mod reads;
 mod sqlite;
+#[cfg(test)]
+mod unattended;
 
 use std::sync::Arc;
 

@@ -1,0 +1,77 @@
+//! How much the use cases read, which no reply shows.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use async_trait::async_trait;
+use countersign_core::app::store::{Indexed, Key, Observer, Range, Record, Store, StoreError, Write};
+use countersign_core::app::{App, Idempotency, Settings};
+use countersign_core::domain::caller::Caller;
+use futures_util::{StreamExt, stream};
+use serde_json::json;
+
+use super::sqlite::Sqlite;
+
+struct Counting {
+    store: Sqlite,
+    records_read: AtomicUsize,
+}
+
+#[async_trait]
+impl Store for Counting {
+    async fn get(&self, key: &Key) -> Result<Option<Record>, StoreError> {
+        self.records_read.fetch_add(1, Ordering::Relaxed);
+        self.store.get(key).await
+    }
+
+    async fn range(&self, range: &Range) -> Result<Vec<Record>, StoreError> {
+        let page = self.store.range(range).await?;
+        self.records_read.fetch_add(page.len(), Ordering::Relaxed);
+        Ok(page)
+    }
+
+    async fn scan(&self, range: &Range) -> Result<Vec<Indexed>, StoreError> {
+        self.store.scan(range).await
+    }
+
+    async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
+        self.store.commit(writes).await
+    }
+
+    fn feed(&self, observer: Arc<dyn Observer>) -> bool {
+        self.store.feed(observer)
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn choosing_among_ten_thousand_verifiers_does_not_read_them_all_each_time() {
+    const VERIFIERS: usize = 10_000;
+    const SELECTIONS: usize = 10;
+    let folder = tempfile::tempdir().unwrap();
+    let store = Sqlite::open(&folder.path().join("store.db")).unwrap();
+    let store = Arc::new(Counting { store, records_read: AtomicUsize::new(0) });
+    // Two servers, so that the one that chooses learns of agents only from the store.
+    let [registrar, chooser] = [(); 2].map(|()| App::new(store.clone(), Settings::default()));
+    let register = async |name: String, fields| {
+        let change = serde_json::from_value(fields).unwrap();
+        registrar.put_agent(&Caller::Operator, &name.parse().unwrap(), &change).await.unwrap();
+    };
+    let choose = async || {
+        let request = serde_json::from_value(json!({})).unwrap();
+        let selection = chooser.select(&Caller::Operator, &request, &Idempotency::default()).await;
+        selection.unwrap().value.selected.unwrap().to_string()
+    };
+    let each = |number| register(format!("verifier-{number}"), json!({"role": "verifier"}));
+    stream::iter(0..VERIFIERS).for_each_concurrent(256, each).await;
+    choose().await;
+
+    store.records_read.store(0, Ordering::Relaxed);
+    let key = "VG:CODER-01:V4-ARCH·Se4Op7An5Ar9Co2Ad6St8Sc3Sa5So1Br2Fo6";
+    register("newcomer".into(), json!({"role": "verifier", "trust_key": key})).await;
+    for _ in 0..SELECTIONS {
+        assert_eq!(choose().await, "newcomer");
+    }
+    // A slow machine may see the roster grow old and be read again, a few times at most.
+    let read = store.records_read.load(Ordering::Relaxed);
+    assert!(read < VERIFIERS * SELECTIONS / 2, "{read} records were read");
+}
