@@ -57,6 +57,8 @@ def build(architecture: str | None) -> Path:
         # Its own optimizations add ten minutes, and gain nothing that shows beside the network.
         flags = ["--release", "--disable-optimizations", "--" + architecture.replace("_", "-")]
     settings = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "CARGO_TARGET_DIR": str(TARGET)}
+    # A small program starts sooner, and builds sooner too.
+    settings |= {"CARGO_PROFILE_RELEASE_OPT_LEVEL": "s", "CARGO_PROFILE_RELEASE_LTO": "off"}
     command = ["cargo", "lambda", "build", "--locked", "--package", PACKAGE, *flags]
     subprocess.run(command, cwd=ROOT, env={**os.environ, **settings}, stdout=sys.stderr, check=True)
     return TARGET / "lambda" / PACKAGE / "bootstrap"

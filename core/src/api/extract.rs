@@ -48,7 +48,7 @@ impl FromRequestParts<App> for Caller {
 /// The path's parameter number `N`.
 pub struct Path<T, const N: usize = 0>(pub T);
 
-impl<T: TryFrom<String, Error: std::fmt::Display>, const N: usize> FromRequestParts<App> for Path<T, N> {
+impl<T: std::str::FromStr<Err: std::fmt::Display>, const N: usize> FromRequestParts<App> for Path<T, N> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
@@ -56,7 +56,7 @@ impl<T: TryFrom<String, Error: std::fmt::Display>, const N: usize> FromRequestPa
         let parameters =
             parameters.map_err(|_| Refusal::invalid("the path is not UTF-8; percent-encode it as that"))?;
         let (name, text) = parameters.iter().nth(N).unwrap_or_default();
-        T::try_from(text.to_owned()).map(Self).map_err(|fault| match name {
+        text.parse().map(Self).map_err(|fault| match name {
             // An id that the service cannot have made names nothing.
             "verification_id" | "social_task_id" | "vote_id" => {
                 Refusal::new(Kind::NotFound, "not_found", format!("{name}: nothing has this id; {fault}"))

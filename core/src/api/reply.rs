@@ -5,11 +5,12 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
 use super::Problem;
+use crate::domain::json::text_of;
 
 pub type Reply = Result<Response, Problem>;
 
 pub fn json_response(status: StatusCode, value: &impl Serialize) -> Response {
-    let body = serde_json::to_vec(value).expect("the service's types have string keys");
+    let body = axum::body::Body::from(text_of(value));
     (status, [(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response()
 }
 

@@ -33,7 +33,7 @@ impl Credential {
 
 fn subject_in(key: &str) -> Option<SubjectId> {
     let (name, _) = key.strip_prefix(PREFIX)?.rsplit_once('_')?;
-    String::from_utf8(URL_SAFE_NO_PAD.decode(name).ok()?).ok()?.try_into().ok()
+    String::from_utf8(URL_SAFE_NO_PAD.decode(name).ok()?).ok()?.parse().ok()
 }
 
 pub(super) fn new_key(subject: &SubjectId) -> String {

@@ -45,6 +45,10 @@ pub fn watched(key: &Key) -> Option<Watched> {
     }
 }
 
+fn under(kind: &str, name: &str) -> String {
+    [kind, "/", name].concat()
+}
+
 pub fn health() -> Key {
     Key::new("health", ONLY)
 }
@@ -58,19 +62,19 @@ pub fn retention(list: &str) -> Key {
 }
 
 pub fn verification(id: &VerificationId) -> Key {
-    Key::new(format!("v/{id}"), HEAD)
+    Key::new(under("v", id.as_str()), HEAD)
 }
 
 pub fn timer(id: &VerificationId) -> Key {
-    Key::new(format!("v/{id}"), "timer")
+    Key::new(under("v", id.as_str()), "timer")
 }
 
 pub fn board(id: &VerificationId) -> Key {
-    Key::new(format!("v/{id}"), "board")
+    Key::new(under("v", id.as_str()), "board")
 }
 
 pub fn history(id: &VerificationId) -> String {
-    format!("history/{id}")
+    under("history", id.as_str())
 }
 
 pub fn event(id: &VerificationId, version: u64) -> Key {
@@ -79,17 +83,17 @@ pub fn event(id: &VerificationId, version: u64) -> Key {
 
 /// Links to a task's verifications, by id.
 pub fn task(task: &TaskId) -> String {
-    format!("task/{task}")
+    under("task", task.as_str())
 }
 
 /// Links to the verifications that an agent started or has a seat in, by id.
 pub fn party(subject: &SubjectId) -> String {
-    format!("party/{subject}")
+    under("party", subject.as_str())
 }
 
 /// What awaits an agent, by the id of the verification or social task.
 pub fn inbox(subject: &SubjectId) -> String {
-    format!("inbox/{subject}")
+    under("inbox", subject.as_str())
 }
 
 pub fn chunk(blob: &str, number: usize) -> Key {
@@ -122,7 +126,7 @@ pub fn stamp(shard: usize) -> Key {
 }
 
 pub fn ledger(subject: &SubjectId) -> String {
-    format!("ledger/{subject}")
+    under("ledger", subject.as_str())
 }
 
 pub fn ledger_entry(subject: &SubjectId, sequence: u64) -> Key {
@@ -159,15 +163,15 @@ pub fn selection(id: &str) -> Key {
 }
 
 pub fn social_task(id: &SocialTaskId) -> Key {
-    Key::new(format!("social/{id}"), HEAD)
+    Key::new(under("social", id.as_str()), HEAD)
 }
 
 pub fn social_timer(id: &SocialTaskId) -> Key {
-    Key::new(format!("social/{id}"), "timer")
+    Key::new(under("social", id.as_str()), "timer")
 }
 
 pub fn ballots(id: &SocialTaskId) -> String {
-    format!("ballots/{id}")
+    under("ballots", id.as_str())
 }
 
 pub fn vote(id: &VoteId) -> Key {

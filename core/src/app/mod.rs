@@ -90,6 +90,7 @@ pub struct Shared {
     /// Whether the store tells the hub of changes. If not, a wait reads again with backoff.
     has_feed: bool,
     turns: turns::Turns,
+    heads: verifications::heads::Heads,
     roster: roster::Cache,
     features: features::Cache,
     revivals: effects::Revivals,
@@ -112,6 +113,7 @@ impl App {
                 .unwrap_or(effects::FAILURES_BEFORE_PARKING),
             hub,
             turns: turns::Turns::default(),
+            heads: Default::default(),
             roster: roster::Cache::default(),
             features: features::Cache::default(),
             revivals: effects::Revivals::default(),

@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::store::{Expect, Key, Range, Record, Revision, Write};
 use super::{App, Error, Result};
+use crate::domain::json::text_of;
 use crate::domain::time::Time;
 
 /// The layout that this release writes, and the newest that it reads.
@@ -30,7 +31,7 @@ pub fn unchanged<T>(read: &Option<Stored<T>>) -> Expect {
 
 impl Record {
     pub fn of(key: Key, value: &impl Serialize) -> Self {
-        Self::of_text(key, serde_json::to_string(value).expect("the service's types have string keys"))
+        Self::of_text(key, text_of(value))
     }
 
     pub fn of_text(key: Key, body: String) -> Self {

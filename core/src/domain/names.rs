@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -13,8 +14,9 @@ macro_rules! text_type {
     ($(#[$doc:meta])* $name:ident, $check:path) => {
         $(#[$doc])*
         #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
-        #[serde(try_from = "String")]
-        pub struct $name(String);
+        #[serde(try_from = "CompactString")]
+        #[schema(value_type = String)]
+        pub struct $name(CompactString);
 
         impl $name {
             pub fn as_str(&self) -> &str {
@@ -22,10 +24,10 @@ macro_rules! text_type {
             }
         }
 
-        impl TryFrom<String> for $name {
+        impl TryFrom<CompactString> for $name {
             type Error = String;
 
-            fn try_from(text: String) -> Result<Self, String> {
+            fn try_from(text: CompactString) -> Result<Self, String> {
                 $check(&text).map(|()| Self(text))
             }
         }
@@ -34,7 +36,7 @@ macro_rules! text_type {
             type Err = String;
 
             fn from_str(text: &str) -> Result<Self, String> {
-                text.to_owned().try_into()
+                CompactString::from(text).try_into()
             }
         }
 
@@ -104,13 +106,13 @@ pub fn new_id(now: Time, entropy: u64) -> String {
 
 impl VerificationId {
     pub fn new(now: Time, entropy: u64) -> Self {
-        Self(new_id(now, entropy))
+        Self(new_id(now, entropy).into())
     }
 }
 
 impl SocialTaskId {
     pub fn new(now: Time, entropy: u64) -> Self {
-        Self(new_id(now, entropy))
+        Self(new_id(now, entropy).into())
     }
 }
 

@@ -30,7 +30,7 @@ struct Alarm {
 impl Alarms {
     pub fn hear_of(&self, record: &Record) {
         if let Some((lane, due)) = Lane::of(record)
-            && due.micros() < self.0[lane as usize].micros.load(Ordering::SeqCst)
+            && lane.start_of(due).micros() < self.0[lane as usize].micros.load(Ordering::SeqCst)
         {
             self.0[lane as usize].bell.notify_one();
         }
@@ -50,6 +50,11 @@ impl Lane {
             // Each takes others along.
             Self::Accounts => 1,
         }
+    }
+
+    /// An effect that takes others along waits a moment for them.
+    fn start_of(self, due: Time) -> Time {
+        if self == Self::Accounts { due.after(Duration::from_millis(20)) } else { due }
     }
 }
 
@@ -72,7 +77,7 @@ impl App {
                 wake = now().after(AFTER_AN_ERROR);
             }
             for entry in listed.unwrap_or_default() {
-                let due = due_at(&entry.sort).unwrap_or(Time::from_micros(0));
+                let due = lane.start_of(due_at(&entry.sort).unwrap_or(Time::from_micros(0)));
                 if due > now() {
                     wake = wake.min(due);
                     break;
@@ -81,7 +86,9 @@ impl App {
                     running.insert(tasks.spawn(self.clone().run_one(entry.key.clone())).id(), entry.key);
                 }
             }
-            alarm.micros.store(wake.micros(), Ordering::SeqCst);
+            // A full lane has no use for news: it looks again when a task ends.
+            let is_full = running.len() == lane.concurrency();
+            alarm.micros.store(if is_full { i64::MIN } else { wake.micros() }, Ordering::SeqCst);
             let mut finished = tokio::select! {
                 Some(finished) = tasks.join_next_with_id() => Some(finished),
                 () = alarm.bell.notified() => None,

@@ -65,7 +65,8 @@ pub fn count_verdict(before: Option<Status>, after: &Verification) {
 impl App {
     /// The head of a verification that exists and has not been deleted.
     pub(crate) async fn head(&self, id: &VerificationId) -> Result<Stored<Verification>> {
-        let head = self.load::<Verification>(&keys::verification(id)).await?;
+        let record = self.store.get(&keys::verification(id)).await?;
+        let head = record.map(|record| self.heads.read(&record)).transpose()?;
         Ok(head.filter(|head| !head.value.deleted).ok_or_else(|| Refusal::not_found("verification", id))?)
     }
 
@@ -90,7 +91,7 @@ impl App {
             }
             // The deadline would end the stage here with its ballots unread.
             if before.value.overdue_vote(at).is_some() {
-                self.attend_in_turn(id, None).await?;
+                Box::pin(self.attend_in_turn(id, None)).await?;
                 (before, at) = (self.head(id).await?, now());
             }
             let transition = Transition::begin(before.value.clone(), at);
@@ -135,7 +136,8 @@ impl App {
         self.follow_up(Some(&before.value), &after, event.at, &mut extras).await?;
         extras.writes.extend(stash.spill(self, &mut after).await?);
         let expect = before.unchanged();
-        self.commit(writes(Some(&mut before.value), &mut after, expect, event, extras)).await?;
+        let writes = writes(Some(&mut before.value), &mut after, expect, event, extras);
+        self.commit_head(&after, writes).await?;
         count_verdict(Some(before.value.status), &after);
         Ok(after)
     }
@@ -198,6 +200,6 @@ impl App {
         if state.offer(now()).is_none() {
             return Ok(None);
         }
-        self.qualify(state, verifier, &self.roster().await?).await.map(Some)
+        Box::pin(async { self.qualify(state, verifier, &self.roster().await?).await.map(Some) }).await
     }
 }

@@ -47,7 +47,8 @@ impl App {
             if let Some(policy) = policy.filter(|policy| policy.max_attempts.is_some()) {
                 extras.writes.push(self.count_attempt(&policy, &head).await?);
             }
-            self.commit(writes(None, &mut head, Expect::Absent, &event, extras)).await?;
+            let writes = writes(None, &mut head, Expect::Absent, &event, extras);
+            self.commit_head(&head, writes).await?;
             super::change::count_verdict(None, &head);
             Ok(Created::new(made))
         })

@@ -3,6 +3,7 @@
 mod attend;
 mod change;
 mod create;
+pub(super) mod heads;
 mod read;
 mod writes;
 

@@ -147,7 +147,7 @@ impl App {
                 outcome => return outcome,
             }
         }
-        self.read(&viewer, &id, wait).await
+        Box::pin(self.read(&viewer, &id, wait)).await
     }
 
     /// The verification that an entry of a list names, unless it was deleted.

@@ -48,9 +48,8 @@ pub fn writes(
         effects.push(Effect::now(Task::Close { task: task.clone(), if_all_voted: false }));
     }
 
-    let mut links = links(after);
     if after.deleted {
-        dropped.append(&mut links);
+        dropped.extend(links(after));
     }
     if !dropped.is_empty() {
         effects.push(Effect::now(Task::Discard { keys: dropped }));
@@ -63,8 +62,7 @@ pub fn writes(
     }
     writes.extend(effects.iter().map(Effect::put));
 
-    let linked = before.map(self::links).unwrap_or_default();
-    links.retain(|key| !linked.contains(key));
+    let mut links = links_since(before, after);
     let room = COMMIT_WRITES.saturating_sub(writes.len());
     if links.len() > room {
         writes.push(Effect::now(Task::Link { keys: links.split_off(room.saturating_sub(1)) }).put());
@@ -86,6 +84,14 @@ pub fn links(verification: &Verification) -> Vec<Key> {
     let parties = [&verification.author].into_iter().chain(seated).map(keys::party);
     let lists = [keys::task(&verification.task_id)].into_iter().chain(parties);
     lists.map(|list| Key::new(list, verification.id.as_str())).collect()
+}
+
+fn links_since(before: Option<&Verification>, after: &Verification) -> Vec<Key> {
+    if after.deleted || before.is_some_and(|before| before.seats.len() == after.seats.len()) {
+        return Vec::new();
+    }
+    let linked = before.map(links).unwrap_or_default();
+    links(after).into_iter().filter(|key| !linked.contains(key)).collect()
 }
 
 fn awaited(verification: &Verification) -> BTreeMap<&SubjectId, InboxItem> {

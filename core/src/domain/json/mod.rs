@@ -2,8 +2,9 @@
 
 mod tree;
 
+use std::cell::Cell;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -32,7 +33,8 @@ impl Json {
     }
 
     pub fn empty_object() -> Self {
-        Self::of(&serde_json::Map::new())
+        static EMPTY: LazyLock<Json> = LazyLock::new(|| Json::of(&serde_json::Map::new()));
+        EMPTY.clone()
     }
 
     pub fn text(&self) -> &str {
@@ -66,6 +68,19 @@ impl Json {
     pub fn same_value(&self, other: &Self) -> bool {
         self.text() == other.text() || self.tree().same_value(&other.tree())
     }
+}
+
+/// One of the service's own values as text. It is written where there is room already, and copied once.
+pub fn text_of(value: &impl Serialize) -> String {
+    const KEPT_BYTES: usize = 64 << 10;
+    thread_local!(static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+    let mut scratch = SCRATCH.take();
+    serde_json::to_writer(&mut scratch, value).expect("the service's types have string keys");
+    let text = str::from_utf8(&scratch).expect("JSON is UTF-8").to_owned();
+    scratch.clear();
+    scratch.shrink_to(KEPT_BYTES);
+    SCRATCH.set(scratch);
+    text
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {

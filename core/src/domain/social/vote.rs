@@ -75,6 +75,14 @@ impl TryFrom<String> for VoteId {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl std::str::FromStr for VoteId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
         let halves = text.split_at_checked(24).filter(|(_, voter)| voter.parse::<SocialTaskId>().is_ok());
         let id = halves
             .and_then(|(task, voter)| Some(Self { task: task.parse().ok()?, voter_digest: voter.into() }));

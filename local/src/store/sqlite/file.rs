@@ -47,9 +47,16 @@ pub fn open(path: &Path) -> anyhow::Result<(Connection, File)> {
     Ok((prepare(path).with_context(remedy)?, lock))
 }
 
-fn prepare(path: &Path) -> anyhow::Result<Connection> {
+/// A connection that syncs in full whatever it writes.
+pub fn durable(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI)?;
     connection.busy_timeout(Duration::from_secs(5))?;
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")?;
+    Ok(connection)
+}
+
+fn prepare(path: &Path) -> anyhow::Result<Connection> {
+    let connection = durable(path)?;
     let number = |sql: &str| connection.query_row(sql, [], |row| row.get::<_, u32>(0));
     let is_new = number("SELECT count(*) FROM sqlite_schema")? == 0;
     if !is_new && number("PRAGMA application_id")? != APPLICATION_ID {
@@ -61,9 +68,11 @@ fn prepare(path: &Path) -> anyhow::Result<Connection> {
             "it has format {format}, from a newer release, and this one reads up to format {FORMAT}; upgrade countersign"
         );
     }
+    // Most commits walk the whole page cache, so a larger one is slower. The writer checkpoints by itself
+    // only when large commits fill the log before `Checkpoints` is due.
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-         PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 67108864;",
+        "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;
+         PRAGMA cache_size = -3000; PRAGMA wal_autocheckpoint = 15000; PRAGMA journal_size_limit = 67108864;",
     )?;
     let layout = if is_new { LAYOUT } else { "" };
     // This also proves that the file can be written.

@@ -1,6 +1,8 @@
 //! The embedded store: one SQLite file in WAL mode, synced in full before a commit returns.
 
+mod checkpoints;
 mod file;
+mod recent;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -14,7 +16,9 @@ use countersign_core::domain::time::Time;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
+use checkpoints::Checkpoints;
 pub use file::copy;
+use recent::Recent;
 use writer::Writer;
 
 const COLUMNS: &str = "partition, sort, revision, format, body, list, position, expires_at";
@@ -24,6 +28,7 @@ const SHORT_RANGE: usize = 128;
 pub struct Sqlite {
     // Fields drop in order: the writer closes last, which folds the log into the file, and then the lock goes.
     readers: Arc<Readers>,
+    recent: Arc<Recent>,
     writer: Writer,
     _lock: std::fs::File,
 }
@@ -66,7 +71,9 @@ impl Sqlite {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         let (connection, lock) = file::open(path)?;
         let readers = Arc::new(Readers { path: path.into(), idle: Mutex::default() });
-        Ok(Self { readers, writer: Writer::start(connection)?, _lock: lock })
+        let recent = Arc::new(Recent::new());
+        let writer = Writer::start(connection, Checkpoints::new(path), recent.clone())?;
+        Ok(Self { readers, recent, writer, _lock: lock })
     }
 
     /// The rows where column `group` is the range's partition, in the order of column `order`.
@@ -82,13 +89,16 @@ impl Sqlite {
             (Order::Descending, None) => (">", "DESC"),
             (Order::Ascending, _) => (">", "ASC"),
         };
+        // A bound LIMIT would have the statement compiled again for each use.
         let sql = format!(
-            "SELECT {columns} FROM records WHERE {group} = ?1 AND {order} {beyond} ?2 ORDER BY {order} {direction} LIMIT ?3"
+            "SELECT {columns} FROM records WHERE {group} = ?1 AND {order} {beyond} ?2 ORDER BY {order} {direction}"
         );
         let (readers, Range { partition, after, limit, .. }) = (self.readers.clone(), range.clone());
         let read = move || {
-            let values = params![partition, after.unwrap_or_default(), limit as i64];
-            readers.read(|connection| connection.prepare_cached(&sql)?.query_map(values, item)?.collect())
+            let values = params![partition, after.unwrap_or_default()];
+            readers.read(|connection| {
+                connection.prepare_cached(&sql)?.query_map(values, item)?.take(limit).collect()
+            })
         };
         if limit <= SHORT_RANGE {
             read()
@@ -103,10 +113,11 @@ impl Store for Sqlite {
     async fn get(&self, key: &Key) -> Result<Option<Record>, StoreError> {
         // Reads in place never wait, so a long run of them has to give way by itself.
         tokio::task::consume_budget().await;
-        self.readers.read(|connection| {
+        let read = |connection: &Connection| {
             let sql = format!("SELECT {COLUMNS} FROM records WHERE partition = ?1 AND sort = ?2");
             connection.prepare_cached(&sql)?.query_row([&key.partition, &key.sort], record).optional()
-        })
+        };
+        self.recent.get_or(key, || self.readers.read(read))
     }
 
     async fn range(&self, range: &Range) -> Result<Vec<Record>, StoreError> {

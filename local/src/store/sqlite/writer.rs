@@ -12,9 +12,15 @@ use parking_lot::RwLock;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use tokio::sync::oneshot;
 
+use super::checkpoints::Checkpoints;
+use super::recent::Recent;
 use super::unavailable;
 
 const COMMITS_PER_SYNC: usize = 256;
+/// A transaction with this many commits shows that more are on their way.
+const BUSY: usize = 4;
+const WORTH_A_SYNC: usize = 16;
+const GATHERING: Duration = Duration::from_micros(400);
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 const SWEPT_AT_ONCE: usize = 1000;
 
@@ -31,12 +37,16 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn start(connection: Connection) -> std::io::Result<Self> {
+    pub fn start(
+        connection: Connection,
+        checkpoints: Checkpoints,
+        recent: Arc<Recent>,
+    ) -> std::io::Result<Self> {
         let ((queue, commits), observers) = (mpsc::channel(), Observers::default());
         let told = observers.clone();
         let thread = std::thread::Builder::new()
             .name("sqlite".into())
-            .spawn(move || run(connection, &commits, &told))?;
+            .spawn(move || run(connection, checkpoints, &commits, &recent, &told))?;
         Ok(Self { running: Some((queue, thread)), observers })
     }
 
@@ -62,8 +72,14 @@ impl Drop for Writer {
     }
 }
 
-fn run(mut connection: Connection, commits: &Receiver<Commit>, observers: &Observers) {
-    let mut next_sweep = Instant::now();
+fn run(
+    mut connection: Connection,
+    mut checkpoints: Checkpoints,
+    commits: &Receiver<Commit>,
+    recent: &Recent,
+    observers: &Observers,
+) {
+    let (mut next_sweep, mut last_size) = (Instant::now(), 0);
     loop {
         if next_sweep <= Instant::now() {
             let more = sweep(&connection).is_ok_and(|removed| removed == SWEPT_AT_ONCE);
@@ -74,9 +90,12 @@ fn run(mut connection: Connection, commits: &Receiver<Commit>, observers: &Obser
             Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => return,
         };
-        let batch: Vec<Commit> =
-            [first].into_iter().chain(commits.try_iter().take(COMMITS_PER_SYNC)).collect();
+        let batch = gather(first, commits, last_size);
+        last_size = batch.len();
+        recent.begin(batch.iter().flat_map(|commit| &commit.writes));
         let admitted = write_batch(&mut connection, &batch).map_err(unavailable);
+        let made = batch.iter().zip(admitted.iter().flatten()).filter(|(_, admitted)| **admitted);
+        recent.end(made.flat_map(|(commit, _)| &commit.writes));
         for (number, Commit { writes, reply }) in batch.into_iter().enumerate() {
             let outcome = match &admitted {
                 Ok(admitted) if admitted[number] => Ok(()),
@@ -88,7 +107,19 @@ fn run(mut connection: Connection, commits: &Receiver<Commit>, observers: &Obser
             }
             let _ = reply.send(outcome);
         }
+        checkpoints.after(last_size, &connection);
     }
+}
+
+/// A transaction costs much the same for one commit as for ten. So a busy store waits a moment for more.
+fn gather(first: Commit, commits: &Receiver<Commit>, last_size: usize) -> Vec<Commit> {
+    let mut batch = vec![first];
+    batch.extend(commits.try_iter().take(COMMITS_PER_SYNC));
+    if last_size >= BUSY && batch.len() < WORTH_A_SYNC {
+        std::thread::sleep(GATHERING);
+        batch.extend(commits.try_iter().take(COMMITS_PER_SYNC));
+    }
+    batch
 }
 
 fn announce(writes: &[Write], observer: &dyn Observer) {
@@ -135,15 +166,23 @@ fn holds(connection: &Connection, writes: &[Write]) -> rusqlite::Result<bool> {
 
 fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<()> {
     match write {
-        Write::Put(Record { key, revision, format, body, index, expires_at }, _) => {
+        Write::Put(Record { key, revision, format, body, index, expires_at }, expect) => {
+            let (list, position) = index.as_ref().map(|place| (&place.partition, &place.sort)).unzip();
+            let expiry = expires_at.map(Time::micros);
+            let values = params![key.partition, key.sort, revision.0, format, list, position, expiry, body];
+            // An index is rewritten whenever its columns are set, even to what they hold.
+            let in_place = "UPDATE records SET revision = ?3, format = ?4, body = ?8
+                WHERE partition = ?1 AND sort = ?2 AND +list IS ?5 AND +position IS ?6 AND +expires_at IS ?7";
+            if matches!(expect, Expect::Revision(_))
+                && connection.prepare_cached(in_place)?.execute(values)? == 1
+            {
+                return Ok(());
+            }
             let sql =
                 "INSERT INTO records (partition, sort, revision, format, list, position, expires_at, body)
                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
                 ON CONFLICT (partition, sort) DO UPDATE
                 SET revision = ?3, format = ?4, list = ?5, position = ?6, expires_at = ?7, body = ?8";
-            let (list, position) = index.as_ref().map(|place| (&place.partition, &place.sort)).unzip();
-            let expiry = expires_at.map(Time::micros);
-            let values = params![key.partition, key.sort, revision.0, format, list, position, expiry, body];
             connection.prepare_cached(sql)?.execute(values).map(drop)
         }
         Write::Delete(key, _) => {
