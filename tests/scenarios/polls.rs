@@ -174,6 +174,9 @@ fn a_voter_that_left_an_earlier_seat_open_is_shown_the_votes_criteria() {
 
     panel[2].is_offered("vote", &verification);
     assert_eq!(panel[2].get(&verification.path).ok()["criteria"], "second");
+    vote(&panel[2], &verification, "pass");
+    verification.ends("passed");
+    assert_eq!(panel[2].get(&verification.path).ok()["status"], "passed");
 }
 
 #[test]
@@ -181,12 +184,15 @@ fn a_voter_needs_the_stake_and_one_without_it_does_not_lower_the_bar() {
     let app = TestApp::start();
     let (author, rich, [poor]) = (app.worker("author"), app.staked::<2>(50), app.staked(49));
     let subjects = [&rich[0].id, &rich[1].id, &poor.id];
-    let stage = json!({"method": "vote", "subjects": subjects, "voting_type": "unanimous", "voting_seconds": window()});
+    let stage = json!({"method": "vote", "subjects": subjects, "voting_type": "unanimous"});
     let verification = author.create(on_terms(plan([stage]), json!({"min_stake": 50})));
-
     let ballot =
         json!({"social_task_id": vote(&rich[0], &verification, "pass"), "vote_data": {"choice": "pass"}});
-    rich[1].post("/votes", ballot.clone()).data();
-    poor.post("/votes", ballot).refused(403).saying("stake");
+
+    poor.post("/votes", ballot.clone()).refused(403);
+    rich[1].transfer("unstake", &rich[1], 1).ok();
+    rich[1].post("/votes", ballot.clone()).refused(403).saying("stake");
+    rich[1].transfer("stake", &rich[1], 1).ok();
+    rich[1].post("/votes", ballot).data();
     verification.ends("inconclusive");
 }

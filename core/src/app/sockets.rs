@@ -209,12 +209,18 @@ impl Sockets {
             return Ok(());
         };
         let subscription = stored.value;
-        let mut owed = Some(delivery.owed);
+        let mut owed = self.pay(app, &subscription, delivery.owed).await?;
         while let Some(next) = owed {
-            if Instant::now() > until {
-                return app.commit(vec![subscription.owe(now(), next)]).await;
+            let paid = if Instant::now() > until {
+                None
+            } else {
+                self.pay(app, &subscription, next.clone()).await.ok()
+            };
+            match paid {
+                Some(rest) => owed = rest,
+                // A new errand keeps the progress that a retry of this one would lose.
+                None => return app.commit(vec![subscription.owe(now(), next)]).await,
             }
-            owed = self.pay(app, &subscription, next).await?;
         }
         Ok(())
     }

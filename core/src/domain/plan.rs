@@ -231,6 +231,12 @@ impl StagePlan {
         }
     }
 
+    pub fn voting_type(&self) -> VotingType {
+        let usual =
+            if self.method == MethodName::Vote { VotingType::Majority } else { VotingType::Plurality };
+        self.voting_type.unwrap_or(usual)
+    }
+
     /// Those who vote in this stage's social task.
     pub fn electorate(&self) -> &[SubjectId] {
         let voters = if self.method == MethodName::Vote { &self.subjects } else { &self.voters };

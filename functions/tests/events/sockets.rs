@@ -156,9 +156,13 @@ async fn all_that_a_subscriber_missed_of_a_batch_is_one_errand() {
     rig.aws.play_for("POST ann", [socket_throttled(), socket_throttled(), socket_throttled()]);
     assert_eq!(rig.watch(&batch).await, failures(&[]));
     assert_eq!(rig.effects(Lane::Outbound).await.len(), 1);
+
+    // The second push is refused again, and the first is not repeated for it.
+    rig.aws.play_for("POST ann", [Act::AsUsual, socket_throttled()]);
+    rig.run_errands().await;
     rig.aws.play(|_| Act::AsUsual);
     rig.run_errands().await;
-    assert_eq!(versions(&rig, "ann"), [1, 1, 1]);
+    assert_eq!(versions(&rig, "ann"), [1, 1]);
 }
 
 #[tokio::test]

@@ -8,10 +8,9 @@ use crate::app::store::{Expect, Key, Record, Write};
 use crate::app::{App, Created, Idempotency, InboxItem, Result, checks, keys, now, retry};
 use crate::domain::agent::Agent;
 use crate::domain::caller::Caller;
-use crate::domain::method::Method;
 use crate::domain::names::{SocialTaskId, SubjectId};
 use crate::domain::refusal::Refusal;
-use crate::domain::social::{SocialTask, Vote, VoteChange, VoteId, VoteRequest};
+use crate::domain::social::{Vote, VoteChange, VoteId, VoteRequest};
 
 use super::tasks::Loaded;
 
@@ -27,18 +26,13 @@ fn record(vote: &Vote) -> Record {
 }
 
 impl App {
-    /// A `vote` stage's voters verify, so they need what its seats would. An election's do not.
-    async fn stake_to_vote(&self, task: &SocialTask) -> Result<u64> {
-        let Some(id) = &task.verification_id else { return Ok(0) };
-        let head = self.head(id).await?.value;
-        let is_vote = head.open_stage().is_some_and(|stage| matches!(stage.method, Method::Vote(_)));
-        Ok(head.credits.filter(|_| is_vote).map_or(0, |credits| credits.min_stake))
-    }
-
     async fn admit(&self, caller: &Caller, task: &Loaded, vote: &Vote) -> Result<()> {
         vote.check_against(&task.terms)?;
         task.head.value.check_open(now())?;
-        let min_stake = self.stake_to_vote(&task.head.value).await?;
+        let min_stake = match &task.head.value.verification_id {
+            Some(id) => self.head(id).await?.value.stake_to_vote(),
+            None => 0,
+        };
         if min_stake == 0 && task.terms.rule_ids().next().is_none() {
             return Ok(());
         }

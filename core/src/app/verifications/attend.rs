@@ -17,7 +17,6 @@ use crate::domain::selection::{Selection, Shortlist};
 use crate::domain::social::{SocialTask, Terms, TermsRequest};
 use crate::domain::time::Time;
 use crate::domain::verification::{Supply, Transition, Verification};
-use crate::domain::voting::VotingType;
 
 impl App {
     /// One attempt at one step. If more is due, the timer that it writes is due too.
@@ -125,29 +124,36 @@ impl App {
         stage: &StagePlan,
         extras: &mut Extras,
     ) -> Result<Supply> {
-        let (roster, voters) = (self.registrations().await?, stage.electorate().to_vec());
-        let is_vote = stage.candidates.is_none();
+        let (roster, is_vote) = (self.registrations().await?, stage.candidates.is_none());
+        let min_stake = state.stake_to_vote();
+        let mut voters = stage.electorate().to_vec();
+        voters.retain(|voter| roster.get(voter).map_or(0, |agent| agent.stake) >= min_stake);
+        if voters.is_empty() {
+            return Ok(Supply::Nothing(format!(
+                "no voter has the stake of {min_stake} that the plan asks for"
+            )));
+        }
         let judges: Vec<_> = voters
             .iter()
             .filter_map(|voter| roster.get(voter))
             .filter(|it| is_vote && it.judge.is_some())
             .collect();
-        let (choices, usual_type, goal) = match &stage.candidates {
-            None => (Poll::CHOICES.map(String::from).to_vec(), VotingType::Majority, "verify"),
+        let (choices, goal) = match &stage.candidates {
+            None => (Poll::CHOICES.map(String::from).to_vec(), "verify"),
             Some(candidates) => {
                 let list = self.sift(state, stage, candidates.clone()).await?;
                 if list.candidates.is_empty() {
                     return Ok(Supply::Verifiers(list));
                 }
                 let names = list.candidates.iter().map(|candidate| candidate.subject_id.to_string());
-                (names.collect(), VotingType::Plurality, "elect_verifier")
+                (names.collect(), "elect_verifier")
             }
         };
         let now = now();
         let span = stage.voting_seconds.or(stage.timeout_seconds);
         let closes = Time::earliest(span.map(|span| now.after(span)), state.deadline);
         let request = TermsRequest {
-            voting_type: Some(stage.voting_type.unwrap_or(usual_type)),
+            voting_type: Some(stage.voting_type()),
             invited_subject_ids: Some(voters),
             goal_data: Some(Json::of(&serde_json::json!({"decision": goal, "verification_id": state.id}))),
             deadline_time: closes.map(|at| Json::of(&(at.micros() as f64 / 1e6))),
@@ -162,7 +168,7 @@ impl App {
         };
         extras.writes.extend(self.new_task_writes(task, &terms, 8).await?);
         extras.effects.extend(Self::summon_voters(state, &id, &judges, closes));
-        Ok(Supply::Poll(id))
+        Ok(Supply::Poll { id, voters: terms.invited_subject_ids })
     }
 
     async fn read_poll(
@@ -172,11 +178,13 @@ impl App {
         task: &SocialTaskId,
     ) -> Result<Option<Supply>> {
         let Some(count) = self.count_of(task).await? else { return Ok(None) };
+        let invited = stage.electorate().len();
+        let count = count.out_of(invited, stage.voting_type());
         let winner = count.winner().ok().filter(|_| stage.candidates.is_some());
         let elected = match winner.and_then(|winner| winner.parse().ok()) {
             Some(winner) => self.sift(state, stage, vec![winner]).await?.candidates.pop(),
             None => None,
         };
-        Ok(Some(Supply::Count { count, invited: stage.electorate().len(), elected }))
+        Ok(Some(Supply::Count { count, invited, elected }))
     }
 }

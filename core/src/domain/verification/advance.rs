@@ -7,6 +7,7 @@ use crate::domain::answer::Answer;
 use crate::domain::decide::{Decide, Standing, Tally};
 use crate::domain::limits::SEATS;
 use crate::domain::method::{Lead, Method};
+use crate::domain::names::SubjectId;
 use crate::domain::time::Time;
 
 impl Verification {
@@ -127,13 +128,16 @@ impl Transition {
         self.close_seat(index, SeatState::Expired);
     }
 
-    /// A seat that the verifier left open in an earlier stage would keep it blind after it has answered.
-    pub(super) fn fill_seat(&mut self, seat: Seat) {
-        if let Some(left) = self.state.seats.iter().position(|it| it.subject == seat.subject && it.is_open())
-        {
+    /// For one who is asked again: a seat left open in an earlier stage would keep it blind after it answers.
+    pub(super) fn expire_seat_left_by(&mut self, subject: &SubjectId) {
+        if let Some(left) = self.state.seats.iter().position(|it| it.subject == *subject && it.is_open()) {
             self.state.seats[left].deadline = Some(self.now);
             self.expire_seat(left);
         }
+    }
+
+    pub(super) fn fill_seat(&mut self, seat: Seat) {
+        self.expire_seat_left_by(&seat.subject);
         self.data.steps.push(Step::SeatFilled { subject_id: seat.subject.clone() });
         self.state.seats.push(seat);
     }

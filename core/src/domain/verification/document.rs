@@ -179,15 +179,7 @@ impl Document {
             Sight::Verifier { subject, blind, .. } => {
                 let seat = state.seats.iter().rfind(|seat| seat.subject == *subject);
                 let asked_now = *blind && state.stages[state.current].method.social_task().is_some();
-                let votes_now = || {
-                    let plan = state.read_plan().filter(|_| state.open_stage().is_some());
-                    plan.is_some_and(|plan| {
-                        plan.flat()
-                            .nth(state.current)
-                            .is_some_and(|(_, it)| it.electorate().contains(subject))
-                    })
-                };
-                let held = seat.filter(|seat| !asked_now || (seat.is_open() && !votes_now()));
+                let held = seat.filter(|seat| seat.is_open() || !asked_now);
                 Some(held.map_or(state.current, |seat| seat.position))
             }
         };

@@ -168,6 +168,12 @@ impl Verification {
         self.next_need().filter(|(_, from)| from.is_none_or(|from| from <= now)).map(|(need, _)| need)
     }
 
+    /// A `vote` stage's voters verify, so they need what its seats would. An election's do not.
+    pub fn stake_to_vote(&self) -> u64 {
+        let is_vote = self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Vote(_)));
+        self.credits.filter(|_| is_vote).map_or(0, |credits| credits.min_stake)
+    }
+
     /// The social task that is still to be counted although the deadline has passed, and that deadline.
     pub fn overdue_vote(&self, now: Time) -> Option<(SocialTaskId, Time)> {
         let Need::Count(task) = self.need(now)? else { return None };

@@ -17,9 +17,11 @@ pub enum Supply {
     /// Those with the best track records. `draw` is a random number from 0 to 1.
     Panel { shortlist: Shortlist, pool: Pool, draw: f64 },
     /// The stage's social task now exists.
-    Poll(SocialTaskId),
+    Poll { id: SocialTaskId, voters: Vec<SubjectId> },
     /// It has closed. `elected` is its winner, if that still qualifies.
     Count { count: Count, invited: usize, elected: Option<Candidate> },
+    /// The need cannot be met, for this reason.
+    Nothing(String),
 }
 
 impl Transition {
@@ -30,7 +32,8 @@ impl Transition {
         match supply {
             Supply::Verifiers(shortlist) => self.seat(&shortlist),
             Supply::Panel { shortlist, pool, draw } => self.convene(&shortlist, pool, draw),
-            Supply::Poll(id) => self.open_poll(id),
+            Supply::Poll { id, voters } => self.open_poll(id, &voters),
+            Supply::Nothing(why) => self.end_with(Ending::Undecided, &why),
             Supply::Count { count, invited, elected } => self.close_poll(&count, invited, elected),
         }
         self.cause = Some((EventType::Advanced, SubjectId::service()));
@@ -92,7 +95,8 @@ impl Transition {
         self.fill_seat(Seat { price, ..seat });
     }
 
-    fn open_poll(&mut self, id: SocialTaskId) {
+    fn open_poll(&mut self, id: SocialTaskId, voters: &[SubjectId]) {
+        voters.iter().for_each(|voter| self.expire_seat_left_by(voter));
         let stage = self.stage();
         let (Method::Vote(poll) | Method::Elect(poll)) = &mut stage.method else { return };
         poll.social_task_id = Some(id);

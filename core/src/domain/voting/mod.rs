@@ -59,14 +59,20 @@ impl VotingType {
             Self::InstantRunoff => instant_runoff::scores(&election),
             Self::Schulze => schulze::scores(&election),
         };
-        let electorate = invited.max(ballots.len()) as f64;
-        VotingResult::of(scores, |top| match self {
-            Self::Majority => top > electorate / 2.0,
-            Self::Unanimous => top > 0.0 && top == electorate,
+        VotingResult::of(scores, |top| {
+            !admitted.is_empty() && self.wins_with(top, invited.max(ballots.len()))
+        })
+    }
+
+    /// Whether the best score is enough, where someone has voted.
+    pub fn wins_with(self, top: f64, electorate: usize) -> bool {
+        match self {
+            Self::Majority => top > electorate as f64 / 2.0,
+            Self::Unanimous => top == electorate as f64,
             Self::Plurality | Self::Weighted | Self::Approval => top > 0.0,
             // A lone candidate has nobody to outrank, and wins with a score of 0.
-            Self::Borda | Self::InstantRunoff | Self::Schulze => !admitted.is_empty(),
-        })
+            Self::Borda | Self::InstantRunoff | Self::Schulze => true,
+        }
     }
 
     fn check_shape(self, ballot: &Ballot) -> Result<(), String> {

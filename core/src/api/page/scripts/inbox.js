@@ -73,12 +73,12 @@ async function loadItem(item) {
 
 /** Claims a job or gives up a seat. @param {() => void} finish */
 function seatButton(item, answerForm, finish) {
-  const act = (verb) =>
-    post(path`verifications/${item.verification_id}/${verb}`, { subject_id: session.name });
+  const act = (verb, once) =>
+    post(path`verifications/${item.verification_id}/${verb}`, { subject_id: session.name }, once);
   if (item.kind === "seat") {
     const words = "You give up this seat, and cannot take it back.";
     return actionButton(
-      { label: "Decline", words, send: () => act("decline"), done: "You declined" },
+      { label: "Decline", words, send: (_, once) => act("decline", once), done: "You declined" },
       finish,
     );
   }

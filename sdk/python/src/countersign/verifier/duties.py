@@ -72,7 +72,8 @@ class Duties:
         finally:
             await cancel(renewing)
         if report is None:
-            await self.persist(lambda: line.decline(verification_id))
+            # Sent again blindly, it could give up the seat that it has opened.
+            await line.decline(verification_id)
         else:
             await self.persist(lambda: line.submit(verification_id, seat, report))
 
