@@ -186,8 +186,8 @@ fn a_voter_needs_the_stake_and_one_without_it_does_not_lower_the_bar() {
     let subjects = [&rich[0].id, &rich[1].id, &poor.id];
     let stage = json!({"method": "vote", "subjects": subjects, "voting_type": "unanimous"});
     let verification = author.create(on_terms(plan([stage]), json!({"min_stake": 50})));
-    let ballot =
-        json!({"social_task_id": vote(&rich[0], &verification, "pass"), "vote_data": {"choice": "pass"}});
+    let task = vote(&rich[0], &verification, "pass");
+    let ballot = json!({"social_task_id": task, "vote_data": {"choice": "pass"}});
 
     poor.post("/votes", ballot.clone()).refused(403);
     rich[1].transfer("unstake", &rich[1], 1).ok();
@@ -195,4 +195,7 @@ fn a_voter_needs_the_stake_and_one_without_it_does_not_lower_the_bar() {
     rich[1].transfer("stake", &rich[1], 1).ok();
     rich[1].post("/votes", ballot).data();
     verification.ends("inconclusive");
+    let counted = app.operator.get(&format!("/social_tasks/{task}")).data();
+    assert_eq!(counted["voting_result"]["outcome"], "no_winner");
+    assert_eq!(counted["warnings"], json!(["1 of 3 voters lacked the stake, and count as absent"]));
 }

@@ -73,12 +73,22 @@ impl App {
         votes.retain(|vote| invited.contains(&vote.submitter_subject_id));
         let voted: BTreeSet<&SubjectId> = votes.iter().map(|vote| &vote.submitter_subject_id).collect();
         let silent: Vec<SubjectId> = invited.difference(&voted).map(|voter| (*voter).clone()).collect();
-        let weights = self.weights(&head.value, terms.voting_type, &votes).await?;
+        let verification = match &head.value.verification_id {
+            Some(id) => self.load::<Verification>(&keys::verification(id)).await?.map(|it| it.value),
+            None => None,
+        };
+        let weights = self.weights(verification.as_ref(), terms.voting_type, &votes).await?;
+        let uninvited = self.uninvited(verification.as_ref(), invited.len()).await?;
+        let electorate = invited.len() + uninvited;
         let ballots: Vec<_> =
             votes.into_iter().zip(weights).filter_map(|(vote, it)| Some((vote.vote_data?, it))).collect();
 
         let (rules, voted) = (self.rules_of(&terms).await?, ballots.len());
-        let (result, warnings) = checks::run(move || rules.count(&terms, &ballots)).await?;
+        let (result, mut warnings) = checks::run(move || rules.count(&terms, &ballots, electorate)).await?;
+        if uninvited > 0 {
+            warnings
+                .push(format!("{uninvited} of {electorate} voters lacked the stake, and count as absent"));
+        }
         let expect = head.unchanged();
         let mut task = SocialTask {
             version: head.value.version + 1,
@@ -98,19 +108,25 @@ impl App {
         self.commit(writes).await
     }
 
+    /// How many of a `vote` stage's voters were left out for want of stake.
+    async fn uninvited(&self, verification: Option<&Verification>, invited: usize) -> Result<usize> {
+        let Some(staked) = verification.filter(|it| it.stake_to_vote() > 0) else { return Ok(0) };
+        Ok(self.stage_plan(staked).await?.electorate().len().saturating_sub(invited))
+    }
+
     /// A weighted vote counts each voter's selection score.
-    async fn weights(&self, task: &SocialTask, voting_type: VotingType, votes: &[Vote]) -> Result<Vec<f64>> {
+    async fn weights(
+        &self,
+        verification: Option<&Verification>,
+        voting_type: VotingType,
+        votes: &[Vote],
+    ) -> Result<Vec<f64>> {
         if voting_type != VotingType::Weighted {
             return Ok(vec![1.0; votes.len()]);
         }
-        let task_type = match &task.verification_id {
-            Some(id) => {
-                self.load::<Verification>(&keys::verification(id)).await?.and_then(|it| it.value.task_type)
-            }
-            None => None,
-        };
+        let task_type = verification.and_then(|it| it.task_type.as_ref());
         let roster = self.roster().await?;
-        let score = |agent: &Agent| agent.score(task_type.as_ref(), DEFAULT_TRUST_BIAS);
+        let score = |agent: &Agent| agent.score(task_type, DEFAULT_TRUST_BIAS);
         let weight =
             |voter| roster.get(voter).map_or_else(|| score(&Agent::new(voter.clone(), now())), score);
         Ok(votes.iter().map(|vote| weight(&vote.submitter_subject_id)).collect())

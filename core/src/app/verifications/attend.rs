@@ -179,7 +179,6 @@ impl App {
     ) -> Result<Option<Supply>> {
         let Some(count) = self.count_of(task).await? else { return Ok(None) };
         let invited = stage.electorate().len();
-        let count = count.out_of(invited, stage.voting_type());
         let winner = count.winner().ok().filter(|_| stage.candidates.is_some());
         let elected = match winner.and_then(|winner| winner.parse().ok()) {
             Some(winner) => self.sift(state, stage, vec![winner]).await?.candidates.pop(),

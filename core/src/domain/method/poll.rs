@@ -6,7 +6,7 @@ use super::{Need, Staffing};
 use crate::domain::names::SocialTaskId;
 use crate::domain::time::Time;
 use crate::domain::verification::Ending;
-use crate::domain::voting::{Outcome, VotingResult, VotingType};
+use crate::domain::voting::{Outcome, VotingResult};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Poll {
@@ -28,14 +28,6 @@ pub struct Count {
 }
 
 impl Count {
-    /// Voters who lacked the stake were not invited. They count against every choice, as absent ones do.
-    pub fn out_of(mut self, electorate: usize, voting_type: VotingType) -> Self {
-        if !voting_type.wins_with(self.result.tally.values().copied().fold(0.0, f64::max), electorate) {
-            self.result.outcome = Outcome::NoWinner;
-        }
-        self
-    }
-
     /// The one winner, or how the stage ends without one, and why.
     pub fn winner(&self) -> Result<&str, (Ending, String)> {
         match (self.result.outcome, self.result.winners.as_slice()) {

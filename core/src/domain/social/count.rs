@@ -43,9 +43,13 @@ impl RuleLookup {
     }
 
     /// The result, and what went wrong with a rule. A rule that is unknown or broken leaves no winner.
-    pub fn count(&self, terms: &Terms, ballots: &[(Ballot, f64)]) -> (VotingResult, Vec<String>) {
-        let invited = terms.invited_subject_ids.len();
-        let counted = terms.voting_type.count(terms.choices.as_deref(), ballots, invited);
+    pub fn count(
+        &self,
+        terms: &Terms,
+        ballots: &[(Ballot, f64)],
+        electorate: usize,
+    ) -> (VotingResult, Vec<String>) {
+        let counted = terms.voting_type.count(terms.choices.as_deref(), ballots, electorate);
         let chosen = match &self.chooser {
             _ if !self.unknown.is_empty() => Err(self.unknown.clone()),
             None => return (counted, Vec::new()),

@@ -47,7 +47,7 @@ impl VotingType {
         self,
         choices: Option<&[String]>,
         ballots: &[(Ballot, f64)],
-        invited: usize,
+        electorate: usize,
     ) -> VotingResult {
         let admitted: Vec<_> =
             ballots.iter().filter(|(ballot, _)| self.admits(ballot, choices).is_ok()).collect();
@@ -60,12 +60,12 @@ impl VotingType {
             Self::Schulze => schulze::scores(&election),
         };
         VotingResult::of(scores, |top| {
-            !admitted.is_empty() && self.wins_with(top, invited.max(ballots.len()))
+            !admitted.is_empty() && self.wins_with(top, electorate.max(ballots.len()))
         })
     }
 
     /// Whether the best score is enough, where someone has voted.
-    pub fn wins_with(self, top: f64, electorate: usize) -> bool {
+    fn wins_with(self, top: f64, electorate: usize) -> bool {
         match self {
             Self::Majority => top > electorate as f64 / 2.0,
             Self::Unanimous => top == electorate as f64,
