@@ -13,6 +13,12 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// SQLite is read on the request's own thread. More threads than cores keep a cold file's reads from queueing.
+const SERVER_THREADS: usize = 16;
+
 /// Checks an AI agent's work before anyone acts on it.
 #[derive(Parser)]
 #[command(name = "countersign", version)]
@@ -35,16 +41,31 @@ enum Command {
     Replay(replay::Options),
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
+impl Command {
+    async fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Serve(options) => server::serve(options).await?,
+            Self::Demo(options) => options.run().await?,
+            Self::Client(command) => return command.run().await,
+            Self::Backup(options) => options.run()?,
+            Self::Replay(options) => options.run()?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    if let Command::Serve(_) = &command {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        runtime.worker_threads(cores.max(SERVER_THREADS));
+    }
+    runtime.enable_all().build()?.block_on(command.run())
+}
+
+fn main() -> ExitCode {
     countersign_core::connect::use_ring();
-    let outcome = match Arguments::parse().command {
-        Command::Serve(options) => server::serve(options).await.map(|()| ExitCode::SUCCESS),
-        Command::Demo(options) => options.run().await.map(|()| ExitCode::SUCCESS),
-        Command::Client(command) => command.run().await,
-        Command::Backup(options) => options.run().map(|()| ExitCode::SUCCESS),
-        Command::Replay(options) => options.run().map(|()| ExitCode::SUCCESS),
-    };
+    let outcome = run(Arguments::parse().command);
     outcome.unwrap_or_else(|error| {
         if error.is::<terminal::ReaderGone>() {
             return ExitCode::SUCCESS;

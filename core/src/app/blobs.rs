@@ -112,6 +112,9 @@ impl App {
     /// Puts the values of `payloads` in place, for reading.
     pub(super) async fn hydrate(&self, mut payloads: Vec<&mut Payload>) -> Result<()> {
         payloads.retain(|payload| payload.blob().is_some());
+        if payloads.is_empty() {
+            return Ok(());
+        }
         let fetches: Vec<_> = payloads.iter().map(|payload| self.fetch(payload)).collect();
         let values: Vec<Json> = stream::iter(fetches).buffered(16).try_collect().await?;
         payloads.into_iter().zip(values).for_each(|(payload, json)| *payload = Payload::Inline(json));

@@ -88,6 +88,8 @@ pub fn reader(path: &Path) -> rusqlite::Result<Connection> {
         OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
     )?;
     connection.busy_timeout(Duration::from_secs(5))?;
+    // There are many readers, and any commit empties their caches.
+    connection.execute_batch("PRAGMA cache_size = -256")?;
     Ok(connection)
 }
 

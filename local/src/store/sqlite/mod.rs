@@ -3,6 +3,7 @@
 mod checkpoints;
 mod file;
 mod recent;
+mod statements;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +25,7 @@ use writer::Writer;
 const COLUMNS: &str = "partition, sort, revision, format, body, list, position, expires_at";
 /// A range this short is read in place, like a single record: handing it to a thread costs more.
 const SHORT_RANGE: usize = 128;
+const IDLE_READERS: usize = 32;
 
 pub struct Sqlite {
     // Fields drop in order: the writer closes last, which folds the log into the file, and then the lock goes.
@@ -60,7 +62,7 @@ impl Readers {
         let connection = idle.map_or_else(|| file::reader(&self.path), Ok).map_err(unavailable)?;
         let found = query(&connection).map_err(unavailable);
         let mut idle = self.idle.lock();
-        if idle.len() < 8 {
+        if idle.len() < IDLE_READERS {
             idle.push(connection);
         }
         found

@@ -5,15 +5,14 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use countersign_core::app::now;
-use countersign_core::app::store::{Expect, Observer, Record, Revision, StoreError, Write};
-use countersign_core::domain::time::Time;
+use countersign_core::app::store::{Observer, StoreError, Write};
 use parking_lot::RwLock;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::checkpoints::Checkpoints;
 use super::recent::Recent;
+use super::statements::{sweep, write_batch};
 use super::unavailable;
 
 const COMMITS_PER_SYNC: usize = 256;
@@ -22,7 +21,6 @@ const BUSY: usize = 4;
 const WORTH_A_SYNC: usize = 16;
 const GATHERING: Duration = Duration::from_micros(400);
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
-const SWEPT_AT_ONCE: usize = 1000;
 
 type Observers = Arc<RwLock<Vec<Arc<dyn Observer>>>>;
 
@@ -82,7 +80,7 @@ fn run(
     let (mut next_sweep, mut last_size) = (Instant::now(), 0);
     loop {
         if next_sweep <= Instant::now() {
-            let more = sweep(&connection).is_ok_and(|removed| removed == SWEPT_AT_ONCE);
+            let more = sweep(&connection).unwrap_or(false);
             next_sweep = Instant::now() + if more { Duration::from_millis(50) } else { SWEEP_EVERY };
         }
         let first = match commits.recv_timeout(next_sweep.saturating_duration_since(Instant::now())) {
@@ -93,7 +91,8 @@ fn run(
         let batch = gather(first, commits, last_size);
         last_size = batch.len();
         recent.begin(batch.iter().flat_map(|commit| &commit.writes));
-        let admitted = write_batch(&mut connection, &batch).map_err(unavailable);
+        let admitted =
+            write_batch(&mut connection, batch.iter().map(|commit| &*commit.writes)).map_err(unavailable);
         let made = batch.iter().zip(admitted.iter().flatten()).filter(|(_, admitted)| **admitted);
         recent.end(made.flat_map(|(commit, _)| &commit.writes));
         for (number, Commit { writes, reply }) in batch.into_iter().enumerate() {
@@ -107,7 +106,7 @@ fn run(
             }
             let _ = reply.send(outcome);
         }
-        checkpoints.after(last_size, &connection);
+        checkpoints.after_a_transaction(&connection);
     }
 }
 
@@ -129,66 +128,5 @@ fn announce(writes: &[Write], observer: &dyn Observer) {
             Write::Delete(key, _) => observer.changed(key, None),
             Write::Check(..) => {}
         }
-    }
-}
-
-fn sweep(connection: &Connection) -> rusqlite::Result<usize> {
-    let sql =
-        "DELETE FROM records WHERE rowid IN (SELECT rowid FROM records WHERE expires_at <= ?1 LIMIT ?2)";
-    connection.execute(sql, [now().micros(), SWEPT_AT_ONCE as i64])
-}
-
-/// Says which commits had their preconditions hold. Each is checked whole before any of it is written.
-fn write_batch(connection: &mut Connection, batch: &[Commit]) -> rusqlite::Result<Vec<bool>> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let mut admitted = Vec::with_capacity(batch.len());
-    for Commit { writes, .. } in batch {
-        let holds = holds(&transaction, writes)?;
-        writes.iter().filter(|_| holds).try_for_each(|write| apply(&transaction, write))?;
-        admitted.push(holds);
-    }
-    transaction.commit().map(|()| admitted)
-}
-
-fn holds(connection: &Connection, writes: &[Write]) -> rusqlite::Result<bool> {
-    let mut select =
-        connection.prepare_cached("SELECT revision FROM records WHERE partition = ?1 AND sort = ?2")?;
-    for write in writes.iter().filter(|write| write.expect() != Expect::Anything) {
-        let key = write.key();
-        let found =
-            select.query_row([&key.partition, &key.sort], |row| row.get(0).map(Revision)).optional()?;
-        if !write.expect().admits(found) {
-            return Ok(false);
-        }
-    }
-    Ok(true)
-}
-
-fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<()> {
-    match write {
-        Write::Put(Record { key, revision, format, body, index, expires_at }, expect) => {
-            let (list, position) = index.as_ref().map(|place| (&place.partition, &place.sort)).unzip();
-            let expiry = expires_at.map(Time::micros);
-            let values = params![key.partition, key.sort, revision.0, format, list, position, expiry, body];
-            // An index is rewritten whenever its columns are set, even to what they hold.
-            let in_place = "UPDATE records SET revision = ?3, format = ?4, body = ?8
-                WHERE partition = ?1 AND sort = ?2 AND +list IS ?5 AND +position IS ?6 AND +expires_at IS ?7";
-            if matches!(expect, Expect::Revision(_))
-                && connection.prepare_cached(in_place)?.execute(values)? == 1
-            {
-                return Ok(());
-            }
-            let sql =
-                "INSERT INTO records (partition, sort, revision, format, list, position, expires_at, body)
-                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-                ON CONFLICT (partition, sort) DO UPDATE
-                SET revision = ?3, format = ?4, list = ?5, position = ?6, expires_at = ?7, body = ?8";
-            connection.prepare_cached(sql)?.execute(values).map(drop)
-        }
-        Write::Delete(key, _) => {
-            let sql = "DELETE FROM records WHERE partition = ?1 AND sort = ?2";
-            connection.prepare_cached(sql)?.execute([&key.partition, &key.sort]).map(drop)
-        }
-        Write::Check(..) => Ok(()),
     }
 }
