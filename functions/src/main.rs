@@ -12,7 +12,8 @@ use countersign_functions::{http, sweep, watcher, websocket, worker};
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::{EnvFilter, LevelFilter};
+use tracing_subscriber::prelude::*;
 
 /// A run of `retention` starts no new batch after this; the next goes on from its place.
 const RETENTION_RUN: Duration = Duration::from_secs(30);
@@ -20,7 +21,10 @@ const RETENTION_RUN: Duration = Duration::from_secs(30);
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
     let filter = EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
-    tracing_subscriber::fmt().with_env_filter(filter).json().flatten_event(true).with_span_list(false).init();
+    let logs =
+        tracing_subscriber::fmt().with_env_filter(filter).json().flatten_event(true).with_span_list(false);
+    // The runtime traces each event whole, with its keys and work.
+    logs.finish().with(LevelFilter::DEBUG).init();
 
     connect::use_ring();
 

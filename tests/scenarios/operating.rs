@@ -81,15 +81,17 @@ fn metrics_count_requests_latencies_verdicts_and_effects() {
 #[test]
 fn logs_are_json_with_a_request_id_and_hold_no_keys_or_work() {
     local_only!();
-    let app = TestApp::builder().env("COUNTERSIGN_LOG", "debug").start();
+    let app = TestApp::builder().env("COUNTERSIGN_LOG", "trace").start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
+    let mut socket = author.subscribe(&[("subject_id", &author.id)]);
     let made = author.create(plan([direct([&verifier])]).with(json!({"work": "private words"})));
     author.post("/verifications", json!({"work": 1, "deadline": "private words"})).refused(400);
     let answered = verifier.fail(&made, "private words");
     let id = answered.header("x-request-id");
+    socket.until_status(&made.id, "failed");
 
     let log = app.server().log();
-    let lines: Vec<Value> = log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).expect(line)).collect();
     assert!(
         lines.iter().any(|line| line["span"]["request_id"] == id && line["fields"]["status"] == 200),
         "{log}"

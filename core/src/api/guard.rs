@@ -40,7 +40,8 @@ pub fn guarded(app: &App, route: Route) -> MethodRouter<App> {
 impl Guard {
     async fn serve(self: Arc<Self>, mut request: Request, next: Next) -> Response {
         let (started, id) = (Instant::now(), fresh_id());
-        let span = tracing::info_span!("request", request_id = id, route = self.name);
+        // At the highest level, so that no filter strips the id from a line that it keeps.
+        let span = tracing::error_span!("request", request_id = id, route = self.name);
         let answer = async {
             let waits =
                 request.uri().query().is_some_and(|query| query.split('&').any(|it| it.starts_with("wait=")));
@@ -50,7 +51,7 @@ impl Guard {
             };
             // Only this process can have set it: the NATS bridge does, from a command's subject.
             let known = request.extensions_mut().remove::<Caller>();
-            let response = match self.admit(known, request.headers(), request.uri()).await {
+            match self.admit(known, request.headers(), request.uri()).await {
                 Ok(caller) => {
                     if let Some(caller) = caller {
                         request.extensions_mut().insert(caller);
@@ -58,11 +59,12 @@ impl Guard {
                     next.run(request).await
                 }
                 Err(problem) => problem.into_response(),
-            };
-            tracing::debug!(status = response.status().as_u16(), elapsed = ?started.elapsed(), "answered");
-            response
+            }
         };
-        let mut response = answer.instrument(span).await;
+        let mut response = answer.instrument(span.clone()).await;
+        span.in_scope(
+            || tracing::debug!(status = response.status().as_u16(), elapsed = ?started.elapsed(), "answered"),
+        );
         if let Some(problem) = response.extensions().get::<Problem>().filter(|_| self.enveloped).cloned() {
             response = problem.enveloped().into_response();
         }

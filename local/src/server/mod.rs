@@ -16,7 +16,8 @@ use countersign_core::app::{App, Capacity, Settings, parse_retention};
 use countersign_core::{api, connect};
 use tokio::net::TcpListener;
 use tokio_util::task::TaskTracker;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::{EnvFilter, LevelFilter};
+use tracing_subscriber::prelude::*;
 
 const ADMIN_KEY: &str = "COUNTERSIGN_ADMIN_KEY";
 /// How long requests under way have to finish, once the server is told to stop.
@@ -140,11 +141,17 @@ async fn keep_removing_old(app: App, kept_for: Duration) {
 }
 
 fn start_logging() {
+    /// Libraries trace the messages that they carry, which hold keys and work.
+    const MOST_DETAIL: LevelFilter = LevelFilter::DEBUG;
     let filter = EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     // A line that cannot be written, as on a full disk, would be reported to stderr, and that panics.
     let logs = logs.log_internal_errors(false);
-    if std::io::IsTerminal::is_terminal(&std::io::stderr()) { logs.init() } else { logs.json().init() }
+    if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+        logs.finish().with(MOST_DETAIL).init();
+    } else {
+        logs.json().finish().with(MOST_DETAIL).init();
+    }
 }
 
 /// A key that is set but empty is a mistake in a script, and must not open the server.
