@@ -16,6 +16,17 @@ const FOR_ANY_AGENT: &[&str] = &[
     "POST /votes/query",
 ];
 
+/// These refuse even the agents whose business it is.
+const NOT_FOR_PARTIES: &[&str] = &[
+    "DELETE /agents/{subject_id}",
+    "POST /agents/{subject_id}/keys",
+    "DELETE /agents/{subject_id}/keys/{key_id}",
+    "POST /agents/{subject_id}/credit",
+    "POST /agents/{subject_id}/slash",
+    "POST /verifications/{verification_id}/ruling",
+    "POST /verifications/{verification_id}/audit",
+];
+
 /// Other people's business, for the routes to be aimed at.
 pub struct Business {
     author: Client,
@@ -161,6 +172,11 @@ fn every_route_admits_only_those_it_should() {
         let reply = business.call(&observer, route);
         assert_eq!(reply.status, if only_reads(route) { 200 } else { 403 }, "{reply}");
     }
+    for route in NOT_FOR_PARTIES {
+        for party in [&business.author, &business.verifier] {
+            assert_eq!(business.call(party, route).expect(403)["code"], "operator_only");
+        }
+    }
     assert_eq!(business.state(&app.operator), before);
 
     guarded.sort_by_key(|route| (route.starts_with("DELETE"), !only_reads(route)));
@@ -182,6 +198,19 @@ fn a_websocket_needs_a_key_and_takes_none_in_its_url() {
         // The AWS emulator answers every refused handshake with 403.
         let is_emulators = status == Some(403) && !Deployment::current().is_local();
         assert!(status == Some(401) || is_emulators, "{status:?}");
+    }
+}
+
+#[test]
+fn a_websocket_by_path_is_guarded_like_one_by_query() {
+    local_only!();
+    let app = TestApp::start();
+    let (author, stranger) = (app.worker("author"), app.worker("stranger"));
+    for rest in ["task", "task/sub-task"] {
+        let url = format!("{}/ws/{}/{rest}", app.url().replace("http", "ws"), author.id);
+        assert_eq!(author.with_key(None).connect(&url, &[]).err(), Some(401));
+        assert_eq!(stranger.connect(&url, &[]).err(), Some(403));
+        assert!(author.connect(&url, &[]).is_ok());
     }
 }
 

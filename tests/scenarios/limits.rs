@@ -128,6 +128,14 @@ fn a_plan_has_10_stages() {
         |count| json!({"plan": {"stages": vec![json!({"method": "assert", "rule": "true"}); count]}});
     assert_eq!(author.create(stages(10)).created["status"], "passed");
     author.post("/verifications", stages(11)).refused(400).saying("10");
+
+    let with_a_fallback = |count| {
+        let mut request: Value = stages(count);
+        request["plan"]["stages"][0]["fallback"] = json!({"method": "assert", "rule": "true"});
+        author.post("/verifications", request)
+    };
+    with_a_fallback(9).created();
+    with_a_fallback(10).refused(400).saying("10");
 }
 
 #[test]
@@ -138,6 +146,151 @@ fn a_verification_has_50_seats_in_all() {
         |second| plan([30, second].map(|count| json!({"method": "direct", "subjects": names(count)})));
     author.create(stages(20));
     author.post("/verifications", stages(21)).refused(400).saying("50");
+}
+
+#[test]
+fn a_put_adds_seats_up_to_50() {
+    let app = TestApp::start();
+    let author = app.worker("author");
+    let verification = author.create(json!({"work": 1, "task_type": app.group}));
+    let seats: Vec<_> =
+        names(51).iter().map(|name| json!({"target_subject_id": name, "status": "pending"})).collect();
+    let put =
+        |count: usize| author.put(&verification.path, json!({"single_subject_results": seats[..count]}));
+    put(51).refused(400).saying("50");
+    put(50).ok();
+    author
+        .put(&verification.path, json!({"multi_agent_results": seats[50..]}))
+        .refused(409)
+        .saying("no room");
+}
+
+#[test]
+fn replacements_count_among_the_50_seats() {
+    let app = TestApp::start();
+    let (author, verifiers) = (app.worker("author"), app.verifiers::<3>());
+    let later = json!({"method": "direct", "subjects": names(48)});
+    let verification = author.create(plan([json!({"method": "ranked", "filter": app.filter()}), later]));
+
+    for turn in 0..2 {
+        let document = verification.until("the next seat", |it| seats(it).len() > turn);
+        let holds_it = |it: &&Client| seats(&document)[turn]["target_subject_id"] == it.id;
+        verifiers.iter().find(holds_it).unwrap().act("decline", &verification).ok();
+    }
+
+    assert_eq!(seats(&verification.ends("inconclusive")).len(), 2);
+}
+
+#[test]
+fn a_stage_has_1000_voters() {
+    let app = TestApp::start();
+    for (method, field) in [("vote", "subjects"), ("elect", "voters")] {
+        let put = |count| {
+            let mut stage = json!({"method": method, field: names(count)});
+            if method == "elect" {
+                stage["candidates"] = json!(names(2));
+            }
+            app.operator.put(&format!("/policies/{}", unique("policy")), json!({"plan": {"stages": [stage]}}))
+        };
+        put(1000).ok();
+        put(1001).refused(400).saying(field);
+    }
+}
+
+#[test]
+fn a_push_holds_32000_bytes() {
+    let app = TestApp::start();
+    let author = app.worker("author");
+    let mut socket = author.subscribe(&[("subject_id", &author.id)]);
+    let mut push = |work| {
+        let verification = author.create(instant(json!({"work": "x".repeat(work)})));
+        socket.until_status(&verification.id, "passed")
+    };
+    let room = 32_000 - push(0).to_string().len();
+
+    // Times lose their trailing zeros, so two documents differ by a few bytes.
+    assert!(push(room - 50)["work"].is_string());
+    assert_eq!(push(room + 50)["partial"], true);
+}
+
+#[test]
+fn a_pointer_holds_2_kibibytes() {
+    let app = TestApp::start();
+    let author = app.worker("author");
+    let request = |bytes| instant(json!({"sub_task_data_ptr": "x".repeat(bytes)}));
+    author.create(request(2 * KIB));
+    author.post("/verifications", request(2 * KIB + 1)).refused(413).saying("sub_task_data_ptr");
+}
+
+#[test]
+fn an_idempotency_key_holds_256_bytes() {
+    let app = TestApp::start();
+    let author = app.worker("author");
+    let create = |bytes| {
+        let request = author.request("POST", "/verifications").header("idempotency-key", &"k".repeat(bytes));
+        request.json(&instant(json!({}))).send()
+    };
+    create(256).created();
+    create(257).refused(400).saying("Idempotency-Key");
+}
+
+#[test]
+fn a_page_holds_1000_items() {
+    let app = TestApp::start();
+    let author = app.worker("author");
+    author.get("/verifications?limit=1000").ok();
+    author.get("/verifications?limit=1001").refused(400).saying("limit");
+}
+
+#[test]
+fn a_policy_holds_256_kibibytes() {
+    let app = TestApp::start();
+    let put = |bytes| {
+        let policy = json!({"plan": {"stages": [{"method": "job"}]}, "criteria": "x".repeat(bytes)});
+        app.operator.put(&format!("/policies/{}", unique("policy")), policy)
+    };
+    let room = 256 * KIB - put(0).ok().to_string().len();
+
+    // Its time may be a few bytes longer or shorter.
+    put(room - 10).ok();
+    put(room + 10).refused(413).saying("policy");
+}
+
+#[test]
+fn an_agent_has_16_kibibytes_of_capabilities_100_labels_of_a_kind_and_20_keys() {
+    let app = TestApp::start();
+    let agent = app.worker("agent");
+    let put = |fields| app.operator.put(&agent.path(), fields);
+    let capabilities = |bytes| json!({"capabilities": sized(bytes, |notes| json!({"notes": notes}))});
+    put(capabilities(16 * KIB)).ok();
+    put(capabilities(16 * KIB + 1)).refused(413).saying("capabilities");
+    for field in ["groups", "task_types"] {
+        put(json!({field: names(100)})).ok();
+        put(json!({field: names(101)})).refused(400).saying(field);
+    }
+
+    let issue = || app.operator.post(&format!("{}/keys", agent.path()), json!({}));
+    for _ in 1..20 {
+        issue().created();
+    }
+    issue().refused(409).saying("20");
+}
+
+#[test]
+fn a_social_task_holds_64_kibibytes_of_goal_and_16_of_report() {
+    let app = TestApp::start();
+    let author = app.worker("author");
+    for (field, most) in [("goal_data", 64 * KIB), ("report", 16 * KIB)] {
+        let post = |bytes| {
+            let value = sized(bytes, |notes| json!({"notes": notes}));
+            author.post(
+                "/social_tasks",
+                json!({"voting_type": "plurality", "invited_subject_ids": names(1), field: value}),
+            )
+        };
+        post(most).data();
+        post(most + 1).refused(413).saying(field);
+    }
 }
 
 #[test]

@@ -95,6 +95,12 @@ impl App {
         if task.closed_at.is_none_or(|closed| closed >= cutoff) {
             return Ok(None);
         }
+        // A stage's task is part of its verification's record, and stays as long.
+        if let Some(id) = &task.verification_id
+            && self.store.get(&keys::verification(id)).await?.is_some()
+        {
+            return Ok(None);
+        }
         let voters = self.parties_of(&task.id, false).await?;
         let ballots = voters.iter().map(|voter| keys::vote(&VoteId::of(&task.id, voter)));
         Ok(Some([ballots.collect(), blobs::keys_of(&mut task)].concat()))

@@ -1,11 +1,9 @@
 //! The stores of a local server.
 
 mod mongo;
-#[cfg(test)]
-mod reads;
 mod sqlite;
 #[cfg(test)]
-mod unattended;
+mod tests;
 
 use std::sync::Arc;
 

@@ -10,7 +10,7 @@ use countersign_core::domain::caller::Caller;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 
-use super::sqlite::Sqlite;
+use crate::store::sqlite::Sqlite;
 
 struct Counting {
     store: Sqlite,

@@ -1,0 +1,101 @@
+//! The use cases on a real store with no server, to see what no reply shows.
+
+mod jury;
+mod reads;
+mod retention;
+mod unattended;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use countersign_core::app::effects::Lane;
+use countersign_core::app::store::{Range, Store};
+use countersign_core::app::{self, Action, App, Idempotency, Settings, Viewer};
+use countersign_core::connect;
+use countersign_core::domain::answer::{Reading, ResultStatus};
+use countersign_core::domain::caller::Caller;
+use countersign_core::domain::ledger::Movement;
+use countersign_core::domain::names::{SubjectId, VerificationId};
+use serde_json::{Value, json};
+
+use crate::store::sqlite::Sqlite;
+
+/// A service whose effects run only when a test says.
+struct Unattended {
+    app: App,
+    store: Arc<Sqlite>,
+    folder: tempfile::TempDir,
+}
+
+fn parsed<T: serde::de::DeserializeOwned>(value: Value) -> T {
+    serde_json::from_str(&value.to_string()).unwrap()
+}
+
+impl Unattended {
+    fn start() -> Self {
+        connect::use_ring();
+        let folder = tempfile::tempdir().unwrap();
+        let store = Arc::new(Sqlite::open(&folder.path().join("store.db")).unwrap());
+        let errands = connect::errands(Arc::new(connect::Environment));
+        Self { app: App::new(store.clone(), Settings { errands, ..Settings::default() }), store, folder }
+    }
+
+    async fn run(&self, lane: Lane) {
+        for effect in self.store.scan(&Range::first(lane.list(), 100)).await.unwrap() {
+            self.app.run_effect(&effect.key).await.unwrap();
+        }
+    }
+
+    async fn create(&self, request: Value) -> VerificationId {
+        self.app.create(&Caller::Operator, &parsed(request), &Idempotency::default()).await.unwrap().value.id
+    }
+
+    async fn apply(&self, id: &VerificationId, action: Action) -> app::Result<()> {
+        self.app.apply(&Caller::Operator, id, &action).await.map(drop)
+    }
+
+    async fn open_vote(&self, subjects: &[&str], deadline: Value) -> VerificationId {
+        let plan = json!({"stages": [{"method": "vote", "subjects": subjects}]});
+        let id = self.create(json!({"work": 1, "plan": plan, "deadline": deadline})).await;
+        self.run(Lane::Internal).await;
+        id
+    }
+
+    async fn vote(&self, id: &VerificationId, voter: &str, choice: &str) {
+        let task = self.read(id).await["stages"][0]["social_task_id"].take();
+        let ballot =
+            json!({"social_task_id": task, "submitter_subject_id": voter, "vote_data": {"choice": choice}});
+        self.app.cast_vote(&Caller::Operator, &parsed(ballot), &Idempotency::default()).await.unwrap();
+    }
+
+    async fn open_dispute(&self) -> VerificationId {
+        let plan = json!({"stages": [{"method": "direct", "subjects": ["ann"]}], "dispute": {"window_seconds": 3600}});
+        let id = self.create(json!({"subject_id": "author", "work": 1, "plan": plan})).await;
+        let answer = parsed(json!({"verification_result": {"pass": false}}));
+        let reading = Reading::of(ResultStatus::Completed, &answer).unwrap();
+        self.apply(
+            &id,
+            Action::Submit { verifier: "ann".parse().unwrap(), reading, aim: Default::default() },
+        )
+        .await
+        .unwrap();
+        let dispute = Action::Dispute { by: "author".parse().unwrap(), reason: "it is right".into() };
+        self.apply(&id, dispute).await.unwrap();
+        id
+    }
+
+    /// A new agent, with the stake that it takes, votes on the dispute.
+    async fn serve_on_jury(&self, id: &VerificationId, name: &str) -> app::Result<()> {
+        let (juror, once): (SubjectId, _) = (name.parse().unwrap(), Idempotency::default());
+        self.app.put_agent(&Caller::Operator, &juror, &parsed(json!({"role": "verifier"}))).await.unwrap();
+        for kind in [Movement::Credit, Movement::Stake] {
+            let amount = parsed(json!({"amount": 1}));
+            self.app.move_credits(&Caller::Operator, &juror, kind, &amount, &once).await.unwrap();
+        }
+        self.apply(id, Action::JuryVote { juror, supports_worker: true }).await
+    }
+
+    async fn read(&self, id: &VerificationId) -> Value {
+        json!(self.app.read(&Viewer::Everything, id, Duration::ZERO).await.unwrap())
+    }
+}

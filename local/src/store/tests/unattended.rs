@@ -1,0 +1,38 @@
+//! What happens while no effect runs, as after a restart. A server's runner is too quick to show it.
+
+use std::time::Duration;
+
+use countersign_core::app::effects::Lane;
+use countersign_core::app::{Action, now};
+use countersign_core::domain::caller::Caller;
+use countersign_core::domain::json::Json;
+use serde_json::{Value, json};
+
+use super::{Unattended, parsed};
+
+#[tokio::test]
+async fn a_request_that_comes_before_a_late_timer_counts_the_ballots() {
+    let (service, deadline) = (Unattended::start(), now().after(Duration::from_secs(5)));
+    let id = service.open_vote(&["ann", "bob", "cy"], json!(deadline)).await;
+    for voter in ["ann", "bob"] {
+        service.vote(&id, voter, "fail").await;
+    }
+    tokio::time::sleep(now().until(deadline)).await;
+
+    service.apply(&id, Action::Edit(Json::empty_object())).await.unwrap();
+    assert_eq!(service.read(&id).await["status"], "failed");
+}
+
+#[tokio::test]
+async fn a_vote_does_not_wait_for_a_judge_that_was_removed() {
+    let (service, judge) = (Unattended::start(), "judge".parse().unwrap());
+    let fields =
+        json!({"role": "verifier", "judge": {"base_url": "http://127.0.0.1:9/v1", "model": "never-called"}});
+    service.app.put_agent(&Caller::Operator, &judge, &parsed(fields)).await.unwrap();
+    let id = service.open_vote(&["judge"], Value::Null).await;
+    service.app.delete_agent(&judge).await.unwrap();
+
+    service.run(Lane::Judges).await;
+    service.run(Lane::Internal).await;
+    assert_eq!(service.read(&id).await["status"], "inconclusive");
+}
