@@ -205,12 +205,17 @@ fn a_websocket_needs_a_key_and_takes_none_in_its_url() {
 fn a_websocket_by_path_is_guarded_like_one_by_query() {
     local_only!();
     let app = TestApp::start();
-    let (author, stranger) = (app.worker("author"), app.worker("stranger"));
-    for rest in ["task", "task/sub-task"] {
+    let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
+    let names = json!({"task_id": "task", "sub_task_id": "part"});
+    for rest in ["task", "task/part"] {
         let url = format!("{}/ws/{}/{rest}", app.url().replace("http", "ws"), author.id);
         assert_eq!(author.with_key(None).connect(&url, &[]).err(), Some(401));
-        assert_eq!(stranger.connect(&url, &[]).err(), Some(403));
-        assert!(author.connect(&url, &[]).is_ok());
+
+        let mut socket = verifier.connect(&url, &[]).unwrap();
+        let hidden = author.create(instant(names.clone()));
+        let seated = author.create(plan([direct([&verifier])]).with(names.clone()));
+        socket.until_status(&seated.id, "pending");
+        assert!(!socket.has_heard_of(&hidden.id));
     }
 }
 

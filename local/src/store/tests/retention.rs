@@ -62,6 +62,6 @@ async fn a_stages_vote_stays_while_its_verification_is_open() {
 
     service.remove_all_finished().await;
 
-    assert_eq!(service.read(&id).await["stages"][0]["status"], "passed");
+    assert_eq!(service.read(&id).await["stages"][0]["ending"], "passed");
     assert!(service.kinds_stored().contains("ballots"));
 }
