@@ -28,9 +28,14 @@ const SHORT_RANGE: usize = 128;
 const IDLE_READERS: usize = 32;
 
 pub struct Sqlite {
-    // Fields drop in order: the writer closes last, which folds the log into the file, and then the lock goes.
-    readers: Arc<Readers>,
+    /// Shared with reads on other threads, which may outlast the store.
+    open: Arc<Connections>,
     recent: Arc<Recent>,
+}
+
+/// Fields drop in order: the writer closes last, which folds the log into the file, and then the lock goes.
+struct Connections {
+    readers: Readers,
     writer: Writer,
     _lock: std::fs::File,
 }
@@ -72,10 +77,10 @@ impl Readers {
 impl Sqlite {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         let (connection, lock) = file::open(path)?;
-        let readers = Arc::new(Readers { path: path.into(), idle: Mutex::default() });
+        let readers = Readers { path: path.into(), idle: Mutex::default() };
         let recent = Arc::new(Recent::new());
         let writer = Writer::start(connection, Checkpoints::new(path), recent.clone())?;
-        Ok(Self { readers, recent, writer, _lock: lock })
+        Ok(Self { open: Arc::new(Connections { readers, writer, _lock: lock }), recent })
     }
 
     /// The rows where column `group` is the range's partition, in the order of column `order`.
@@ -95,10 +100,10 @@ impl Sqlite {
         let sql = format!(
             "SELECT {columns} FROM records WHERE {group} = ?1 AND {order} {beyond} ?2 ORDER BY {order} {direction}"
         );
-        let (readers, Range { partition, after, limit, .. }) = (self.readers.clone(), range.clone());
+        let (open, Range { partition, after, limit, .. }) = (self.open.clone(), range.clone());
         let read = move || {
             let values = params![partition, after.unwrap_or_default()];
-            readers.read(|connection| {
+            open.readers.read(|connection| {
                 connection.prepare_cached(&sql)?.query_map(values, item)?.take(limit).collect()
             })
         };
@@ -119,7 +124,7 @@ impl Store for Sqlite {
             let sql = format!("SELECT {COLUMNS} FROM records WHERE partition = ?1 AND sort = ?2");
             connection.prepare_cached(&sql)?.query_row([&key.partition, &key.sort], record).optional()
         };
-        self.recent.get_or(key, || self.readers.read(read))
+        self.recent.get_or(key, || self.open.readers.read(read))
     }
 
     async fn range(&self, range: &Range) -> Result<Vec<Record>, StoreError> {
@@ -135,11 +140,11 @@ impl Store for Sqlite {
 
     async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
         check_limits(&writes)?;
-        self.writer.commit(writes).await
+        self.open.writer.commit(writes).await
     }
 
     fn feed(&self, observer: Arc<dyn Observer>) -> bool {
-        self.writer.tell(observer);
+        self.open.writer.tell(observer);
         true
     }
 }
@@ -148,6 +153,7 @@ impl Store for Sqlite {
 mod tests {
     use countersign_core::app::now;
     use countersign_core::app::store::contract;
+    use futures_util::FutureExt;
 
     use super::*;
 
@@ -155,6 +161,25 @@ mod tests {
     async fn sqlite_keeps_the_store_contract() {
         let folder = tempfile::tempdir().unwrap();
         contract::check(Arc::new(Sqlite::open(&folder.path().join("store.db")).unwrap())).await;
+    }
+
+    #[test]
+    fn the_file_alone_is_the_whole_store_though_a_read_was_under_way_as_it_closed() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("store.db");
+        let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(1).build().unwrap();
+        runtime.block_on(async {
+            let store = Sqlite::open(&path).unwrap();
+            store.commit(vec![Record::link(Key::new("p", "s")).put()]).await.unwrap();
+            store.range(&Range::first("p", 1)).await.unwrap();
+
+            let (go_on, held) = std::sync::mpsc::channel::<()>();
+            tokio::task::spawn_blocking(move || held.recv());
+            assert!(store.range(&Range::first("p", SHORT_RANGE + 1)).now_or_never().is_none());
+            drop((store, go_on));
+        });
+        drop(runtime);
+        assert!(!path.with_extension("db-wal").exists());
     }
 
     #[tokio::test]
