@@ -47,10 +47,10 @@ fn twenty_agents_racing_for_three_seats_get_exactly_three() {
     let claims = at_once(&racers, |racer| (racer, racer.act("claim", &job)));
 
     let (winners, losers): (Vec<_>, Vec<_>) = claims.iter().partition(|(_, reply)| reply.status == 200);
-    assert_eq!((winners.len(), seats(&job.read()).len()), (3, 3));
     for (_, reply) in losers {
         reply.refused(409);
     }
+    assert_eq!((winners.len(), seats(&job.read()).len()), (3, 3));
     for (winner, _) in winners {
         winner.pass(&job).ok();
     }

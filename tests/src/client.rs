@@ -1,12 +1,18 @@
 //! One caller's requests.
 
 use std::sync::{Arc, LazyLock, Mutex};
+use std::time::{Duration, Instant};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use crate::waiting::PATIENCE;
-use crate::{Reply, TestApp, block_on, items};
+use crate::{Deployment, Reply, TestApp, block_on, items};
+
+/// On a slow machine the emulator cannot get a crowd through in this time, and the service says to send again.
+/// A 503 that comes sooner is the scenario's to judge.
+const SERVICE_RETRIES_FOR: Duration = Duration::from_secs(25);
+const RESENDS_TO_THE_EMULATOR: usize = 4;
 
 /// A name as it goes into a path or a query.
 pub fn encoded(name: &str) -> String {
@@ -138,6 +144,18 @@ impl Request {
 
     #[track_caller]
     pub fn send(self) -> Reply {
+        for _ in 0..if Deployment::current().is_local() { 0 } else { RESENDS_TO_THE_EMULATOR } {
+            let copy = Self { line: self.line.clone(), builder: self.builder.try_clone().unwrap() };
+            let (started, reply) = (Instant::now(), copy.send_once());
+            if reply.status != 503 || started.elapsed() < SERVICE_RETRIES_FOR {
+                return reply;
+            }
+        }
+        self.send_once()
+    }
+
+    #[track_caller]
+    fn send_once(self) -> Reply {
         let line = self.line.clone();
         match self.try_send() {
             Ok(reply) => reply,
