@@ -1,20 +1,38 @@
 //! Folding the log into the file. Left to the writer, that would hold up every commit until it is synced.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use rusqlite::Connection;
 
-/// 20 MB of log.
-const PAGES_PER_CHECKPOINT: i64 = 5000;
+/// 40 MB of log.
+const PAGES_PER_CHECKPOINT: i64 = 10_000;
+/// Each folds what was committed during the one before, so that little is left for the writer.
+const PASSES: usize = 2;
 
 pub struct Checkpoints {
     path: PathBuf,
-    under_way: Option<JoinHandle<rusqlite::Result<()>>>,
+    file: Arc<File>,
+    under_way: Option<JoinHandle<anyhow::Result<()>>>,
 }
 
 fn checkpoint(connection: &Connection) -> rusqlite::Result<()> {
     connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))
+}
+
+/// SQLite syncs the file only when it folds the log to its end, which under load only the writer does.
+fn fold_and_sync(path: &Path, file: &File) -> anyhow::Result<()> {
+    let connection = super::file::durable(path)?;
+    for _ in 0..PASSES {
+        checkpoint(&connection)?;
+        // Linux tells every descriptor of a failed write. Elsewhere this might keep one from SQLite.
+        if cfg!(target_os = "linux") {
+            file.sync_data()?;
+        }
+    }
+    Ok(())
 }
 
 /// How many pages of the log are not yet in the file.
@@ -24,8 +42,9 @@ fn pages_to_fold(connection: &Connection) -> rusqlite::Result<i64> {
 }
 
 impl Checkpoints {
-    pub fn new(path: &Path) -> Self {
-        Self { path: path.into(), under_way: None }
+    /// `file` is the store's. It must outlast every connection: closing it lets go of their locks.
+    pub fn new(path: &Path, file: Arc<File>) -> Self {
+        Self { path: path.into(), file, under_way: None }
     }
 
     /// For the writer to call between transactions. One that fails loses nothing: the log keeps it all.
@@ -36,8 +55,8 @@ impl Checkpoints {
         } else if self.under_way.is_none()
             && pages_to_fold(writer).is_ok_and(|pages| pages >= PAGES_PER_CHECKPOINT)
         {
-            let path = self.path.clone();
-            let bulk = move || checkpoint(&super::file::durable(&path)?);
+            let (path, file) = (self.path.clone(), self.file.clone());
+            let bulk = move || fold_and_sync(&path, &file);
             self.under_way = std::thread::Builder::new().name("checkpoint".into()).spawn(bulk).ok();
         }
     }
@@ -54,12 +73,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_log_is_folded_once_it_is_long_and_then_starts_over() {
+    fn the_log_is_folded_once_it_is_long_and_starts_over_and_the_file_stays_locked() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store.db");
         let (writer, _lock) = super::super::file::open(&path).unwrap();
         writer.execute_batch("CREATE TABLE filler (bytes)").unwrap();
-        let mut checkpoints = Checkpoints::new(&path);
+        let mut checkpoints = Checkpoints::new(&path, Arc::new(File::open(&path).unwrap()));
         let mut write_pages = |pages: i64| {
             writer.execute("INSERT INTO filler VALUES (zeroblob(?1))", [pages * 4096]).unwrap();
             checkpoints.after_a_transaction(&writer);
@@ -75,5 +94,10 @@ mod tests {
         let longest = log_size();
         write_pages(PAGES_PER_CHECKPOINT / 2);
         assert_eq!(log_size(), longest);
+        #[cfg(target_os = "linux")]
+        {
+            let inode = std::os::unix::fs::MetadataExt::ino(&path.metadata().unwrap());
+            assert!(std::fs::read_to_string("/proc/locks").unwrap().contains(&format!(":{inode} ")));
+        }
     }
 }

@@ -6,6 +6,7 @@ mod recent;
 mod statements;
 mod writer;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -37,7 +38,8 @@ pub struct Sqlite {
 struct Connections {
     readers: Readers,
     writer: Writer,
-    _lock: std::fs::File,
+    _file: Arc<File>,
+    _lock: File,
 }
 
 struct Readers {
@@ -79,8 +81,9 @@ impl Sqlite {
         let (connection, lock) = file::open(path)?;
         let readers = Readers { path: path.into(), idle: Mutex::default() };
         let recent = Arc::new(Recent::new());
-        let writer = Writer::start(connection, Checkpoints::new(path), recent.clone())?;
-        Ok(Self { open: Arc::new(Connections { readers, writer, _lock: lock }), recent })
+        let file = Arc::new(File::open(path)?);
+        let writer = Writer::start(connection, Checkpoints::new(path, file.clone()), recent.clone())?;
+        Ok(Self { open: Arc::new(Connections { readers, writer, _file: file, _lock: lock }), recent })
     }
 
     /// The rows where column `group` is the range's partition, in the order of column `order`.
