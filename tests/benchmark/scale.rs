@@ -1,14 +1,29 @@
-//! What a full store costs: four operations on a nearly empty one, and again once it is filled.
+//! What a full store costs: four operations on a filled one, beside a new one.
 
 use std::cell::RefCell;
 
 use crate::load::{CLIENTS, Subject};
 
-/// Each operation is timed over this many, which is also all that the nearly empty store holds.
+/// Each operation is timed over this many, which is also all that the new store comes to hold.
 const SAMPLE: u64 = 30_000;
+const TURNS: u64 = 5;
 const AUTHORS: u64 = 100;
 const VERIFIERS: u64 = 1000;
-const OPERATIONS: [&str; 4] = ["create", "inbox", "answer", "lookup by task"];
+/// Each needs those before it.
+const OPERATIONS: [(&str, Operation); 4] = [
+    ("create", Operation::Create),
+    ("inbox", Operation::Inbox),
+    ("answer", Operation::Answer),
+    ("lookup by task", Operation::LookupByTask),
+];
+
+#[derive(Clone, Copy)]
+enum Operation {
+    Create,
+    Inbox,
+    Answer,
+    LookupByTask,
+}
 
 /// Scattered, as ids that callers choose are.
 fn task(number: u64) -> String {
@@ -23,47 +38,63 @@ async fn create(subject: &Subject, number: u64) -> String {
     subject.create(&format!("author-{}", number % AUTHORS), &task(number), &[&verifier(number)]).await
 }
 
-/// The rate of each operation, on a store that holds verifications 0 to `stored`.
-async fn measure(subject: &Subject, stored: u64) -> [f64; 4] {
-    let (sample, open) = (|next| next < SAMPLE, RefCell::new(Vec::new()));
-    let creating = async |next| {
-        let id = create(subject, stored + next).await;
-        open.borrow_mut().push((id, verifier(stored + next)));
-    };
-    let inbox = async |next| {
-        let page = subject.get(&format!("/agents/{}/inbox?limit=5", verifier(next))).await;
-        assert!(page.contains(r#""kind":"seat""#));
-    };
-    let answer = async |next| {
-        let (id, verifier) = open.borrow()[next as usize].clone();
-        assert!(subject.pass(&id, &verifier).await.contains(r#""status":"passed""#));
-    };
-    let lookup = async |_| {
-        let task = task(rand::random_range(0..stored + SAMPLE));
-        assert!(subject.get(&format!("/verifications/task/{task}")).await.contains(&task));
-    };
-    [
-        subject.drive(CLIENTS, sample, creating).await.per_second,
-        subject.drive(CLIENTS, sample, inbox).await.per_second,
-        subject.drive(CLIENTS, sample, answer).await.per_second,
-        subject.drive(CLIENTS, sample, lookup).await.per_second,
-    ]
+/// A server whose store holds verifications 0 to `stored`, and those that are then created to be timed.
+struct Store {
+    subject: Subject,
+    stored: u64,
+    open: RefCell<Vec<(String, String)>>,
+}
+
+impl Store {
+    async fn operate(&self, operation: Operation, next: u64) {
+        let Self { subject, stored, open } = self;
+        match operation {
+            Operation::Create => {
+                let id = create(subject, stored + next).await;
+                open.borrow_mut().push((id, verifier(stored + next)));
+            }
+            Operation::Inbox => {
+                let page = subject.get(&format!("/agents/{}/inbox?limit=5", verifier(next))).await;
+                assert!(page.contains(r#""kind":"seat""#));
+            }
+            Operation::Answer => {
+                let (id, verifier) = open.borrow()[next as usize].clone();
+                assert!(subject.pass(&id, &verifier).await.contains(r#""status":"passed""#));
+            }
+            Operation::LookupByTask => {
+                let task = task(rand::random_range(0..stored + SAMPLE));
+                assert!(subject.get(&format!("/verifications/task/{task}")).await.contains(&task));
+            }
+        }
+    }
+}
+
+/// The rate on each store. They take turns, since a machine's own speed drifts.
+async fn measure(stores: &[Store; 2], operation: Operation) -> [f64; 2] {
+    let (each, mut seconds) = (SAMPLE / TURNS, [0.0; 2]);
+    for turn in 0..TURNS {
+        for (store, seconds) in stores.iter().zip(&mut seconds) {
+            let job = async |next| store.operate(operation, turn * each + next).await;
+            *seconds += each as f64 / store.subject.drive(CLIENTS, |next| next < each, job).await.per_second;
+        }
+    }
+    seconds.map(|seconds| SAMPLE as f64 / seconds)
 }
 
 pub async fn run(verifications: u64) {
-    let mut subject = Subject::start(None);
-    let empty = measure(&subject, 0).await;
-    let stored = verifications.max(SAMPLE * 2);
+    let mut filled = Subject::start(None);
     let fill = async |next| {
-        subject.pass(&create(&subject, SAMPLE + next).await, &verifier(SAMPLE + next)).await;
+        filled.pass(&create(&filled, next).await, &verifier(next)).await;
     };
-    subject.drive(8 * CLIENTS, |next| SAMPLE + next < stored, fill).await;
-    let start_up = subject.restart().await;
-    let full = measure(&subject, stored).await;
+    filled.drive(8 * CLIENTS, |next| next < verifications, fill).await;
+    let start_up = filled.restart().await;
+    println!("start-up after kill -9: {} ms; store: {} MiB", start_up.as_millis(), filled.store_mib());
 
-    println!("{:16}{:>10}{:>12}{:>8}", "per second", "empty", stored, "kept");
-    for (operation, (empty, full)) in OPERATIONS.iter().zip(empty.into_iter().zip(full)) {
-        println!("{operation:16}{empty:>10.0}{full:>12.0}{:>7.0}%", 100.0 * full / empty);
+    let stores = [(Subject::start(None), 0), (filled, verifications)];
+    let stores = stores.map(|(subject, stored)| Store { subject, stored, open: RefCell::default() });
+    println!("{:16}{:>10}{:>12}{:>8}", "per second", "new", verifications, "kept");
+    for (name, operation) in OPERATIONS {
+        let [new, full] = measure(&stores, operation).await;
+        println!("{name:16}{new:>10.0}{full:>12.0}{:>7.0}%", 100.0 * full / new);
     }
-    println!("start-up after kill -9: {} ms; store: {} MiB", start_up.as_millis(), subject.store_mib());
 }
