@@ -45,7 +45,7 @@ pub use idempotency::{Created, Idempotency};
 pub use inbox::{InboxItem, InboxKind};
 pub use page::{Page, Paging};
 pub use retention::parse_retention;
-pub use retry::retry;
+pub use retry::{PATIENCE as RETRIES_FOR, retry};
 pub use social::Query;
 pub use subscriptions::{Channel, Push};
 pub use verifications::{Action, Filter, Viewer};

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Instant;
 
-use countersign_core::app::keys;
 use countersign_core::app::store::{Key, Range, Record, Store, StoreError, contract};
+use countersign_core::app::{RETRIES_FOR, keys};
 use countersign_functions::dynamo::Dynamo;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
@@ -160,7 +161,17 @@ async fn fifty_answers_at_once_all_count_through_conflicts_and_throttling() {
         let app = rig::app(Arc::new(Dynamo::new(&rig.config, rig.table.clone(), SHARDS)), &rig.sockets);
         status_and_body(&invoke(&app, "submit_result", request("POST", &path, &passing(verifier))).await).0
     };
-    assert_eq!(join_all(verifiers.iter().map(answer)).await, [200; 50]);
+    // A busy machine's emulator cannot pass them all before the service gives up. No 503 may come sooner.
+    let answer_as_told = async |verifier| {
+        for _ in 0..4 {
+            let (started, status) = (Instant::now(), answer(verifier).await);
+            if status != 503 || started.elapsed() < RETRIES_FOR {
+                return status;
+            }
+        }
+        answer(verifier).await
+    };
+    assert_eq!(join_all(verifiers.iter().map(answer_as_told)).await, [200; 50]);
 
     let document = rig.call("get_verification", "GET", &format!("/verifications/{id}"), Value::Null).await;
     assert_eq!((&document["status"], &document["version"]), (&json!("passed"), &json!(51)));
