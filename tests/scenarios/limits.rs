@@ -9,6 +9,17 @@ fn sized(bytes: usize, build: impl Fn(String) -> Value) -> Value {
     build("x".repeat(bytes - build(String::new()).to_string().len()))
 }
 
+/// Like [`sized`], for what the service makes: `make` gives its size, and itself. A time in it may lose
+/// trailing zeros, so this takes a few tries.
+fn aimed_at<T>(bytes: usize, make: impl Fn(String) -> (usize, T)) -> T {
+    let mut padding = 0;
+    eventually("the exact size", || {
+        let (size, made) = make("x".repeat(padding));
+        padding = padding + bytes - size;
+        (size == bytes).then_some(made)
+    })
+}
+
 /// A result's size is that of its two parts.
 fn result_of(bytes: usize) -> Value {
     let answer = json!({"pass": true});
@@ -202,15 +213,16 @@ fn a_push_holds_32000_bytes() {
     let app = TestApp::start();
     let author = app.worker("author");
     let mut socket = author.subscribe(&[("subject_id", &author.id)]);
-    let mut push = |work| {
-        let verification = author.create(instant(json!({"work": "x".repeat(work)})));
+    let mut push_of = |bytes| {
+        let verification = aimed_at(bytes, |work| {
+            let verification = author.create(instant(json!({"work": work})));
+            (verification.read().to_string().len(), verification)
+        });
         socket.until_status(&verification.id, "passed")
     };
-    let room = 32_000 - push(0).to_string().len();
 
-    // Times lose their trailing zeros, so two documents differ by a few bytes.
-    assert!(push(room - 50)["work"].is_string());
-    assert_eq!(push(room + 50)["partial"], true);
+    assert_eq!(push_of(32_000).to_string().len(), 32_000);
+    assert_eq!(push_of(32_001)["partial"], true);
 }
 
 #[test]
@@ -245,15 +257,15 @@ fn a_page_holds_1000_items() {
 #[test]
 fn a_policy_holds_256_kibibytes() {
     let app = TestApp::start();
-    let put = |bytes| {
-        let policy = json!({"plan": {"stages": [{"method": "job"}]}, "criteria": "x".repeat(bytes)});
-        app.operator.put(&format!("/policies/{}", unique("policy")), policy)
+    let put = |criteria| {
+        let policy = json!({"plan": {"stages": [{"method": "job"}]}, "criteria": criteria});
+        let reply = app.operator.put(&format!("/policies/{}", unique("policy")), policy);
+        let refused_size = reply.text.split_once("the policy: ").and_then(|(_, rest)| rest.split_once(' '));
+        (refused_size.map_or(reply.text.len(), |(bytes, _)| bytes.parse().unwrap()), reply)
     };
-    let room = 256 * KIB - put(0).ok().to_string().len();
 
-    // Its time may be a few bytes longer or shorter.
-    put(room - 10).ok();
-    put(room + 10).refused(413).saying("policy");
+    aimed_at(256 * KIB, put).ok();
+    aimed_at(256 * KIB + 1, put).refused(413);
 }
 
 #[test]
