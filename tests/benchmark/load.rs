@@ -26,7 +26,7 @@ pub struct Timing {
 
 pub fn percentile_ms(times: &mut [Duration], percent: usize) -> f64 {
     times.sort_unstable();
-    times[(times.len() - 1) * percent / 100].as_secs_f64() * 1000.0
+    times.get(times.len().saturating_sub(1) * percent / 100).map_or(f64::NAN, |it| it.as_secs_f64() * 1000.0)
 }
 
 impl Subject {
