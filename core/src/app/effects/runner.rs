@@ -54,7 +54,7 @@ impl Lane {
 
     /// An effect that takes others along waits a moment for them.
     fn start_of(self, due: Time) -> Time {
-        if self == Self::Accounts { due.after(Duration::from_millis(20)) } else { due }
+        if self == Self::Accounts { due.after(Duration::from_millis(40)) } else { due }
     }
 }
 

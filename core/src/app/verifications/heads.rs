@@ -8,7 +8,7 @@ use crate::app::store::{Record, Write};
 use crate::app::{App, Result};
 use crate::domain::verification::Verification;
 
-const PLACES: usize = 256;
+const PLACES: usize = 1024;
 const LARGEST_BYTES: usize = 16 << 10;
 
 type Place = Mutex<Option<Box<Stored<Verification>>>>;
