@@ -17,7 +17,7 @@ use clap::{Parser, Subcommand};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// SQLite is read on the request's own thread. More threads than cores keep a cold file's reads from queueing.
-const SERVER_THREADS: usize = 16;
+const SERVER_THREADS: usize = 6;
 
 /// Checks an AI agent's work before anyone acts on it.
 #[derive(Parser)]

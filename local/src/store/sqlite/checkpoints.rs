@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 
 use rusqlite::Connection;
 
-/// 40 MB of log.
+/// 40 MB of log. A large store waits for twice that, since its pages are further apart and cost more to write.
 const PAGES_PER_CHECKPOINT: i64 = 10_000;
 /// Each folds what was committed during the one before, so that little is left for the writer.
 const PASSES: usize = 2;
@@ -41,6 +41,11 @@ fn pages_to_fold(connection: &Connection) -> rusqlite::Result<i64> {
     statement.query_row([], |row| Ok(row.get::<_, i64>(1)? - row.get::<_, i64>(2)?))
 }
 
+fn is_due(connection: &Connection) -> bool {
+    let pages = pages_to_fold(connection).unwrap_or(0);
+    pages >= PAGES_PER_CHECKPOINT && (pages >= 2 * PAGES_PER_CHECKPOINT || !super::file::is_large(connection))
+}
+
 impl Checkpoints {
     /// `file` is the store's. It must outlast every connection: closing it lets go of their locks.
     pub fn new(path: &Path, file: Arc<File>) -> Self {
@@ -52,9 +57,7 @@ impl Checkpoints {
         if self.under_way.take_if(|thread| thread.is_finished()).is_some() {
             // The log starts over only when none of it is left, so the writer does what came meanwhile.
             let _ = checkpoint(writer);
-        } else if self.under_way.is_none()
-            && pages_to_fold(writer).is_ok_and(|pages| pages >= PAGES_PER_CHECKPOINT)
-        {
+        } else if self.under_way.is_none() && is_due(writer) {
             let (path, file) = (self.path.clone(), self.file.clone());
             let bulk = move || fold_and_sync(&path, &file);
             self.under_way = std::thread::Builder::new().name("checkpoint".into()).spawn(bulk).ok();

@@ -68,11 +68,10 @@ fn prepare(path: &Path) -> anyhow::Result<Connection> {
             "it has format {format}, from a newer release, and this one reads up to format {FORMAT}; upgrade countersign"
         );
     }
-    // Most commits walk the whole page cache, so a larger one is slower. The writer checkpoints by itself
-    // only when large commits fill the log before `Checkpoints` is due.
+    // The writer checkpoints by itself only when large commits fill the log before `Checkpoints` is due.
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;
-         PRAGMA cache_size = -3000; PRAGMA wal_autocheckpoint = 15000; PRAGMA journal_size_limit = 67108864;",
+         PRAGMA wal_autocheckpoint = 30000; PRAGMA journal_size_limit = 134217728;",
     )?;
     let layout = if is_new { LAYOUT } else { "" };
     // This also proves that the file can be written.
@@ -80,6 +79,19 @@ fn prepare(path: &Path) -> anyhow::Result<Connection> {
         "BEGIN IMMEDIATE; {layout} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT;"
     ))?;
     Ok(connection)
+}
+
+/// Whether the store has passed 1 GiB.
+pub fn is_large(connection: &Connection) -> bool {
+    let pages = connection.pragma_query_value(None, "page_count", |row| row.get::<_, i64>(0));
+    pages.is_ok_and(|pages| pages > (1 << 30) / 4096)
+}
+
+/// A large store's cache holds the inner pages of its trees. In a smaller one most commits walk the whole
+/// cache, so more would be slower.
+pub fn fit_cache(writer: &Connection) -> rusqlite::Result<()> {
+    let kib = if is_large(writer) { 16_000 } else { 3000 };
+    writer.pragma_update(None, "cache_size", -kib)
 }
 
 pub fn reader(path: &Path) -> rusqlite::Result<Connection> {

@@ -13,13 +13,9 @@ use tokio::sync::oneshot;
 use super::checkpoints::Checkpoints;
 use super::recent::Recent;
 use super::statements::{sweep, write_batch};
-use super::unavailable;
+use super::{file, unavailable};
 
 const COMMITS_PER_SYNC: usize = 256;
-/// A transaction with this many commits shows that more are on their way.
-const BUSY: usize = 4;
-const WORTH_A_SYNC: usize = 16;
-const GATHERING: Duration = Duration::from_micros(400);
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 
 type Observers = Arc<RwLock<Vec<Arc<dyn Observer>>>>;
@@ -77,9 +73,10 @@ fn run(
     recent: &Recent,
     observers: &Observers,
 ) {
-    let (mut next_sweep, mut last_size) = (Instant::now(), 0);
+    let mut next_sweep = Instant::now();
     loop {
         if next_sweep <= Instant::now() {
+            let _ = file::fit_cache(&connection);
             let more = sweep(&connection).unwrap_or(false);
             next_sweep = Instant::now() + if more { Duration::from_millis(50) } else { SWEEP_EVERY };
         }
@@ -88,8 +85,7 @@ fn run(
             Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => return,
         };
-        let batch = gather(first, commits, last_size);
-        last_size = batch.len();
+        let batch = Vec::from_iter([first].into_iter().chain(commits.try_iter()).take(COMMITS_PER_SYNC));
         recent.begin(batch.iter().flat_map(|commit| &commit.writes));
         let admitted =
             write_batch(&mut connection, batch.iter().map(|commit| &*commit.writes)).map_err(unavailable);
@@ -108,17 +104,6 @@ fn run(
         }
         checkpoints.after_a_transaction(&connection);
     }
-}
-
-/// A transaction costs much the same for one commit as for ten. So a busy store waits a moment for more.
-fn gather(first: Commit, commits: &Receiver<Commit>, last_size: usize) -> Vec<Commit> {
-    let mut batch = vec![first];
-    batch.extend(commits.try_iter().take(COMMITS_PER_SYNC));
-    if last_size >= BUSY && batch.len() < WORTH_A_SYNC {
-        std::thread::sleep(GATHERING);
-        batch.extend(commits.try_iter().take(COMMITS_PER_SYNC));
-    }
-    batch
 }
 
 fn announce(writes: &[Write], observer: &dyn Observer) {
