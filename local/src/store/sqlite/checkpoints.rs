@@ -73,13 +73,55 @@ impl Drop for Checkpoints {
 
 #[cfg(test)]
 mod tests {
+    use std::io::{Seek, SeekFrom, Write};
+
+    use super::super::file;
     use super::*;
+
+    /// A store that is mostly a hole. With no page count in its header, SQLite goes by the file's length.
+    fn store_of(bytes: u64, path: &Path) -> Connection {
+        drop(file::open(path).unwrap());
+        let mut raw = File::options().write(true).open(path).unwrap();
+        raw.set_len(bytes).unwrap();
+        raw.seek(SeekFrom::Start(28)).unwrap();
+        raw.write_all(&[0; 4]).unwrap();
+        drop(raw);
+        file::open(path).unwrap().0
+    }
+
+    /// Asks each descriptor, since `/proc/locks` skips lines while other locks come and go.
+    fn is_locked(path: &Path) -> bool {
+        let descriptors = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+        let mut of_path = descriptors.filter(|it| it.path().read_link().ok() == path.canonicalize().ok());
+        of_path.any(|it| {
+            let about = std::fs::read_to_string(Path::new("/proc/self/fdinfo").join(it.file_name()));
+            about.is_ok_and(|about| about.contains("POSIX"))
+        })
+    }
+
+    #[test]
+    fn past_a_gibibyte_the_log_grows_twice_as_long_and_the_writer_has_a_larger_cache() {
+        for (bytes, due, kib) in [(1 << 29, [true, true], 3000), (1 << 30, [false, true], 16_000)] {
+            let folder = tempfile::tempdir().unwrap();
+            let writer = store_of(bytes, &folder.path().join("store.db"));
+            writer.execute_batch("CREATE TABLE filler (bytes)").unwrap();
+            let found = due.map(|_| {
+                writer
+                    .execute("INSERT INTO filler VALUES (zeroblob(?1))", [PAGES_PER_CHECKPOINT * 4096])
+                    .unwrap();
+                is_due(&writer)
+            });
+            file::fit_cache(&writer).unwrap();
+            let cache = writer.pragma_query_value(None, "cache_size", |row| row.get::<_, i64>(0)).unwrap();
+            assert_eq!((found, cache), (due, -kib), "{bytes} bytes");
+        }
+    }
 
     #[test]
     fn the_log_is_folded_once_it_is_long_and_starts_over_and_the_file_stays_locked() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store.db");
-        let (writer, _lock) = super::super::file::open(&path).unwrap();
+        let (writer, _lock) = file::open(&path).unwrap();
         writer.execute_batch("CREATE TABLE filler (bytes)").unwrap();
         let mut checkpoints = Checkpoints::new(&path, Arc::new(File::open(&path).unwrap()));
         let mut write_pages = |pages: i64| {
@@ -97,10 +139,10 @@ mod tests {
         let longest = log_size();
         write_pages(PAGES_PER_CHECKPOINT / 2);
         assert_eq!(log_size(), longest);
-        #[cfg(target_os = "linux")]
-        {
-            let inode = std::os::unix::fs::MetadataExt::ino(&path.metadata().unwrap());
-            assert!(std::fs::read_to_string("/proc/locks").unwrap().contains(&format!(":{inode} ")));
+        if cfg!(target_os = "linux") {
+            assert!(is_locked(&path));
+            drop(checkpoints);
+            assert!(!is_locked(&path), "closing any descriptor of a file lets go of its locks");
         }
     }
 }
