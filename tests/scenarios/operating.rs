@@ -64,8 +64,10 @@ fn metrics_count_requests_latencies_verdicts_and_effects() {
     for rule in ["true", "true", "false"] {
         app.operator.create(plan([json!({"method": "assert", "rule": rule})]));
     }
+    app.operator.get("/nowhere").refused(404);
     let metrics = app.observer().get("/metrics").text;
     for line in [
+        r#"countersign_requests_total{route="no_route",status="404"} 1"#,
         r#"countersign_requests_total{route="create_verification",status="201"} 3"#,
         r#"countersign_request_seconds_count{route="create_verification"} 3"#,
         r#"countersign_verdicts_total{outcome="passed"} 2"#,
@@ -76,6 +78,15 @@ fn metrics_count_requests_latencies_verdicts_and_effects() {
         assert!(metrics.lines().any(|it| it == line), "{line} is not in\n{metrics}");
     }
     app.worker("worker").get("/metrics").refused(403);
+}
+
+#[test]
+fn a_request_that_no_route_takes_has_an_id_too() {
+    let app = TestApp::start();
+    let replies = [app.operator.get("/nowhere"), app.operator.request("PATCH", "/verifications").send()];
+    assert_eq!(replies.each_ref().map(|reply| reply.status), [404, 405]);
+    assert_ne!(replies[0].header("x-request-id"), replies[1].header("x-request-id"));
+    assert_eq!(replies.each_ref().map(|reply| reply.header("x-content-type-options")), ["nosniff"; 2]);
 }
 
 #[test]

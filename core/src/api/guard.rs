@@ -1,26 +1,24 @@
-//! What every request passes through: who is calling, whether the route admits them, and the record of it.
+//! What every route's requests pass through: who is calling, and whether the route admits them.
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Instant;
 
 use axum::extract::Request;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use axum::routing::MethodRouter;
-use tracing::Instrument;
 
+use super::record::recorded;
 use super::{Access, Problem, Route, credential};
-use crate::app::{App, fresh_id};
+use crate::app::App;
 use crate::domain::caller::Caller;
 use crate::domain::fields;
 use crate::domain::refusal::Refusal;
 
 struct Guard {
     app: App,
-    name: &'static str,
     access: Access,
     enveloped: bool,
     parameters: Vec<String>,
@@ -29,56 +27,41 @@ struct Guard {
 pub fn guarded(app: &App, route: Route) -> MethodRouter<App> {
     let guard = Arc::new(Guard {
         app: app.clone(),
-        name: route.name,
         access: route.access,
         enveloped: route.enveloped,
         parameters: route.query.iter().map(|parameter| parameter.name.clone()).collect(),
     });
-    route.handler.route_layer(from_fn(move |request, next| guard.clone().serve(request, next)))
+    let serve = move |request, next| recorded(route.name, guard.clone().serve(request, next));
+    route.handler.route_layer(from_fn(serve))
 }
 
 impl Guard {
-    async fn serve(self: Arc<Self>, mut request: Request, next: Next) -> Response {
-        let (started, id) = (Instant::now(), fresh_id());
-        // At the highest level, so that no filter strips the id from a line that it keeps.
-        let span = tracing::error_span!("request", request_id = id, route = self.name);
-        let answer = async {
-            let waits =
-                request.uri().query().is_some_and(|query| query.split('&').any(|it| it.starts_with("wait=")));
-            let Some(_place) = self.app.capacity.admit(waits) else {
-                let detail = "the server has all the requests that it can take; send it again in a moment";
-                return Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", detail).into_response();
-            };
-            // Only this process can have set it: the NATS bridge does, from a command's subject.
-            let known = request.extensions_mut().remove::<Caller>();
-            match self.admit(known, request.headers(), request.uri()).await {
-                Ok(caller) => {
-                    if let Some(caller) = caller {
-                        request.extensions_mut().insert(caller);
-                    }
-                    next.run(request).await
-                }
-                Err(problem) => problem.into_response(),
-            }
-        };
-        let mut response = answer.instrument(span.clone()).await;
-        span.in_scope(
-            || tracing::debug!(status = response.status().as_u16(), elapsed = ?started.elapsed(), "answered"),
-        );
-        if let Some(problem) = response.extensions().get::<Problem>().filter(|_| self.enveloped).cloned() {
-            response = problem.enveloped().into_response();
+    async fn serve(self: Arc<Self>, request: Request, next: Next) -> Response {
+        let response = self.answer(request, next).await;
+        match response.extensions().get::<Problem>().filter(|_| self.enveloped) {
+            Some(problem) => problem.clone().enveloped().into_response(),
+            None => response,
         }
-        let status = response.status().as_str().to_owned();
-        metrics::counter!("countersign_requests_total", "route" => self.name, "status" => status)
-            .increment(1);
-        metrics::histogram!("countersign_request_seconds", "route" => self.name).record(started.elapsed());
-        let headers = response.headers_mut();
-        headers.extend(
-            HeaderValue::try_from(id).map(|id| (header::HeaderName::from_static("x-request-id"), id)),
-        );
-        headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-        headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-        response
+    }
+
+    async fn answer(&self, mut request: Request, next: Next) -> Response {
+        let waits =
+            request.uri().query().is_some_and(|query| query.split('&').any(|it| it.starts_with("wait=")));
+        let Some(_place) = self.app.capacity.admit(waits) else {
+            let detail = "the server has all the requests that it can take; send it again in a moment";
+            return Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", detail).into_response();
+        };
+        // Only this process can have set it: the NATS bridge does, from a command's subject.
+        let known = request.extensions_mut().remove::<Caller>();
+        match self.admit(known, request.headers(), request.uri()).await {
+            Ok(caller) => {
+                if let Some(caller) = caller {
+                    request.extensions_mut().insert(caller);
+                }
+                next.run(request).await
+            }
+            Err(problem) => problem.into_response(),
+        }
     }
 
     async fn admit(

@@ -6,6 +6,7 @@ mod handlers;
 pub mod openapi;
 mod page;
 mod problem;
+mod record;
 mod reply;
 mod route;
 mod table;
@@ -20,12 +21,16 @@ pub use table::routes;
 
 use crate::app::App;
 use crate::domain::refusal::{Kind, Refusal};
+use record::recorded;
 
 /// Serves `routes`: all of [`routes`] on a local server, and one in a Lambda function.
 pub fn router(app: App, routes: Vec<Route>) -> Router {
     let guarded = |router: Router<App>, route: Route| router.route(route.path, guard::guarded(&app, route));
     let router = routes.into_iter().fold(Router::new(), guarded);
-    router.fallback(no_route).method_not_allowed_fallback(wrong_method).with_state(app)
+    router
+        .fallback(|uri| recorded("no_route", no_route(uri)))
+        .method_not_allowed_fallback(|method, uri| recorded("wrong_method", wrong_method(method, uri)))
+        .with_state(app)
 }
 
 async fn no_route(uri: Uri) -> Problem {
