@@ -67,11 +67,16 @@ async fn preconditions_guard_every_kind_of_write(store: &dyn Store) {
     for (key, expect) in [(&held.key, Expect::Absent), (&held.key, wrong), (&absent, right)] {
         let put = Record::of_text(key.clone(), "2".into()).put_if(expect);
         for refused in [put, Write::Delete(key.clone(), expect), Write::Check(key.clone(), expect)] {
-            for writes in [vec![refused.clone()], vec![bystander.clone().put(), refused.clone()]] {
+            let beside = bystander.clone().put();
+            for writes in
+                [vec![refused.clone()], vec![beside.clone(), refused.clone()], vec![refused.clone(), beside]]
+            {
                 assert_eq!(store.commit(writes).await, Err(StoreError::Conflict), "{refused:?}");
             }
         }
     }
+    let sound_first = vec![record(&name, "held", "2").put_if(right), Write::Check(absent.clone(), right)];
+    assert_eq!(store.commit(sound_first).await, Err(StoreError::Conflict));
     assert_eq!(get(store, &bystander.key).await, None, "a refused commit writes nothing");
     let checks = [Write::Check(held.key.clone(), right), Write::Check(absent.clone(), Expect::Absent)];
     commit(store, checks.into_iter().chain([bystander.clone().put()]).collect()).await;
