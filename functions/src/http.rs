@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use aws_lambda_events::apigw::{ApiGatewayV2httpRequest, ApiGatewayV2httpResponse};
 use axum::Router;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use countersign_core::api::{self, Problem};
 use countersign_core::app::store::StoreError;
 use countersign_core::app::{App, Error};
@@ -73,7 +73,7 @@ pub async fn answer(
     let late = || Problem::from(Error::Store(StoreError::Unavailable("the request ran out of time".into())));
     match tokio::time::timeout(time_limit, router.oneshot(request)).await {
         Ok(response) => reply(response?).await,
-        Err(_) => reply(late().into_response()).await,
+        Err(_) => reply(api::recorded("out_of_time", async { late() }).await).await,
     }
 }
 

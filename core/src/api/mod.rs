@@ -21,7 +21,7 @@ pub use table::routes;
 
 use crate::app::App;
 use crate::domain::refusal::{Kind, Refusal};
-use record::recorded;
+pub use record::recorded;
 
 /// Serves `routes`: all of [`routes`] on a local server, and one in a Lambda function.
 pub fn router(app: App, routes: Vec<Route>) -> Router {

@@ -66,6 +66,7 @@ async fn a_request_that_outlasts_its_function_gets_a_problem_document() {
     let reply = json!(http::answer(stalled, event, std::time::Duration::ZERO).await.unwrap());
     let (status, problem) = status_and_body(&reply);
     assert_eq!((status, &problem["code"]), (503, &json!("store_unavailable")));
+    assert!(reply["headers"]["x-request-id"].is_string(), "{reply}");
 }
 
 #[tokio::test]
