@@ -60,7 +60,15 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         runtime.worker_threads(cores.max(SERVER_THREADS));
     }
-    runtime.enable_all().build()?.block_on(command.run())
+    let runtime = runtime.enable_all().build()?;
+    let uses_mongodb = matches!(&command, Command::Serve(options) if store::is_mongodb(&options.store));
+    let outcome = runtime.block_on(command.run());
+    if uses_mongodb {
+        // Dropping a runtime ends its tasks in any order, and the driver's panic if they outlive their pool's.
+        // They end with the process instead. SQLite needs the drop, which closes its file.
+        std::mem::forget(runtime);
+    }
+    outcome
 }
 
 fn main() -> ExitCode {

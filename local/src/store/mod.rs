@@ -10,10 +10,14 @@ use std::sync::Arc;
 use countersign_core::app::store::Store;
 pub use sqlite::copy;
 
+pub fn is_mongodb(location: &str) -> bool {
+    let scheme = location.split_once(':').map(|(scheme, _)| scheme.trim().to_lowercase());
+    matches!(scheme.as_deref(), Some("mongodb" | "mongodb+srv"))
+}
+
 /// Opens the store that `--store` names, and says what it is in words that hold no password.
 pub async fn open(location: &str) -> anyhow::Result<(Arc<dyn Store>, String)> {
-    let scheme = location.split_once(':').map(|(scheme, _)| scheme.trim().to_lowercase());
-    if matches!(scheme.as_deref(), Some("mongodb" | "mongodb+srv")) {
+    if is_mongodb(location) {
         let (store, location) = mongo::Mongo::open(location.trim()).await?;
         return Ok((Arc::new(store), location));
     }

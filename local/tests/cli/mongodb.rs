@@ -1,7 +1,9 @@
 //! `serve --store mongodb://...` when MongoDB is not as it should be. Each test has a mongod of its own.
 
+use std::collections::HashSet;
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 
 use countersign_tests::{Client, Launch, Server, announce_skip, block_on, eventually, json};
 use mongodb::bson::{Document, doc};
@@ -149,4 +151,37 @@ fn an_outage_gives_503_and_afterwards_nothing_is_lost_and_subscribers_hear_on() 
         (client.submit(&verification, answer.clone()).status == 200).then_some(())
     });
     watch.end().exits(0);
+}
+
+/// The driver has tasks under way at each stop. They race with the exit, so one stop would seldom show a fault.
+#[test]
+fn a_server_stopped_in_the_midst_of_writes_exits_cleanly_and_keeps_them() {
+    let Some(mongod) = Mongod::start(&["--replSet", "rs0"]) else { return };
+    let (_witness, witness) = serve(&mongod);
+    let acknowledged = Mutex::new(HashSet::new());
+    let count = || acknowledged.lock().unwrap().len();
+    for _ in 0..10 {
+        let server = launch(&mongod.uri()).start();
+        let client = Client::open(&server.urls[0]);
+        let before = count();
+        let exit = std::thread::scope(|scope| {
+            // Dropped in the scope, so that the writers end if the test fails.
+            let mut server = server;
+            for _ in 0..4 {
+                scope.spawn(|| {
+                    while let Ok(reply) = client.request("POST", "/verifications").json(&json!({})).try_send()
+                    {
+                        if reply.status != 503 {
+                            acknowledged.lock().unwrap().insert(reply.created()["verification_id"].clone());
+                        }
+                    }
+                });
+            }
+            eventually("some writes", || (count() > before + 4).then_some(()));
+            server.stop("TERM")
+        });
+        assert!(exit.code == Some(0) && !exit.stderr.contains("panicked"), "{exit:?}");
+    }
+    let stored = witness.list("/verifications").into_iter().map(|it| it["verification_id"].clone()).collect();
+    assert!(acknowledged.into_inner().unwrap().is_subset(&stored));
 }
