@@ -6,12 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 
-use super::sheet::{self, Column, Row};
+use super::columns::{Column, Flags};
+use super::sheet::{self, Row};
 use crate::terminal::{self, shortened};
-
-const ITEM: Column = &["item", "itemid", "task", "taskid", "id"];
-const VERIFIER: Column = &["verifier", "verifierid", "worker", "workerid", "annotator", "rater", "judge"];
-const LABEL: Column = &["label", "answer", "vote", "verdict", "pass", "truth"];
 
 /// Spreadsheets write a boolean in the language of their menus.
 const PASS: &[&str] = &["pass", "passed", "true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero"];
@@ -38,9 +35,16 @@ pub struct Answer {
 }
 
 impl History {
-    pub fn read(votes: &Path, audits: Option<&Path>, truth: Option<&Path>) -> anyhow::Result<Self> {
+    pub fn read(
+        votes: &Path,
+        audits: Option<&Path>,
+        truth: Option<&Path>,
+        flags: &Flags,
+    ) -> anyhow::Result<Self> {
         let (mut items, mut numbers, mut verifiers) = (Vec::new(), HashMap::new(), HashMap::new());
-        let rows = sheet::read(votes, [ITEM, VERIFIER, LABEL])?;
+        let [item, verifier, label] = flags.columns();
+        let rows = sheet::read(votes, [&item, &verifier, &label])?;
+        let known = [item.elsewhere(), label.elsewhere()];
         let answers = labelled(votes, &rows, |[item, verifier, _]| [item, verifier])?;
         if answers.is_empty() {
             bail!("{} has no answers under its header", votes.display());
@@ -55,10 +59,10 @@ impl History {
                 .answers
                 .push(Answer { verifier: *verifiers.entry(verifier).or_insert(newcomer), label });
         }
-        for (number, label) in known_labels(audits, &numbers)? {
+        for (number, label) in known_labels(audits, &known, &numbers)? {
             items[number].audit = Some(label);
         }
-        for (number, label) in known_labels(truth, &numbers)? {
+        for (number, label) in known_labels(truth, &known, &numbers)? {
             items[number].truth = Some(label);
         }
         Ok(Self { items, verifiers: verifiers.len() })
@@ -76,10 +80,11 @@ impl Item {
 /// The labels in a file of `item,label`, by the numbers of their items.
 fn known_labels(
     path: Option<&Path>,
+    columns: &[Column; 2],
     numbers: &HashMap<&String, usize>,
 ) -> anyhow::Result<Vec<(usize, bool)>> {
     let Some(path) = path else { return Ok(Vec::new()) };
-    let rows = sheet::read(path, [ITEM, LABEL])?;
+    let rows = sheet::read(path, columns.each_ref())?;
     let labels = labelled(path, &rows, |[item, _]| [item])?;
     let known: Vec<_> =
         labels.iter().filter_map(|([item], label)| Some((*numbers.get(item)?, *label))).collect();
@@ -113,8 +118,8 @@ where
             blank.push(line);
             continue;
         }
-        if let Some((_, column)) = names.iter().zip([ITEM, VERIFIER]).find(|(name, _)| name.is_empty()) {
-            bail!("{}: the {} is empty; fill it in on every row", place(), column[0]);
+        if let Some((_, column)) = names.iter().zip(["item", "verifier"]).find(|(name, _)| name.is_empty()) {
+            bail!("{}: the {column} is empty; fill it in on every row", place());
         }
         let label = parse_label(text).with_context(place)?;
         match seen.insert(names, (line, label)) {

@@ -1,5 +1,6 @@
 //! `countersign replay`: what adaptive panels would have made of labels that a team already has.
 
+mod columns;
 mod history;
 mod sheet;
 mod stages;
@@ -26,6 +27,8 @@ pub struct Options {
     /// True labels (item, label) to score against. Nothing is learned from them
     #[arg(long, value_name = "TRUTH.csv")]
     truth: Option<PathBuf>,
+    #[command(flatten)]
+    columns: columns::Flags,
     /// Shuffle the items with this seed [default: the order of the file]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -65,7 +68,8 @@ fn probability(text: &str) -> Result<f64, &'static str> {
 impl Options {
     pub fn run(self) -> anyhow::Result<()> {
         self.check_inputs_are_kept()?;
-        let history = History::read(&self.votes, self.audits.as_deref(), self.truth.as_deref())?;
+        let history =
+            History::read(&self.votes, self.audits.as_deref(), self.truth.as_deref(), &self.columns)?;
         let verdicts = stages::replay(&history, self.confidence, self.seed);
         if let Some(path) = &self.out {
             write_verdicts(path, &history.items, &verdicts)?;

@@ -1,10 +1,12 @@
 //! CSV as spreadsheets save it: any usual delimiter, encoding and line ending, and a title above the header.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use anyhow::{Context, bail};
 use unicode_normalization::UnicodeNormalization;
 
+use super::columns::{self, Column};
 use crate::terminal::shortened;
 use crate::text_file;
 
@@ -12,37 +14,32 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How far down the header may be.
 const HEADER_ROWS: usize = 30;
 
-/// The headings that a column may have, the best first, in lowercase and without punctuation.
-pub type Column = &'static [&'static str];
-
 /// The cells of the columns that were asked for, trimmed.
 pub struct Row<const CELLS: usize> {
     pub line: usize,
     pub cells: [String; CELLS],
 }
 
-pub fn read<const CELLS: usize>(path: &Path, columns: [Column; CELLS]) -> anyhow::Result<Vec<Row<CELLS>>> {
+pub fn read<const CELLS: usize>(path: &Path, columns: [&Column; CELLS]) -> anyhow::Result<Vec<Row<CELLS>>> {
     let (text, name) = (text_of(path)?, path.display());
-    let mut lines = DELIMITERS.map(|delimiter| records(&text, delimiter));
-    let found = lines.iter_mut().find_map(|records| {
-        let places = |(line, cells): (usize, Vec<String>)| Some((line, locate(&cells, columns)?, cells));
-        Some((records.by_ref().take(HEADER_ROWS).find_map(places)?, records))
-    });
-    let Some(((header_line, places, header), records)) = found else {
-        let wanted = columns.map(|column| column[0]).join(",");
-        let first = (1..).zip(text.lines()).find(|(_, line)| !line.trim().is_empty());
-        let (line, first) =
-            first.with_context(|| format!("{name} is empty; it needs the columns {wanted}"))?;
+    let wanted = columns.map(Column::name).join(",");
+    // The header is the first row with the most of the columns, and then the most cells.
+    let rows =
+        DELIMITERS.into_iter().flat_map(|it| records(&text, it).take(HEADER_ROWS).map(move |row| (it, row)));
+    let (delimiter, (header_line, header)) = rows
+        .min_by_key(|(_, (line, cells))| {
+            (columns.iter().filter(|it| !it.is_in(cells)).count(), *line, Reverse(cells.len()))
+        })
+        .with_context(|| format!("{name} is empty; it needs the columns {wanted}"))?;
+    if let Some(missing) = columns.iter().find(|column| !column.is_in(&header)) {
         bail!(
-            "{name}, line {line}: expected a header with the columns {wanted}, and found {:?}",
-            shortened(first, 80)
+            "{name}, line {header_line}: expected a header with the columns {wanted}, and found {:?}; {}",
+            shortened(&header.join(","), 80),
+            missing.remedy()
         );
-    };
-    for place in places {
-        if header.iter().filter(|it| heading(it) == heading(&header[place])).count() > 1 {
-            bail!("{name}, line {header_line}: two columns are named {:?}; keep one", header[place]);
-        }
     }
+    let places = columns::locate(&header, columns).with_context(|| format!("{name}, line {header_line}"))?;
+    let records = records(&text, delimiter).skip_while(|(line, _)| *line <= header_line);
 
     let mut rows = Vec::new();
     // Files that were joined repeat their header.
@@ -102,15 +99,4 @@ fn trimmed(cell: &str) -> String {
         cell.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\u{feff}' | '\u{200b}'));
     let quoted = bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     quoted.filter(|_| cell.starts_with(' ')).unwrap_or(bare).into()
-}
-
-fn heading(cell: &str) -> String {
-    cell.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// Where each column is, if this row is the header.
-fn locate<const CELLS: usize>(cells: &[String], columns: [Column; CELLS]) -> Option<[usize; CELLS]> {
-    let headings: Vec<String> = cells.iter().map(|cell| heading(cell)).collect();
-    let place = |column: &Column| column.iter().find_map(|name| headings.iter().position(|it| it == name));
-    columns.iter().map(place).collect::<Option<Vec<_>>>()?.try_into().ok()
 }

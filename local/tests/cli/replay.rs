@@ -126,3 +126,27 @@ fn what_it_cannot_read_is_named_by_line_and_cause() {
     shell.run(&["replay", "votes.csv", "--out", "./votes.csv"]).exits(2).noting("overwrite");
     assert_eq!(shell.read("votes.csv"), VOTES);
 }
+
+#[test]
+fn it_asks_which_column_is_meant_and_flags_say() {
+    let shell = Shell::new();
+    let replay = |flags: &[&str]| shell.run(&[&["replay", "votes.csv", "--json"], flags].concat());
+    shell.write("votes.csv", "id,traceId,verifier,label\n1,a,ann,1\n2,a,bob,1\n3,b,ann,0\n4,b,bob,0\n");
+    replay(&[]).exits(2).noting(r#"which column is the item, "id" or "traceId"? Say with --item-column"#);
+    assert_eq!(replay(&["--item-column", "traceId"]).exits(0).json()["items"], 2);
+    assert_eq!(replay(&["--item-column", "id"]).exits(0).json()["items"], 4);
+    replay(&["--item-column", "span"]).exits(2).noting(r#"no column "span""#);
+    replay(&["--item-column", "label"]).exits(2).noting("two of the columns");
+
+    shell
+        .write("votes.csv", "Scores\ntrace;who;score\na;ann;1\na;bob;1\n")
+        .write("truth.csv", "item,label\na,1");
+    let flags = ["--item-column", "trace", "--verifier-column", "who", "--label-column", "score"];
+    replay(&flags[..2]).exits(2).noting("line 2").noting("the verifier column is missing");
+    replay(&flags[..4]).exits(2).noting("the label column is missing");
+    assert_eq!(replay(&[&flags[..], &["--truth", "truth.csv"]].concat()).exits(0).json()["accuracy"], 1.0);
+
+    shell.write("votes.csv", "id,worker_id,answer,verdict\na,ann,1,0\n");
+    replay(&[]).exits(2).noting(r#"which column is the label, "answer" or "verdict"?"#);
+    assert_eq!(replay(&["--label-column", "verdict"]).exits(0).json()["items"], 1);
+}
