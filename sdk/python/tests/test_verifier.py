@@ -94,6 +94,8 @@ def test_only_a_real_boolean_is_an_answer(server):
     assert [seats(result.document)[0]["answer"] for result in results] == [answer for _, answer in cases]
     assert results[-1].status == "inconclusive"
     assert "ZeroDivisionError" in results[-1].feedback
+    assert "division by zero" not in str(results[-1].document), "a message may hold the verifier's secrets"
+    assert "return a bool" in results[-7].feedback
 
 
 def test_a_decline_hands_the_job_to_another(server):

@@ -1,7 +1,9 @@
 """Following verifications over the WebSocket, with both clients."""
 
 import json
+import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from plans import PASS, asking
@@ -73,10 +75,10 @@ def test_a_server_that_never_answered_is_an_error(connect, server):
 def test_a_gateway_elsewhere_that_repeats_and_reorders(connect, server):
     handshakes = []
 
-    def gateway(socket):
-        handshakes.append((socket.request.path, socket.request.headers["Authorization"]))
+    def gateway(peer):
+        handshakes.append((peer.request.path, peer.request.headers["Authorization"]))
         for version in [2, 2, 1, 4, 3, 5]:
-            socket.send(json.dumps({"verification_id": "a", "version": version, "status": "pending"}))
+            peer.send(json.dumps({"verification_id": "a", "version": version, "status": "pending"}))
 
     with serve(gateway, "127.0.0.1", 0) as stand_in:
         threading.Thread(target=stand_in.serve_forever, daemon=True).start()
@@ -85,3 +87,17 @@ def test_a_gateway_elsewhere_that_repeats_and_reorders(connect, server):
         updates = client.create_waiter("a/b", subject_id="me").get_results(PATIENCE)
         assert [next(updates)["version"] for _ in range(3)] == [2, 4, 5]
     assert handshakes == [("/stage?subject_id=me&task_id=a%2Fb", "Bearer a-key")]
+
+
+def test_a_client_of_an_https_url_sends_no_key_in_the_clear(connect):
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        info = reply_with(200, json={"websocket_url": f"ws://{address}/ws"})
+        client = connect(f"https://{address}", "a-key", retries=0, transport=Wiretap(info))
+        waiting = pool.submit(lambda: next(client.create_waiter("task").get_results(PATIENCE)))
+        listener.settimeout(PATIENCE)
+        with listener.accept()[0] as connection:
+            first = connection.recv(4096)
+        listener.close()
+        assert isinstance(waiting.exception(), Unreachable)
+    assert first.startswith(b"\x16\x03"), "a TLS handshake"

@@ -61,6 +61,9 @@ function write(value: unknown, path: string, sortKeys: boolean, parents: Set<obj
 }
 
 function writeObject(value: object, path: string, sortKeys: boolean, parents: Set<object>): string {
+  if (value instanceof Date && Number.isNaN(value.getTime())) {
+    throw unwritable(path, "Date that is not valid");
+  }
   if ("toJSON" in value && typeof value.toJSON === "function") {
     return write(value.toJSON(), path, sortKeys, parents);
   }
@@ -71,6 +74,10 @@ function writeObject(value: object, path: string, sortKeys: boolean, parents: Se
   if (kind !== "Object") {
     throw unwritable(path, kind);
   }
+  const getter = inheritedGetter(value);
+  if (getter !== undefined) {
+    throw unwritable(path ? `${path}.${getter}` : getter, "getter of a class");
+  }
   const fields = Object.entries(value).filter(([, field]) => field !== undefined);
   if (sortKeys) {
     fields.sort(([left], [right]) => byCodePoint(left, right));
@@ -80,6 +87,16 @@ function writeObject(value: object, path: string, sortKeys: boolean, parents: Se
       `${JSON.stringify(key)}:${write(field, path ? `${path}.${key}` : key, sortKeys, parents)}`,
   );
   return `{${members.join(",")}}`;
+}
+
+/** JSON leaves these out, so the check would not see a field that the caller goes on to use. */
+function inheritedGetter(value: object): string | undefined {
+  const parent: object | null = Object.getPrototypeOf(value);
+  if (parent === null || Object.getPrototypeOf(parent) === null) {
+    return undefined;
+  }
+  const getter = Object.entries(Object.getOwnPropertyDescriptors(parent)).find(([, it]) => it.get);
+  return getter?.[0] ?? inheritedGetter(parent);
 }
 
 /** Strings compare by UTF-16 unit, which would put an emoji before U+FF5E. */

@@ -100,7 +100,13 @@ test("workDigest agrees with the server", async () => {
 test("what JSON would silently change is refused, by its path", async () => {
   const loop: unknown[] = [];
   loop.push(loop);
-  for (const value of [Number.NaN, Infinity, new Map(), new Uint8Array(1), () => 1, [undefined], loop]) {
+  class Refund {
+    get amount() {
+      return 9000;
+    }
+  }
+  const objects = [new Map(), new Uint8Array(1), new Date("nope"), new (class extends Refund {})(), loop];
+  for (const value of [Number.NaN, Infinity, () => 1, [undefined], ...objects]) {
     await assert.rejects(
       operator.createVerification({ work: { value } }),
       /^TypeError: work\.value.*: JSON has no/,

@@ -45,6 +45,9 @@ class _Subscription:
         """How to connect. Pings find a dead connection, and keep a gateway from closing an idle one."""
         info = yield from self._endpoint._call("GET", "/info", deadline=deadline)
         url = info["websocket_url"]
+        # Behind a proxy that ends TLS, the server may not know that the key must not go in the clear.
+        if self._endpoint.url.lower().startswith("https:") and url.startswith("ws:"):
+            url = "wss:" + url.removeprefix("ws:")
         return {
             "uri": f"{url}?{self._query}" if self._query else url,
             "additional_headers": self._endpoint._authorization,

@@ -60,6 +60,10 @@ class Report:
         return next((truth for truth in (True, False) if said and all(it is truth for it in said)), None)
 
 
+class _BadAnswer(Exception):
+    """The check returned something that cannot be sent."""
+
+
 async def examine(check: Check, document: Document) -> Report | None:
     """What `check` makes of the document, or None if it declines."""
     if document.get("partial"):
@@ -68,13 +72,15 @@ async def examine(check: Check, document: Document) -> Report | None:
         said = await call(check, document.get("input"), document.get("work"), document.get("criteria"))
         report = _report_of(said)
         if len(exact_json.encode(report.data)) > _RESULT_BYTES:
-            raise ValueError(f"the answer is over {_RESULT_BYTES} bytes; return less")
+            raise _BadAnswer(f"the answer is over {_RESULT_BYTES} bytes; return less")
     except Decline:
         return None
     # A command-line tool's code that a check calls may well exit.
     except (Exception, SystemExit) as error:
         log.exception("could not check verification %s", document["verification_id"])
-        return Report.could_not_check(f"{type(error).__name__}: {error}")
+        # The author reads this, and a library's message may quote a URL or a password.
+        raised = f"the check raised {type(error).__name__}; the verifier's log has the details"
+        return Report.could_not_check(str(error) if isinstance(error, _BadAnswer) else raised)
     return report
 
 
@@ -106,10 +112,10 @@ def _report_of(said: object) -> Report:
     elif isinstance(said, tuple) and len(said) == 2:
         said = Answer(*said)
     if not isinstance(said, Answer):
-        raise TypeError(
+        raise _BadAnswer(
             f"the check returned {type(said).__name__}; return a bool, (bool, reason), an Answer or a dict"
         )
     if not isinstance(said.passed, bool | None) or not isinstance(said.reason, str | None):
-        raise TypeError("an answer is True, False or None, and its reason is a string; convert them")
+        raise _BadAnswer("an answer is True, False or None, and its reason is a string; convert them")
     result = {"pass": said.passed, "reason": said.reason}
     return Report("completed", {key: it for key, it in result.items() if it is not None}, dict(said.output))
