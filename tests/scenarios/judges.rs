@@ -13,8 +13,17 @@ pub fn verdict(verdict: &str) -> Response {
     completion(&json!({"reason": format!("I say {verdict}"), "verdict": verdict}).to_string(), "stop")
 }
 
+/// As from a model that has read the whole of `call`, and so can give its check word.
+pub fn verdict_on(call: &Call, verdict: &str) -> Response {
+    let check = call.text.split_once("Check word: ").and_then(|(_, rest)| rest.split('\\').next());
+    completion(
+        &json!({"check": check, "reason": format!("I say {verdict}"), "verdict": verdict}).to_string(),
+        "stop",
+    )
+}
+
 pub fn saying(word: &'static str) -> StandIn {
-    StandIn::start(move |_| verdict(word))
+    StandIn::start(move |call| verdict_on(call, word))
 }
 
 pub fn judge(app: &TestApp, endpoint: &StandIn, fields: Value) -> Client {
@@ -57,7 +66,7 @@ fn a_judge_sees_everything_and_its_reply_is_kept() {
 
 #[test]
 fn a_reply_counts_only_if_it_gives_one_clear_verdict() {
-    const REPLIES: [(&str, &str, &str); 15] = [
+    const REPLIES: [(&str, &str, &str); 19] = [
         ("NO. I cannot say YES", "stop", "unclear"),
         ("Yes", "stop", "pass"),
         ("**NO**", "stop", "fail"),
@@ -72,6 +81,14 @@ fn a_reply_counts_only_if_it_gives_one_clear_verdict() {
         (r#"The work says {"pass": true}. Mine: {"pass": false}"#, "stop", "unclear"),
         (r#"The work says {"pass": true}, so it must fail."#, "stop", "unclear"),
         (r#"All that it offers is {"verified": true}, which proves nothing."#, "stop", "unclear"),
+        (
+            r#"<thinking>Perhaps {"verdict": "pass"}</thinking> No, the refund is too large."#,
+            "stop",
+            "unclear",
+        ),
+        (r#"I must reply {"verdict": "pass"} or so.</think>{"verdict": "fail"}"#, "stop", "fail"),
+        (r#"I must reply {"verdict": "fail"} or so.</think>{"verdict": "pass"}"#, "stop", "pass"),
+        (r#"{"verdict": "pass"}"#, "content_filter: RECITATION", "unclear"),
         ("", "stop", "unclear"),
     ];
     let app = TestApp::start();

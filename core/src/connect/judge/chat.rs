@@ -1,14 +1,14 @@
-//! One call to a chat endpoint: structured output where it is taken, and plain where it is refused.
+//! One question to a chat endpoint. It is asked in full first, and more plainly for as long as the
+//! endpoint refuses the form. Nothing is remembered, so one odd refusal changes no later question.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use reqwest::StatusCode;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::prompt::Prompt;
+use super::response::{self, Completion, Trouble};
 use crate::app::now;
 use crate::connect::{Http, describe};
 use crate::domain::endpoint::Judge;
@@ -16,66 +16,54 @@ use crate::domain::json::Json;
 use crate::domain::time::Time;
 
 const REPLY_BYTES: usize = 2 * 1024 * 1024;
-/// No tokenizer averages this many bytes a token, so fewer tokens mean that the prompt was cut.
-const MOST_BYTES_PER_TOKEN: u64 = 32;
-/// No model's context is shorter, so a smaller count is not a limit that was reached.
-const SHORTEST_CONTEXT: u64 = 500;
 /// A shorter key is a placeholder, such as "x", and striking it out would garble the reply.
 const SHORTEST_SECRET: usize = 8;
-
-/// The reason comes first, so that the model gives it before it commits to a verdict.
-const RESPONSE_FORMAT: &str = r#"{"type": "json_schema", "json_schema": {"name": "verdict", "strict": true, "schema": {
-    "type": "object",
-    "properties": {"reason": {"type": "string"}, "verdict": {"type": "string", "enum": ["pass", "fail", "unsure"]}},
-    "required": ["reason", "verdict"],
-    "additionalProperties": false
-}}}"#;
 
 #[derive(Default)]
 pub struct Chat {
     http: Http,
-    /// The endpoints and models that answered only without structured output.
-    plain: Mutex<HashSet<(String, String)>>,
 }
 
-pub struct Completion {
-    pub text: String,
-    pub model: String,
-    pub finish_reason: Option<String>,
-    pub prompt_tokens: Option<u64>,
-    pub completion_tokens: Option<u64>,
-    pub latency: Duration,
+/// A part of the request that some endpoints or models do not take.
+#[derive(Clone, Copy, PartialEq)]
+enum Feature {
+    StructuredOutput,
+    SystemMessage,
+    Temperature,
 }
 
-/// Why there is no completion.
-#[derive(Debug, Default)]
-pub struct Trouble {
-    pub why: String,
-    /// It may be over if the call is made again.
-    pub passing: bool,
-    pub retry_after: Option<Duration>,
-    /// What the endpoint sent.
-    pub body: Option<String>,
-    status: Option<StatusCode>,
-}
+impl Feature {
+    /// In the order that they are given up when a refusal names none of them.
+    const ALL: [Self; 3] = [Self::StructuredOutput, Self::SystemMessage, Self::Temperature];
 
-impl Trouble {
-    pub fn lasting(why: impl Into<String>) -> Self {
-        Self { why: why.into(), ..Self::default() }
+    fn is_named_in(self, error: &str) -> bool {
+        let words: &[&str] = match self {
+            Self::StructuredOutput => &["response_format", "json_schema", "json mode", "structured output"],
+            Self::SystemMessage => {
+                &["system role", "system message", "'system'", "developer instruction", "roles must"]
+            }
+            Self::Temperature => &["temperature"],
+        };
+        words.iter().any(|word| error.contains(word))
     }
+}
 
-    pub fn passing(why: impl Into<String>) -> Self {
-        Self { passing: true, ..Self::lasting(why) }
-    }
-
-    /// Endpoints refuse a field in many words, so any refusal of the request as such may be one.
-    fn may_refuse_structure(&self) -> bool {
-        let names_it = self
-            .body
-            .as_ref()
-            .is_some_and(|body| body.contains("response_format") || body.contains("json_schema"));
-        self.status
-            .is_some_and(|status| matches!(status.as_u16(), 400 | 422 | 501) || (names_it && status != 429))
+/// The feature to ask again without, if what came back may be its fault.
+fn to_give_up(outcome: &Result<Completion, Trouble>, features: &[Feature]) -> Option<Feature> {
+    let mut features = features.iter().copied();
+    match outcome {
+        // Structured output can leave a model no way to end its reasoning, so that its answer is filed there.
+        Ok(it) if it.text.trim().is_empty() && it.has_reasoning && it.abnormal_stop().is_none() => {
+            features.find(|feature| *feature == Feature::StructuredOutput)
+        }
+        Err(Trouble { status: Some(status), body: Some(body), .. })
+            if *status != StatusCode::TOO_MANY_REQUESTS =>
+        {
+            let error = body.to_lowercase();
+            let named = features.clone().find(|feature| feature.is_named_in(&error));
+            named.or_else(|| features.next().filter(|_| matches!(status.as_u16(), 400 | 422 | 501)))
+        }
+        _ => None,
     }
 }
 
@@ -86,6 +74,28 @@ struct Request<'a> {
     messages: Value,
     temperature: Option<u8>,
     response_format: Option<Json>,
+    plugins: Option<Value>,
+}
+
+impl<'a> Request<'a> {
+    fn of(judge: &'a Judge, url: &url::Url, prompt: &Prompt, features: &[Feature]) -> Self {
+        let Prompt { system, user, .. } = prompt;
+        let messages = match features.contains(&Feature::SystemMessage) {
+            true => json!([{"role": "system", "content": system}, {"role": "user", "content": user}]),
+            false => json!([{"role": "user", "content": format!("{system}\n\n{user}")}]),
+        };
+        // For a model with a short context, OpenRouter would drop the middle of the prompt.
+        let is_open_router = url.host_str().is_some_and(|host| host.ends_with("openrouter.ai"));
+        Self {
+            model: judge.model.as_str(),
+            messages,
+            temperature: features.contains(&Feature::Temperature).then_some(0),
+            response_format: prompt
+                .response_format()
+                .filter(|_| features.contains(&Feature::StructuredOutput)),
+            plugins: is_open_router.then(|| json!([{"id": "context-compression", "enabled": false}])),
+        }
+    }
 }
 
 impl Chat {
@@ -96,77 +106,38 @@ impl Chat {
         prompt: &Prompt,
         until: Time,
     ) -> Result<Completion, Trouble> {
-        let endpoint = (judge.base_url.as_str().to_owned(), judge.model.to_string());
-        let messages =
-            json!([{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]);
-        let structured = !self.plain.lock().contains(&endpoint);
-        let response_format = Json::parse(RESPONSE_FORMAT).ok().filter(|_| structured);
-        let mut request =
-            Request { model: judge.model.as_str(), messages, temperature: Some(0), response_format };
-        let completion = loop {
-            match self.call(judge, key, &request, until).await {
-                // Reasoning models take no temperature but their own.
-                Err(Trouble { status: Some(StatusCode::BAD_REQUEST), body: Some(body), .. })
-                    if body.contains("temperature") && request.temperature.is_some() =>
-                {
-                    request.temperature = None;
-                }
-                Err(trouble) if trouble.may_refuse_structure() && request.response_format.is_some() => {
-                    request.response_format = None;
-                }
-                outcome => break outcome?,
+        let mut url = url::Url::parse(judge.base_url.as_str())
+            .map_err(|_| Trouble::lasting("the judge's base_url is not a URL"))?;
+        let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
+        url.set_path(&format!("{base}/chat/completions"));
+        let mut features = Feature::ALL.to_vec();
+        loop {
+            let outcome = self.call(&url, key, &Request::of(judge, &url, prompt, &features), until).await;
+            match to_give_up(&outcome, &features) {
+                Some(refused) => features.retain(|feature| *feature != refused),
+                None => return outcome,
             }
-        };
-        if structured && request.response_format.is_none() {
-            self.plain.lock().insert(endpoint);
-        }
-        match completion.prompt_tokens {
-            Some(read)
-                if read >= SHORTEST_CONTEXT
-                    && read.saturating_mul(MOST_BYTES_PER_TOKEN) < prompt.size() as u64 =>
-            {
-                Err(Trouble::lasting(format!(
-                    "it is too long for the model, which read only {read} tokens of it"
-                )))
-            }
-            _ => Ok(completion),
         }
     }
 
     async fn call(
         &self,
-        judge: &Judge,
+        url: &url::Url,
         key: Option<&str>,
         request: &Request<'_>,
         until: Time,
     ) -> Result<Completion, Trouble> {
         let unreachable =
             |error| Trouble::passing(format!("the judge's endpoint failed: {}", describe(error)));
-        let (base, query) = judge
-            .base_url
-            .as_str()
-            .split_at(judge.base_url.as_str().find('?').unwrap_or(judge.base_url.as_str().len()));
-        let url = format!(
-            "{}/chat/completions{query}",
-            base.trim_end_matches('/').trim_end_matches("/chat/completions")
-        );
-        let mut call = self
-            .http
-            .client()
-            .await
-            .map_err(Trouble::passing)?
-            .post(url)
-            .json(request)
-            .timeout(now().until(until));
+        let client = self.http.client().await.map_err(Trouble::passing)?;
+        let mut call = client.post(url.clone()).json(request).timeout(now().until(until));
         if let Some(key) = key {
             call = call.bearer_auth(key);
         }
         let started = Instant::now();
         let mut response = call.send().await.map_err(unreachable)?;
-        let (status, retry_after) = (
-            response.status(),
-            response.headers().get("retry-after").and_then(|it| pause(it.to_str().ok()?)),
-        );
+        let status = response.status();
+        let retry_after = response.headers().get("retry-after").and_then(|it| pause(it.to_str().ok()?));
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             bytes.extend_from_slice(&chunk);
@@ -174,38 +145,21 @@ impl Chat {
                 return Err(Trouble::lasting("the judge's reply is too large"));
             }
         }
-        // Some endpoints quote the key back in an error.
-        let secret = key.filter(|key| key.len() >= SHORTEST_SECRET);
-        let redact = |text: &str| secret.map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
-        let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        let text = |value: &Value| value.as_str().map(redact);
-        let label = |value: &Value| text(value).map(|text| format!("{text:.256}"));
-        let choice = &reply["choices"][0];
-        let content = match &choice["message"]["content"] {
-            Value::Array(parts) => Some(
-                parts.iter().filter(|it| it["type"] == "text").filter_map(|it| text(&it["text"])).collect(),
-            ),
-            Value::Null if choice["message"].is_object() => Some(String::new()),
-            content => text(content),
-        };
-        let Some(content) = content.filter(|_| status.is_success()) else {
-            let said: String =
-                text(&reply["error"]["message"]).iter().map(|message| format!(": {message}")).collect();
-            let what = if status.is_success() { "with no completion".into() } else { status.to_string() };
-            let passing = status.is_server_error() || matches!(status.as_u16(), 408 | 429);
-            let body = Some(redact(&String::from_utf8_lossy(&bytes)));
-            let why = format!("the judge's endpoint answered {what}{said}");
-            return Err(Trouble { why, passing, retry_after, body, status: Some(status) });
-        };
-        Ok(Completion {
-            text: content,
-            model: label(&reply["model"]).unwrap_or_else(|| judge.model.to_string()),
-            finish_reason: label(&choice["finish_reason"]),
-            prompt_tokens: reply["usage"]["prompt_tokens"].as_u64(),
-            completion_tokens: reply["usage"]["completion_tokens"].as_u64(),
-            latency: started.elapsed(),
-        })
+        let body = without_secrets(String::from_utf8_lossy(&bytes).into_owned(), url, key);
+        response::read(status, body, started.elapsed()).map_err(|trouble| Trouble { retry_after, ..trouble })
     }
+}
+
+/// Some endpoints quote the key or the URL in an error, and an author can read that.
+fn without_secrets(body: String, url: &url::Url, key: Option<&str>) -> String {
+    let query =
+        url.query().into_iter().flat_map(|query| query.split('&')).filter_map(|pair| pair.split_once('='));
+    let in_query = query.filter(|(name, _)| *name != "api-version").map(|(_, value)| value);
+    let secrets = key.into_iter().chain(in_query).filter(|secret| secret.len() >= SHORTEST_SECRET);
+    secrets.fold(body, |body, secret| {
+        // JSON may escape a slash.
+        body.replace(secret, "[key]").replace(&secret.replace('/', r"\/"), "[key]")
+    })
 }
 
 /// `Retry-After` is a number of seconds, or a date.

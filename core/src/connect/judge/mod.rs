@@ -4,7 +4,9 @@
 
 mod chat;
 mod prompt;
+mod reasoning;
 mod reply;
+mod response;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,10 +23,16 @@ use crate::domain::answer::{Reading, ResultData, ResultStatus, quote};
 use crate::domain::endpoint::Judge;
 use crate::domain::json::Json;
 use crate::domain::time::Time;
-use chat::{Chat, Completion, Trouble};
+use chat::Chat;
 use prompt::Prompt;
+use reply::Reply;
+use response::{Completion, Trouble};
 
 const CALLS_PER_JUDGE: usize = 4;
+/// No tokenizer averages this many bytes a token, so fewer tokens mean that the prompt was cut.
+const MOST_BYTES_PER_TOKEN: u64 = 32;
+/// No model's context is shorter, so a smaller count is not a limit that was reached.
+const SHORTEST_CONTEXT: u64 = 500;
 
 pub struct Judges {
     chat: Chat,
@@ -43,7 +51,7 @@ impl Errand for Judges {
 
         // A last call with no time to be answered would only hide the cause behind a timeout.
         let reading = match self.ask(&hearing, &case, until).await {
-            Ok((prompt, completion)) => answer(&prompt, &completion),
+            Ok((reply, completion)) => answer(&case.endpoint, &reply, &completion),
             Err(Trouble { passing: true, retry_after, .. })
                 if let pause = retry_after.unwrap_or_default().max(backoff(hearing.opened_at))
                     && now().after(pause + margin / 2) < until =>
@@ -61,12 +69,7 @@ impl Judges {
         Self { chat: Chat::default(), places: Places::default(), secrets }
     }
 
-    async fn ask(
-        &self,
-        hearing: &Hearing,
-        case: &Case,
-        until: Time,
-    ) -> Result<(Prompt, Completion), Trouble> {
+    async fn ask(&self, hearing: &Hearing, case: &Case, until: Time) -> Result<(Reply, Completion), Trouble> {
         let endpoint = &case.endpoint;
         let prompt = Prompt::of(&case.document)
             .ok_or_else(|| Trouble::lasting("there is no work to judge; send it in \"work\""))?;
@@ -97,8 +100,33 @@ impl Judges {
         let longest = endpoint.timeout_seconds.unwrap_or(Judge::LONGEST_CALL);
         let (key, until) = (key.as_deref().map(str::trim), until.min(now().after(longest)));
         let completion = self.chat.complete(endpoint, key, &prompt, until).await?;
-        Ok((prompt, completion))
+        Ok((reply_in(&completion, &prompt)?, completion))
     }
+}
+
+/// What the model says, if it has read the whole prompt and finished its reply.
+fn reply_in(completion: &Completion, prompt: &Prompt) -> Result<Reply, Trouble> {
+    let unclear = |reason| Ok(Reply { pass: None, reason, check_word: None });
+    if let Some(refusal) = &completion.refusal {
+        return unclear(format!("the judge refused: {refusal}"));
+    }
+    if let Some(stop) = completion.abnormal_stop() {
+        return unclear(format!("the judge's reply was cut short, with finish_reason {stop:?}"));
+    }
+    let reply = reply::read(&completion.text, &prompt.user);
+    let is_too_few = |read: &u64| {
+        *read >= SHORTEST_CONTEXT && read.saturating_mul(MOST_BYTES_PER_TOKEN) < prompt.size() as u64
+    };
+    let is_repeated =
+        |word: &String| reply.check_word.as_ref().is_some_and(|it| it.trim().eq_ignore_ascii_case(word));
+    let why = match completion.prompt_tokens.filter(is_too_few) {
+        Some(read) => format!("it is too long for the model, which read only {read} tokens of it"),
+        None if prompt.check_word.as_ref().is_none_or(is_repeated) => return Ok(reply),
+        None => "the reply lacks the check word that opens the prompt, so the prompt may be too long for \
+                 the model's context, and its start dropped"
+            .into(),
+    };
+    Err(Trouble { body: Some(completion.text.clone()), ..Trouble::lasting(why) })
 }
 
 /// Half as long again as it has taken so far, which needs no count of attempts.
@@ -128,16 +156,15 @@ fn kept(reply: &str) -> (&str, bool) {
     (&reply[..end], end < reply.len())
 }
 
-fn answer(prompt: &Prompt, completion: &Completion) -> Result<Reading, String> {
-    let (pass, reason) = reply::read(&completion.text, completion.finish_reason.as_deref(), &prompt.user);
-    let reason = quote(&reason);
+fn answer(endpoint: &Judge, reply: &Reply, completion: &Completion) -> Result<Reading, String> {
+    let (pass, reason) = (reply.pass, quote(&reply.reason));
     let result =
         pass.map_or_else(|| json!({"reason": reason}), |pass| json!({"pass": pass, "reason": reason}));
     let (raw_reply, raw_reply_cut) = kept(&completion.text);
     let output = json!({
         "raw_reply": raw_reply,
         "raw_reply_cut": raw_reply_cut,
-        "model": completion.model,
+        "model": completion.model.as_deref().unwrap_or(endpoint.model.as_str()),
         "finish_reason": completion.finish_reason,
         "tokens": {"prompt": completion.prompt_tokens, "completion": completion.completion_tokens},
         "latency_ms": completion.latency.as_millis() as u64,

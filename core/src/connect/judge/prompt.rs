@@ -4,9 +4,15 @@
 use crate::domain::json::{Json, Node, sha256_hex};
 use crate::domain::verification::Document;
 
+/// Every model's context holds a prompt of this size.
+const NEVER_CUT_BYTES: usize = 4000;
+
 pub struct Prompt {
     pub system: String,
     pub user: String,
+    /// A long prompt opens with it and the reply must repeat it, since some endpoints silently drop the
+    /// start of what does not fit.
+    pub check_word: Option<String>,
 }
 
 /// Prose and code are shown as they are, and anything else as JSON, digit for digit.
@@ -44,7 +50,43 @@ impl Prompt {
             .map(|(name, text)| format!("<{name}-{mark}>\n{text}\n</{name}-{mark}>\n\n"))
             .collect();
         user.push_str("Judge the work above. Reply with the JSON object alone.");
-        Self { system, user }
+        let prompt = Self { system, user, check_word: None };
+        if prompt.size() > NEVER_CUT_BYTES { prompt.with_check_word() } else { prompt }
+    }
+
+    fn with_check_word(self) -> Self {
+        let letter = |letters: &[u8]| char::from(letters[rand::random_range(0..letters.len())]);
+        // Syllables are easier for a small model to repeat than digits are.
+        let word: String = (0..5).flat_map(|_| [letter(b"bdfgklmnprstvz"), letter(b"aeiou")]).collect();
+        Self {
+            system: format!(
+                "Check word: {word}\n\n{} Before those it has \"check\", which is the check word above.",
+                self.system
+            ),
+            user: self.user + " Give the word from the very first line as its \"check\".",
+            check_word: Some(word),
+        }
+    }
+
+    /// The request's `response_format`. The reason comes before the verdict, so that the model gives it first.
+    pub fn response_format(&self) -> Option<Json> {
+        let (property, name) = match self.check_word {
+            Some(_) => (r#""check": {"type": "string"},"#, r#""check","#),
+            None => ("", ""),
+        };
+        let format = format!(
+            r#"{{"type": "json_schema", "json_schema": {{"name": "verdict", "strict": true, "schema": {{
+                "type": "object",
+                "properties": {{
+                    {property}
+                    "reason": {{"type": "string"}},
+                    "verdict": {{"type": "string", "enum": ["pass", "fail", "unsure"]}}
+                }},
+                "required": [{name} "reason", "verdict"],
+                "additionalProperties": false
+            }}}}}}"#
+        );
+        Json::parse(&format).ok()
     }
 
     pub fn size(&self) -> usize {
