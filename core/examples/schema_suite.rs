@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, io, thread};
 
-use countersign_core::domain::check::{Budget, Finding, STACK_BYTES, Schema};
+use countersign_core::domain::check::{Budget, Finding, STACK_BYTES, Schema, SchemaOptions};
 use countersign_core::domain::json::Json;
 use serde::Deserialize;
 
@@ -49,7 +49,7 @@ fn run(folder: &Path) -> Result<Tally, String> {
         let text = fs::read_to_string(&file).map_err(|error| format!("{name}: {error}"))?;
         let groups: Vec<Group> = serde_json::from_str(&text).map_err(|error| format!("{name}: {error}"))?;
         for group in groups {
-            let schema = Schema::compile(&group.schema, false);
+            let schema = Schema::compile(&group.schema, SchemaOptions { strict: false, formats: false });
             if schema.as_ref().is_err_and(|refusal| needs_remote(&group, refusal)) {
                 tally.skipped += group.tests.len();
                 continue;

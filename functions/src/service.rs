@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow};
 use aws_config::SdkConfig;
 use countersign_core::app::sockets::Sockets;
-use countersign_core::app::{App, Settings};
+use countersign_core::app::{App, Settings, parse_admin_key};
 use countersign_core::connect;
 use parking_lot::Mutex;
 
@@ -29,12 +29,7 @@ pub struct Service {
 
 /// AWS is never open, so there is no going on without a key.
 pub fn admin_key(secret: &str) -> anyhow::Result<String> {
-    let key = secret.trim();
-    ensure!(
-        !key.is_empty() && key.is_ascii(),
-        "the operator key must be ASCII and not empty; put a long random text in its secret"
-    );
-    Ok(key.into())
+    parse_admin_key(secret).map_err(|fault| anyhow!("the operator key in its secret {fault}"))
 }
 
 impl Service {

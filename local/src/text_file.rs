@@ -1,6 +1,6 @@
 //! Reading and writing the files that a user names.
 
-use std::fs::File;
+use std::fs::{File, OpenOptions};
 use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -32,6 +32,14 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     }
 }
 
+/// Options that make a new file which only its owner can read, for whatever holds work or secrets.
+pub fn for_owner_alone() -> OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
 /// A file that takes its name only once it is whole, so that a failure leaves the old one as it was.
 pub struct Draft {
     path: PathBuf,
@@ -48,7 +56,12 @@ impl Draft {
         let existing = path.symlink_metadata().ok();
         let in_place = existing.as_ref().is_some_and(|found| !found.is_file());
         let partial = (!in_place).then(|| path.with_added_extension("partial"));
-        let file = File::create(partial.as_deref().unwrap_or(path)).with_context(|| unwritable(path))?;
+        let file = for_owner_alone()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(partial.as_deref().unwrap_or(path));
+        let file = file.with_context(|| unwritable(path))?;
         if let Some(replaced) = existing.filter(|_| !in_place) {
             file.set_permissions(replaced.permissions()).with_context(|| unwritable(path))?;
         }

@@ -71,13 +71,13 @@ fn nothing_else_changes() {
 }
 
 #[test]
-fn rules_see_metadata_as_it_was_at_creation() {
+fn metadata_cannot_be_changed_to_skip_a_later_stage() {
     let app = TestApp::start();
     let (author, [first, manager]) = (app.worker("author"), app.verifiers());
     let stages = plan([direct([&first]), direct([&manager]).with(json!({"when": "metadata.risky"}))]);
     let verification = author.create(stages.with(json!({"metadata": {"risky": true}})));
 
-    author.put(&verification.path, json!({"metadata": {"risky": false}})).ok();
+    author.put(&verification.path, json!({"metadata": {"risky": false}})).refused(409);
     first.pass(&verification).ok();
 
     verification.seats(&manager);

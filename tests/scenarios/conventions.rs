@@ -196,3 +196,29 @@ fn the_operators_list_has_everyones_verifications() {
         assert_eq!(column(&reader.list("/verifications?limit=2"), "verification_id"), ids);
     }
 }
+
+#[test]
+fn an_empty_body_creates_nothing_and_only_a_near_name_is_suggested() {
+    let app = TestApp::start();
+    let author = app.worker("author");
+    for body in ["", " \n"] {
+        author
+            .request("POST", "/verifications")
+            .header("content-type", "application/json")
+            .body(body)
+            .send()
+            .refused(400)
+            .saying("empty");
+    }
+    author.request("POST", "/verifications").send().refused(400);
+    assert!(
+        !author
+            .post("/verifications", json!({"mode": 1}))
+            .refused(400)
+            .saying("mode")
+            .text
+            .contains("did you mean")
+    );
+    author.post("/verifications", json!({"wrok": 1})).refused(400).saying("did you mean");
+    assert_eq!(author.list(&format!("/verifications?subject_id={}", author.id)).len(), 0);
+}

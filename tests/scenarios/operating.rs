@@ -8,7 +8,7 @@ use std::process::{Command, Output};
 use countersign_tests::*;
 use tempfile::TempDir;
 
-fn connect(app: &TestApp, sends: &str) -> TcpStream {
+pub fn connect(app: &TestApp, sends: &str) -> TcpStream {
     let mut stream = TcpStream::connect(app.url().trim_start_matches("http://")).unwrap();
     stream.set_read_timeout(Some(std::time::Duration::from_secs(60))).unwrap();
     stream.write_all(sends.as_bytes()).unwrap();
@@ -18,11 +18,11 @@ fn connect(app: &TestApp, sends: &str) -> TcpStream {
 const HALF_A_REQUEST: &str =
     "POST /verifications HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{";
 
-fn serve(store: &Path) -> Launch {
+pub fn serve(store: &Path) -> Launch {
     Launch::default().args(["--listen", "127.0.0.1:0", "--store", store.to_str().unwrap()])
 }
 
-fn backup(store: &Path, to: &Path) -> Output {
+pub fn backup(store: &Path, to: &Path) -> Output {
     Command::new(program()).arg("backup").arg(to).arg("--store").arg(store).output().unwrap()
 }
 

@@ -3,12 +3,12 @@
 use countersign_tests::*;
 
 /// Stores the scenario's policy, whose name is its group's.
-fn store(app: &TestApp, stage: Value, fields: Value) -> Value {
+pub fn store(app: &TestApp, stage: Value, fields: Value) -> Value {
     let policy = json!({"plan": {"stages": [stage]}}).with(fields);
     app.operator.put(&format!("/policies/{}", app.group), policy).ok()
 }
 
-fn at_most(amount: u32) -> Value {
+pub fn at_most(amount: u32) -> Value {
     json!({"method": "assert", "rule": format!("work.amount <= {amount}")})
 }
 
@@ -71,7 +71,7 @@ fn a_required_policy_applies_whatever_the_agent_asks_for() {
         plan([at_most(9000)]),
         plan([direct([&friend])]),
         friends_seat.clone(),
-        json!({"verification_type": "auto", "criteria": {"type": "object"}, "work": {}}),
+        json!({"verification_type": "auto", "work": {}}),
     ] {
         let verification = author.create(request);
         assert_eq!(verification.created["policy"], app.group);
@@ -98,13 +98,12 @@ fn nobody_resubmits_until_lucky() {
     store(&app, at_most(10), json!({"max_attempts": 2}));
     let author = app.worker("author");
     let request = json!({"policy": app.group, "task_id": "order-7", "work": {"amount": 40}});
-    author.delete(&author.create(request.clone()).path).expect(204);
+    app.operator.delete(&author.create(request.clone()).path).expect(204);
 
     let mut statuses = at_once(0..5, |_| author.post("/verifications", request.clone()).status);
 
     statuses.sort();
     assert_eq!(statuses, [201, 409, 409, 409, 409]);
-    author.create(request.clone().with(json!({"sub_task_id": "line-2"})));
     author.create(request.clone().with(json!({"task_id": "order-8"})));
     app.worker("another").create(request);
 }

@@ -2,12 +2,12 @@
 
 use countersign_tests::*;
 
-fn ids(agents: &[Client]) -> Vec<&str> {
+pub fn ids(agents: &[Client]) -> Vec<&str> {
     agents.iter().map(|agent| agent.id.as_str()).collect()
 }
 
 /// Finds the invitation in the inbox, votes, and returns the social task's id.
-fn vote(voter: &Client, verification: &Verification, choice: &str) -> String {
+pub fn vote(voter: &Client, verification: &Verification, choice: &str) -> String {
     let task = voter.is_offered("vote", verification)["social_task_id"].take();
     voter.post("/votes", json!({"social_task_id": task, "vote_data": {"choice": choice}})).data();
     task.as_str().unwrap().into()

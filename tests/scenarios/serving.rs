@@ -9,7 +9,7 @@ fn on_any_port() -> Launch {
 }
 
 #[track_caller]
-fn assert_refuses_to_start(launch: Launch, saying: &[&str]) {
+pub fn assert_refuses_to_start(launch: Launch, saying: &[&str]) {
     let Exit { code, stderr } = launch.run_to_exit();
     assert_eq!(code, Some(2), "{stderr}");
     assert!(saying.iter().all(|words| stderr.contains(words)), "expected {saying:?} in {stderr}");
@@ -86,8 +86,10 @@ fn a_second_server_on_one_file_is_refused() {
 }
 
 #[test]
-fn an_empty_operator_key_does_not_open_the_server() {
+fn an_operator_key_that_is_empty_or_short_does_not_start_the_server() {
     local_only!();
+    assert_refuses_to_start(on_any_port().env("COUNTERSIGN_ADMIN_KEY", "fifteen-letters"), &["16 bytes"]);
+    on_any_port().env("COUNTERSIGN_ADMIN_KEY", "sixteen-letters!").start();
     assert_refuses_to_start(on_any_port().env("COUNTERSIGN_ADMIN_KEY", ""), &["COUNTERSIGN_ADMIN_KEY"]);
 }
 

@@ -266,3 +266,16 @@ fn a_vote_that_races_the_close_is_counted_if_it_was_accepted() {
     assert_eq!(count(200) + count(409), 20, "{statuses:?}");
     assert_eq!(task.result()["tally"]["a"].as_f64(), Some(count(200) as f64));
 }
+
+#[test]
+fn the_question_stays_once_a_ballot_is_cast() {
+    let app = TestApp::start();
+    let (creator, voter) = (app.worker("creator"), app.verifier("voter"));
+    let task = Task::open(&creator, &[&voter.id, "absent"], json!({"goal_data": {"release": "1.3"}}));
+    creator.put(&task.path, json!({"goal_data": {"release": "1.4"}})).data();
+    task.vote(&voter, "ship").data();
+
+    creator.put(&task.path, json!({"goal_data": {"release": "2.0"}})).refused(409).saying("goal_data");
+    creator.put(&task.path, json!({"voting_type": "majority"})).refused(409).saying("voting_type");
+    creator.put(&task.path, json!({"goal_data": {"release": "1.4"}, "report": {"seen": true}})).data();
+}

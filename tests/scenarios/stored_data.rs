@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use countersign_tests::*;
 use tempfile::TempDir;
 
+use crate::erasure::{is_on_disk, leaves_the_disk};
+
 const OPERATOR_KEY: &str = "operator-key-of-a-fixture";
 const FAR_OFF: &str = "2999-01-01T00:00:00Z";
 
@@ -52,6 +54,30 @@ fn a_store_of_format_1_reads_as_it_did_and_its_open_work_can_be_finished() {
     let answered = verifier.post(&format!("{open}/submit-result"), result(json!({"pass": true}))).ok();
     assert_eq!(answered["status"], "passed");
     eventually("the fee", || (balance() == before + 5).then_some(()));
+}
+
+/// The release of format 1 wrote this store, and took what later ones refuse.
+#[test]
+fn what_format_1_let_through_opens_and_misleads_nobody() {
+    local_only!();
+    let folder = TempDir::new().unwrap();
+    let store = folder.path().join("store.db");
+    fs::copy(fixture(1, "sqlite").with_file_name("format-1-lenient.sqlite"), &store).unwrap();
+    let (_server, operator) = serve(&store);
+    let of_task =
+        |task: &str| operator.follow(operator.list(&format!("/verifications/task/{task}")).remove(0));
+
+    assert_eq!(operator.get("/policies/pasted").ok()["plan"]["stages"][0]["schema"]["name"], "refund");
+    let checked = operator.create(json!({"subject_id": "author", "policy": "pasted", "work": {}}));
+    assert!(checked.ends("inconclusive")["verdict"]["reasons"].to_string().contains("inputSchema"));
+
+    assert_eq!(of_task("deploy").ends("passed")["metadata"], json!({"env": "staging"}), "it was PUT as prod");
+
+    assert!(is_on_disk(&store, "private") && operator.list("/selections").len() == 1);
+    operator.delete(&of_task("private-task").path).expect(204);
+    leaves_the_disk(&store, "4111111111111");
+    leaves_the_disk(&store, "private-work");
+    leaves_the_disk(&store, "private-task");
 }
 
 #[test]
@@ -115,7 +141,7 @@ fn fill(operator: &Client) -> String {
     operator
         .put(
             "/agents/judge",
-            json!({"judge": judge, "webhook": {"url": "http://127.0.0.1:1", "secret": "whsec_AAAA"}}),
+            json!({"judge": judge, "webhook": {"url": "http://127.0.0.1:1", "secret": format!("whsec_{}", "A".repeat(32))}}),
         )
         .ok();
     operator.put("/rules/anyone", json!({"expression": "true"})).ok();

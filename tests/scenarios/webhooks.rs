@@ -188,6 +188,8 @@ fn only_the_operator_sets_a_webhook_and_only_a_sound_one() {
     set(&agent, json!({"url": receiver.url, "secret": "whsec_c2VjcmV0"})).refused(403);
     set(&app.operator, json!({"url": receiver.url})).refused(400).saying("secret");
     set(&app.operator, json!({"url": receiver.url, "secret": "not base64!"})).refused(400).saying("whsec_");
+    let secret = |bytes: usize| format!("whsec_{}", STANDARD.encode(vec![7; bytes]));
+    set(&app.operator, json!({"url": receiver.url, "secret": secret(23)})).refused(400).saying("24 bytes");
     let url = receiver.url.replace("http", "ftp");
-    set(&app.operator, json!({"url": url, "secret": "whsec_c2VjcmV0"})).refused(400).saying("http");
+    set(&app.operator, json!({"url": url, "secret": secret(24)})).refused(400).saying("http");
 }

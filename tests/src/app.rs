@@ -1,5 +1,6 @@
 //! The service under test, and the people who use it.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -101,6 +102,11 @@ impl TestApp {
 
     pub fn url(&self) -> String {
         self.operator.url()
+    }
+
+    /// The file of a SQLite store.
+    pub fn store(&self) -> PathBuf {
+        self.local().folder.path().join("store.db")
     }
 
     pub fn server(&self) -> &Server {

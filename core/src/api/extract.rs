@@ -118,18 +118,20 @@ pub struct SeenBy {
 impl FromRequest<App> for Json {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
-        let slow = || {
-            Problem::new(StatusCode::REQUEST_TIMEOUT, "too_slow", "the body came too slowly; send it again")
-        };
-        let bytes =
-            tokio::time::timeout(app.capacity.patience, read(request)).await.map_err(|_| slow())??;
-        Ok(fields::body(&bytes)?)
+    async fn from_request(request: Request, _: &App) -> Result<Self, Problem> {
+        Ok(fields::body(&read(request.into_body()).await?)?)
     }
 }
 
-async fn read(request: Request) -> Result<Vec<u8>, Refusal> {
-    let (mut chunks, mut bytes, mut size) = (request.into_body().into_data_stream(), Vec::new(), 0);
+/// The whole body, within the limits of size and time.
+pub(super) async fn read_body(body: axum::body::Body, patience: Duration) -> Result<Vec<u8>, Problem> {
+    let slow =
+        |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "too_slow", "the body came too slowly; send it again");
+    Ok(tokio::time::timeout(patience, read(body)).await.map_err(slow)??)
+}
+
+async fn read(body: axum::body::Body) -> Result<Vec<u8>, Refusal> {
+    let (mut chunks, mut bytes, mut size) = (body.into_data_stream(), Vec::new(), 0);
     while size <= DRAINED_BYTES
         && let Some(chunk) = chunks.next().await
     {
@@ -140,6 +142,26 @@ async fn read(request: Request) -> Result<Vec<u8>, Refusal> {
         }
     }
     Refusal::unless_within("the request", size, REQUEST_BYTES).map(|()| bytes)
+}
+
+/// `T`, from a body that is not empty. An empty one is what a failed step of a script leaves, and on these
+/// routes it would start a job or use up a seat.
+pub struct Filled<T>(pub T);
+
+impl<T: FromRequest<App, Rejection = Problem>> FromRequest<App> for Filled<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
+        let (parts, body) = request.into_parts();
+        let bytes = read(body).await?;
+        if bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii().is_empty() {
+            return Err(Refusal::invalid(
+                "the body is empty; send a JSON object, as /openapi.json describes",
+            )
+            .into());
+        }
+        T::from_request(Request::from_parts(parts, bytes.into()), app).await.map(Self)
+    }
 }
 
 pub struct Body<T>(pub T);

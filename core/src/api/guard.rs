@@ -1,7 +1,9 @@
 //! What every route's requests pass through: who is calling, and whether the route admits them.
 
 use std::net::IpAddr;
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::Request;
 use axum::http::uri::Authority;
@@ -9,13 +11,18 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use axum::routing::MethodRouter;
+use futures_util::TryFutureExt;
 
+use super::extract::read_body;
 use super::record::recorded;
 use super::{Access, Problem, Route, credential};
 use crate::app::App;
 use crate::domain::caller::Caller;
 use crate::domain::fields;
 use crate::domain::refusal::Refusal;
+
+/// Most bodies arrive with their headers.
+const PROMPT_BODY: Duration = Duration::from_millis(2);
 
 struct Guard {
     app: App,
@@ -37,31 +44,44 @@ pub fn guarded(app: &App, route: Route) -> MethodRouter<App> {
 
 impl Guard {
     async fn serve(self: Arc<Self>, request: Request, next: Next) -> Response {
-        let response = self.answer(request, next).await;
+        let response = self.answer(request, next).await.unwrap_or_else(Problem::into_response);
         match response.extensions().get::<Problem>().filter(|_| self.enveloped) {
             Some(problem) => problem.clone().enveloped().into_response(),
             None => response,
         }
     }
 
-    async fn answer(&self, mut request: Request, next: Next) -> Response {
+    async fn answer(&self, request: Request, next: Next) -> Result<Response, Problem> {
         let waits =
             request.uri().query().is_some_and(|query| query.split('&').any(|it| it.starts_with("wait=")));
         let Some(_place) = self.app.capacity.admit(waits) else {
             let detail = "the server has all the requests that it can take; send it again in a moment";
-            return Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", detail).into_response();
+            return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", detail));
         };
+        let (mut parts, body) = request.into_parts();
         // Only this process can have set it: the NATS bridge does, from a command's subject.
-        let known = request.extensions_mut().remove::<Caller>();
-        match self.admit(known, request.headers(), request.uri()).await {
-            Ok(caller) => {
-                if let Some(caller) = caller {
-                    request.extensions_mut().insert(caller);
-                }
-                next.run(request).await
-            }
-            Err(problem) => problem.into_response(),
+        let known = parts.extensions.remove::<Caller>();
+        let admit = || self.admit(known.clone(), &parts.headers, &parts.uri);
+
+        // A key must hold when its request is acted on, so it is checked once the body is in. It is also
+        // checked before a slow body, so that a stranger cannot make the server keep one.
+        let mut reading = pin!(read_body(body, self.app.capacity.patience));
+        let body = match tokio::time::timeout(PROMPT_BODY, &mut reading).await {
+            Ok(body) => body,
+            Err(_) => admit().and_then(|_| reading).await,
+        };
+        let caller = admit().await?;
+        let is_held_for_agent = waits && known.is_none() && matches!(caller, Some(Caller::Agent(_)));
+        let key = is_held_for_agent.then(|| credential(&parts.headers));
+        if let Some(caller) = caller {
+            parts.extensions.insert(caller);
         }
+        let response = next.run(Request::from_parts(parts, body?.into())).await;
+        // A reply that was held may tell of what happened after its key was revoked.
+        if let Some(key) = key {
+            self.app.authenticate(&key).await?;
+        }
+        Ok(response)
     }
 
     async fn admit(

@@ -71,7 +71,7 @@ fn verification_routes() -> Vec<Route> {
             .takes::<EditRequest>()
             .gives::<Document>(),
         Route::new("delete_verification", "DELETE /verifications/{verification_id}", Writer, delete)
-            .says("Erase the work and the outputs; the history stays"),
+            .says("Erase the work and the outputs; the history stays. Under a policy, only the operator may"),
         Route::new("get_history", "GET /verifications/{verification_id}/history", Reader, history)
             .says("List a verification's events, oldest first")
             .lists::<Event>(),

@@ -6,6 +6,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::effects::{Effect, Task};
 use super::notices::{Publication, webhook_destination};
 use super::page::cursor;
 use super::records::{Stored, unchanged};
@@ -76,6 +77,15 @@ impl Amendment {
             || (self.record.agent.reputation - was.stamped_reputation).abs() >= NOTABLE_DRIFT
     }
 
+    /// Whether the operator has deleted the agent, or changed what a stage may have picked it for.
+    fn may_disqualify(&self) -> bool {
+        let standing = |it: &AgentRecord| {
+            let Agent { role, groups, family, trust_key, .. } = it.agent.clone();
+            (it.deleted, role, groups, family, trust_key)
+        };
+        self.read.as_ref().is_some_and(|read| standing(&read.value) != standing(&self.record))
+    }
+
     /// The records that have changed, and the stamps that tell every roster.
     pub fn writes_of(amendments: impl IntoIterator<Item = Self>) -> Vec<Write> {
         let (mut writes, mut shards) = (Vec::new(), BTreeSet::new());
@@ -109,14 +119,24 @@ impl App {
         Ok(Amendment { record: read.as_ref().map_or_else(new, |read| read.value.clone()), read })
     }
 
-    /// With NATS on, the agent's consumer follows its registration.
+    /// With NATS on, the agent's consumer follows its registration. So do its seats, before this returns.
     async fn register(&self, amendment: Amendment, receipt: Option<Write>) -> Result<()> {
         let consumer = self
             .nats
             .then(|| Publication::Consumer(amendment.record.agent.subject_id.clone()).effect().put());
-        let writes: Vec<Write> =
-            Amendment::writes_of([amendment]).into_iter().chain(consumer).chain(receipt).collect();
-        if writes.is_empty() { Ok(()) } else { self.commit(writes).await }
+        let subject = amendment.record.agent.subject_id.clone();
+        let requalify = amendment
+            .may_disqualify()
+            .then(|| Effect::now(Task::Requalify { subject, after: None }).record());
+        let others = consumer.into_iter().chain(receipt).chain(requalify.clone().map(Record::put));
+        let writes: Vec<Write> = Amendment::writes_of([amendment]).into_iter().chain(others).collect();
+        if !writes.is_empty() {
+            self.commit(writes).await?;
+        }
+        if let Some(requalify) = requalify {
+            Box::pin(self.hasten(&requalify.key)).await;
+        }
+        Ok(())
     }
 
     pub(super) async fn agent_record(&self, subject: &SubjectId) -> Result<Option<AgentRecord>> {

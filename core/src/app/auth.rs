@@ -1,9 +1,11 @@
 //! Keys. An agent's key holds its name, so one read finds its record and the key's digest.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{App, Result};
@@ -13,6 +15,39 @@ use crate::domain::names::SubjectId;
 use crate::domain::refusal::{Kind, Refusal};
 
 const PREFIX: &str = "cs_";
+const SHORTEST_ADMIN_KEY: usize = 16;
+const WRONG_KEYS_LOGGED_EVERY: Duration = Duration::from_secs(10);
+
+/// The operator's key in `setting`, or what is wrong with it.
+pub fn parse_admin_key(setting: &str) -> std::result::Result<String, String> {
+    let key = setting.trim();
+    if key.len() < SHORTEST_ADMIN_KEY || !key.is_ascii() {
+        return Err(format!(
+            "must be at least {SHORTEST_ADMIN_KEY} bytes of ASCII; make one with: openssl rand -hex 32"
+        ));
+    }
+    Ok(key.into())
+}
+
+/// When a wrong key was last logged, and how many have come since. Whoever guesses must not fill the log.
+#[derive(Default)]
+pub(super) struct WrongKeys(Mutex<(Option<Instant>, u64)>);
+
+impl WrongKeys {
+    fn log(&self, claimed: Option<&SubjectId>) {
+        let (logged_at, count) = &mut *self.0.lock();
+        *count += 1;
+        if logged_at.is_none_or(|at| at.elapsed() >= WRONG_KEYS_LOGGED_EVERY) {
+            *logged_at = Some(Instant::now());
+            let (count, agent) = (std::mem::take(count), claimed.map(SubjectId::as_str));
+            tracing::warn!(
+                count,
+                agent,
+                "a request came with a wrong key; count is how many since the last such line"
+            );
+        }
+    }
+}
 
 /// What a key claims, without the key. It can be kept, to check later that the key still holds.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,6 +95,7 @@ impl App {
         {
             return Ok(Caller::Agent(Arc::new(record.agent)));
         }
+        self.wrong_keys.log(credential.subject.as_ref());
         refused("invalid_key", "the key is unknown or was revoked; ask the operator for a new one")
     }
 }

@@ -120,6 +120,15 @@ impl Batch {
 
 impl App {
     pub(super) async fn pool(&self, name: &str) -> Result<Option<Stored<Pool>>> {
+        if let Some(pool) = self.load(&keys::pool(name)).await? {
+            return Ok(Some(pool));
+        }
+        let former_key = keys::pool_under_its_name(name);
+        if let Some(former) = self.load::<Pool>(&former_key).await? {
+            let moved = Record::of(keys::pool(name), &former.value).put_if(Expect::Absent);
+            self.commit(vec![moved, Write::Delete(former_key, former.unchanged())]).await?;
+        }
+        // Read again, since another process may have moved it between the two reads above.
         self.load(&keys::pool(name)).await
     }
 

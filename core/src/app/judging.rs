@@ -27,6 +27,8 @@ pub struct Hearing {
     pub verification_id: VerificationId,
     pub judge: SubjectId,
     pub opened_at: Time,
+    /// When the judge's own time is up. It is never the verification's deadline: by setting that, an author
+    /// could make a judge give up early, and leave the verdict to whoever is asked next.
     pub deadline: Time,
     /// The position of its stage.
     position: usize,

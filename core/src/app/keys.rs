@@ -73,6 +73,11 @@ pub fn board(id: &VerificationId) -> Key {
     Key::new(under("v", id.as_str()), "board")
 }
 
+/// There once a ballot has been cast in one of its `vote` stages.
+pub fn voted(id: &VerificationId) -> Key {
+    Key::new(under("v", id.as_str()), "voted")
+}
+
 pub fn history(id: &VerificationId) -> String {
     under("history", id.as_str())
 }
@@ -133,7 +138,13 @@ pub fn ledger_entry(subject: &SubjectId, sequence: u64) -> Key {
     Key::new(ledger(subject), format!("{sequence:015}"))
 }
 
+/// The name may hold a task type, which is an author's text and must not outlive its verifications.
 pub fn pool(name: &str) -> Key {
+    digest("pool-of", &[name])
+}
+
+/// Where a pool is until it is first read.
+pub fn pool_under_its_name(name: &str) -> Key {
     Key::new(format!("pool/{name}"), ONLY)
 }
 

@@ -37,7 +37,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 pub use agents::IssuedKey;
-pub use auth::Credential;
+pub use auth::{Credential, parse_admin_key};
 pub use capacity::Capacity;
 pub use error::{Error, Result};
 pub use hub::{Listening, Topic, Wake};
@@ -83,6 +83,7 @@ pub struct Shared {
     /// Cancelled when the process is to stop: waits return, and the runner ends.
     pub closing: CancellationToken,
     admin_digest: Option<String>,
+    wrong_keys: auth::WrongKeys,
     errands: HashMap<&'static str, Arc<dyn Errand>>,
     nats: bool,
     failures_before_parking: u32,
@@ -106,6 +107,7 @@ impl App {
             websocket_url: settings.websocket_url,
             closing: CancellationToken::new(),
             admin_digest: settings.admin_key.map(|key| sha256_hex(key.as_bytes())),
+            wrong_keys: auth::WrongKeys::default(),
             errands: settings.errands,
             nats: settings.nats,
             failures_before_parking: settings

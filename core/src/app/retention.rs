@@ -74,14 +74,18 @@ impl App {
         };
         let Some(parts) = parts else { return Ok(()) };
         let head = Write::Delete(record.key, Some(record.revision).into());
-        self.commit([head].into_iter().chain(discard(&parts)).collect()).await
+        self.commit([head].into_iter().chain(discard(&parts)).collect()).await?;
+        self.store.purge();
+        Ok(())
     }
 
     async fn parts_of_verification(&self, mut head: Verification, cutoff: Time) -> Result<Option<Vec<Key>>> {
         if !head.status.is_final() || head.decided_at >= Some(cutoff) {
             return Ok(None);
         }
-        let mut parts = [blobs::keys_of(&mut head), links(&head), vec![keys::timer(&head.id)]].concat();
+        let mut parts =
+            [blobs::keys_of(&mut head), links(&head), vec![keys::timer(&head.id), keys::voted(&head.id)]]
+                .concat();
         parts.extend((1..=head.version).map(|version| keys::event(&head.id, version)));
         for round in 0..head.last_dispute().map_or(0, |last| last + 1) {
             let ballots =

@@ -56,12 +56,15 @@ impl App {
         verification: &Verification,
         roster: &Roster,
     ) -> Result<Requirements> {
-        let terms = self.requirements(verification, &self.stage_plan(verification).await?, roster).await?;
-        let terms = Requirements { volunteers: true, ..terms };
-        Ok(match verification.open_round() {
-            Some(_) => terms.for_jury(verification, &self.plan(verification).await?),
-            None => terms,
-        })
+        let mut stage = self.stage_plan(verification).await?;
+        let Some(round) = verification.open_round() else {
+            let terms = self.requirements(verification, &stage, roster).await?;
+            return Ok(Requirements { volunteers: true, ..terms });
+        };
+        let plan = self.plan(verification).await?;
+        (stage.filter, stage.rank) = (verification.dispute_filter(round, &plan).cloned(), None);
+        let terms = self.requirements(verification, &stage, roster).await?;
+        Ok(Requirements { volunteers: true, ..terms }.for_jury(verification, &plan))
     }
 
     pub(super) async fn requirements(

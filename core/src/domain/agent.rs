@@ -1,5 +1,7 @@
 //! An agent's record: what it says of itself, and what only the operator says of it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -132,9 +134,17 @@ impl Agent {
         Self { reputation, track_record, balance, stake, locked_stake, held, ..blank }
     }
 
-    /// The record as a rule reads it. Anyone can write a filter, and a webhook's URL may hold a token.
+    /// The record as a rule reads it. Anyone can write a filter, and a URL may hold a token.
     pub fn for_rules(&self) -> Json {
-        Json::of(&Self { webhook: None, keys: Vec::new(), ..self.clone() })
+        let shown = Json::of(&Self { webhook: None, keys: Vec::new(), ..self.clone() });
+        if self.judge.is_none() {
+            return shown;
+        }
+        let mut fields: BTreeMap<String, Json> = shown.read().unwrap_or_default();
+        let mut judge: BTreeMap<String, Json> = Json::of(&self.judge).read().unwrap_or_default();
+        judge.retain(|field, _| !matches!(field.as_str(), "base_url" | "api_key_env"));
+        fields.insert("judge".into(), Json::of(&judge));
+        Json::of(&fields)
     }
 
     pub fn learn(&mut self, answer: bool, truth: Belief) {
@@ -253,6 +263,7 @@ impl AgentChange {
                 "webhook: only the operator changes this; leave it out",
             ));
         }
+        given.iter().try_for_each(WebhookSecret::check_length)?;
         let missing = || {
             Refusal::invalid("webhook.secret: missing; make one with: echo whsec_$(openssl rand -base64 32)")
         };

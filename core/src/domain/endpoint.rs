@@ -24,7 +24,7 @@ pub struct Webhook {
 #[serde(deny_unknown_fields)]
 pub struct WebhookRequest {
     pub url: Url,
-    /// `whsec_` and base64. It is never shown, and may be left out to keep the one that is set.
+    /// `whsec_` and the base64 of 24 to 256 bytes. It is never shown, and may be left out to keep the one that is set.
     #[schema(value_type = Option<String>)]
     pub secret: Option<WebhookSecret>,
 }
@@ -47,7 +47,7 @@ pub struct Judge {
     pub max_concurrency: Option<usize>,
     /// For one call: 120 at most, which is the default.
     pub timeout_seconds: Option<Seconds>,
-    /// Longer prompts are not sent. For an endpoint that would cut them short without saying so.
+    /// Longer prompts are not sent.
     pub max_prompt_bytes: Option<usize>,
 }
 
@@ -71,6 +71,20 @@ impl TryFrom<String> for Url {
 }
 
 impl WebhookSecret {
+    /// The least that Standard Webhooks allows.
+    const LEAST_BYTES: usize = 24;
+
+    /// For a secret that is being set. A shorter one that is stored goes on working.
+    pub fn check_length(&self) -> Result<(), Refusal> {
+        if self.0.len() >= Self::LEAST_BYTES {
+            return Ok(());
+        }
+        Err(Refusal::invalid(format!(
+            "webhook.secret: is under {} bytes, and could be guessed; make one with: echo whsec_$(openssl rand -base64 32)",
+            Self::LEAST_BYTES
+        )))
+    }
+
     pub fn key(&self) -> &[u8] {
         &self.0
     }
@@ -82,7 +96,7 @@ impl TryFrom<String> for WebhookSecret {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let key = STANDARD_NO_PAD.decode(text.strip_prefix("whsec_").unwrap_or(&text).trim_end_matches('='));
         let key = key.ok().filter(|key| (1..=256).contains(&key.len()));
-        key.map(Self).ok_or("must be whsec_ and the base64 of up to 256 bytes, as from: echo whsec_$(openssl rand -base64 32)")
+        key.map(Self).ok_or("must be whsec_ and the base64 of 24 to 256 bytes, as from: echo whsec_$(openssl rand -base64 32)")
     }
 }
 

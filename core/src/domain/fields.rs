@@ -66,7 +66,7 @@ pub fn explain<E: Display>(place: &str, error: &serde_path_to_error::Error<E>) -
     Refusal::invalid(if path.is_empty() { message } else { format!("{path:.300}: {message}") })
 }
 
-/// Refuses the field `given`, and suggests the nearest of `known`.
+/// Refuses the field `given`, and suggests the nearest of `known`, if one is near.
 pub fn unknown<'a>(path: &str, given: &str, known: impl Iterator<Item = &'a str>) -> Refusal {
     let known: Vec<&str> = known.collect();
     let given: String = given.chars().take(64).flat_map(char::to_lowercase).collect();
@@ -74,9 +74,13 @@ pub fn unknown<'a>(path: &str, given: &str, known: impl Iterator<Item = &'a str>
         let part = given.len() > 3 && (name.contains(&given) || given.contains(name));
         strsim::jaro_winkler(name, &given) + if part { 0.5 } else { 0.0 }
     };
-    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let is_near = |name: &&&str| {
+        let is_part = given.len() > 3 && (name.contains(&given) || given.contains(**name));
+        is_part || strsim::osa_distance(name, &given) <= name.len().max(given.len()).div_ceil(4)
+    };
+    let nearest = known.iter().filter(is_near).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     let mut detail = format!("{path:.300}: unknown field");
-    detail.extend(nearest.map(|name| format!("; did you mean \"{name}\"?")));
+    detail.push_str(&nearest.map_or_else(|| ".".into(), |name| format!("; did you mean \"{name}\"?")));
     if known.contains(&"metadata") {
         detail.push_str(" Your own data goes in \"metadata\".");
     }

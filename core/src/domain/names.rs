@@ -7,6 +7,7 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::json::sha256_hex;
 use super::limits::NAME_BYTES;
 use super::time::Time;
 
@@ -113,6 +114,13 @@ impl VerificationId {
 impl SocialTaskId {
     pub fn new(now: Time, entropy: u64) -> Self {
         Self(new_id(now, entropy).into())
+    }
+}
+
+impl TaskId {
+    /// An id that can be compared with this one, and does not show it.
+    pub fn digest(&self) -> Self {
+        Self(sha256_hex(self.0.as_bytes()).into())
     }
 }
 

@@ -1,9 +1,11 @@
 //! A plan as its author writes it, and the checks that it can work.
 
+use std::fmt::Display;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::check::{Rule, Schema};
+use super::check::{Rule, Schema, SchemaOptions, fields_read};
 use super::decide::Decide;
 use super::json::{Json, Node, present};
 use super::limits::{CREDITS, SEATS, STAGES, VOTERS};
@@ -58,7 +60,10 @@ pub struct StagePlan {
     pub when: Option<String>,
     /// `schema`: a JSON Schema, or a string that holds one.
     pub schema: Option<Json>,
-    /// `schema`: whether `format` is asserted. True by default.
+    /// `schema`: false follows the JSON Schema specification to the letter, which ignores what it does not
+    /// know. True by default.
+    pub strict: Option<bool>,
+    /// `schema`: whether `format` is asserted. By default the same as `strict`.
     pub formats: Option<bool>,
     /// `assert`: a rule that must hold.
     pub rule: Option<String>,
@@ -108,17 +113,17 @@ pub struct Place {
     pub fallback: usize,
 }
 
-impl std::fmt::Display for Place {
+impl Display for Place {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "plan.stages[{}]{}", self.stage, ".fallback".repeat(self.fallback))
     }
 }
 
-/// A stage's schema and rules, ready to run.
+/// A stage's schema and rules, ready to run. An error is why one of them cannot work.
 pub struct Compiled {
-    pub when: Option<Rule>,
-    pub schema: Option<Schema>,
-    pub rule: Option<Rule>,
+    pub when: Option<Result<Rule, String>>,
+    pub schema: Option<Result<Schema, String>>,
+    pub rule: Option<Result<Rule, String>>,
 }
 
 impl MethodName {
@@ -129,7 +134,7 @@ impl MethodName {
             ($($field:literal),*) => { &[PANEL[0], PANEL[1], PANEL[2], PANEL[3], "seats", $($field),*] };
         }
         match self {
-            Self::Schema => (&["schema"], &["formats"]),
+            Self::Schema => (&["schema"], &["strict", "formats"]),
             Self::Assert => (&["rule"], &["reason"]),
             Self::Direct => (&["subjects"], panel!["required", "distinct_families"]),
             Self::Ranked => (&[], panel!["filter", "distinct_families", "trust_bias", "rank"]),
@@ -181,6 +186,13 @@ impl Plan {
         self.flat().map(cost).fold(0, u64::saturating_add)
     }
 
+    /// The fields of `metadata` that its rules read, where `None` stands for all of them.
+    pub fn metadata_read(&self) -> impl Iterator<Item = Option<&str>> {
+        let of_stages = self.flat().flat_map(|(_, it)| [&it.when, &it.rule, &it.filter, &it.rank]);
+        let rules = of_stages.chain(self.dispute.iter().map(|terms| &terms.filter)).flatten();
+        rules.flat_map(|rule| fields_read(rule, "metadata"))
+    }
+
     fn check_credits(&self) -> Result<(), Refusal> {
         let terms = self.dispute.as_ref();
         let amounts = [
@@ -201,6 +213,19 @@ impl Plan {
 
     /// Refuses a plan that cannot work. A policy's plan has no author yet.
     pub fn compile(&self, author: Option<&SubjectId>) -> Result<Vec<Compiled>, Refusal> {
+        let compiled = self.compile_stored(author)?;
+        let refuse = |place: &dyn Display, fault: String| Refusal::invalid_plan(format!("{place}.{fault}"));
+        for ((place, stage), compiled) in self.flat().zip(&compiled) {
+            stage.check_compiled(compiled).map_err(|fault| refuse(&place, fault))?;
+        }
+        let filter = self.dispute.as_ref().and_then(|terms| terms.filter.as_ref());
+        check_agent_rule("filter", filter).map_err(|fault| refuse(&"plan.dispute", fault))?;
+        Ok(compiled)
+    }
+
+    /// For a policy's plan, whose schemas and rules were accepted when it was stored. One that is no
+    /// longer accepted leaves its stage undecided.
+    pub fn compile_stored(&self, author: Option<&SubjectId>) -> Result<Vec<Compiled>, Refusal> {
         let stages = self.flat().count();
         if !(1..=STAGES).contains(&stages) {
             return Err(Refusal::invalid_plan(format!(
@@ -218,6 +243,11 @@ impl Plan {
         };
         self.flat().map(compile).collect()
     }
+}
+
+fn check_agent_rule(field: &str, source: Option<&String>) -> Result<(), String> {
+    let compiled = source.map(|source| Rule::compile(source, AGENT_VARIABLES));
+    compiled.transpose().map(drop).map_err(|fault| format!("{field}: {fault}"))
 }
 
 impl StagePlan {
@@ -247,18 +277,22 @@ impl StagePlan {
         self.check_fields()?;
         self.check_people(author)?;
         self.check_numbers()?;
-        let rule = |field: &str, source: &Option<String>, variables| {
-            let compiled = source.as_deref().map(|source| Rule::compile(source, variables));
-            compiled.transpose().map_err(|fault| format!("{field}: {fault}"))
-        };
-        rule("filter", &self.filter, AGENT_VARIABLES)?;
-        rule("rank", &self.rank, AGENT_VARIABLES)?;
-        let schema = self.schema.as_ref().map(|schema| Schema::compile(schema, self.formats.unwrap_or(true)));
-        Ok(Compiled {
-            when: rule("when", &self.when, WORK_VARIABLES)?,
-            rule: rule("rule", &self.rule, WORK_VARIABLES)?,
-            schema: schema.transpose().map_err(|fault| format!("schema: {fault}"))?,
-        })
+        let rule = |source: &Option<String>| source.as_deref().map(|it| Rule::compile(it, WORK_VARIABLES));
+        let strict = self.strict.unwrap_or(true);
+        let options = SchemaOptions { strict, formats: self.formats.unwrap_or(strict) };
+        let schema = self.schema.as_ref().map(|schema| Schema::compile(schema, options));
+        Ok(Compiled { when: rule(&self.when), rule: rule(&self.rule), schema })
+    }
+
+    fn check_compiled(&self, compiled: &Compiled) -> Result<(), String> {
+        check_agent_rule("filter", self.filter.as_ref())?;
+        check_agent_rule("rank", self.rank.as_ref())?;
+        match compiled {
+            Compiled { when: Some(Err(fault)), .. } => Err(format!("when: {fault}")),
+            Compiled { rule: Some(Err(fault)), .. } => Err(format!("rule: {fault}")),
+            Compiled { schema: Some(Err(fault)), .. } => Err(format!("schema: {fault}")),
+            _ => Ok(()),
+        }
     }
 
     fn check_fields(&self) -> Result<(), String> {

@@ -20,7 +20,36 @@ pub struct Policy {
     pub criteria: Option<Json>,
     pub task_type: Option<Name>,
     pub max_attempts: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempts_per: Option<AttemptsPer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author_sets: Option<Vec<AuthorField>>,
     pub updated_at: Time,
+}
+
+/// What `max_attempts` is counted by, for each author.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AttemptsPer {
+    Task,
+    SubTask,
+}
+
+/// A field of a request that steers its check: it instructs a judge, or picks the verifiers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AuthorField {
+    Criteria,
+    TaskType,
+}
+
+impl AuthorField {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Criteria => "criteria",
+            Self::TaskType => "task_type",
+        }
+    }
 }
 
 /// Replaces the whole policy. One just read can be sent back.
@@ -33,8 +62,12 @@ pub struct PolicyRequest {
     pub criteria: Option<Json>,
     /// Replaces the task type of every request.
     pub task_type: Option<Name>,
-    /// Verifications per author, task and sub-task. Deleted ones count.
+    /// Verifications per author and task. Deleted ones count.
     pub max_attempts: Option<u32>,
+    /// `task` by default. With `sub_task`, each sub-task has attempts of its own.
+    pub attempts_per: Option<AttemptsPer>,
+    /// The fields, of those that the policy leaves out, that an author who is held to it may send.
+    pub author_sets: Option<Vec<AuthorField>>,
     /// If given, the version that this change is based on.
     version: Option<u64>,
     name: Option<Name>,
@@ -55,18 +88,53 @@ impl PolicyRequest {
             let detail = format!("version: the policy is now at version {last}; read it again");
             return Err(Refusal::conflict("stale_version", detail));
         }
-        let Self { plan, criteria, task_type, max_attempts, .. } = self;
-        let policy =
-            Policy { name, version: last + 1, plan, criteria, task_type, max_attempts, updated_at: now };
+        let Self { plan, criteria, task_type, max_attempts, attempts_per, author_sets, .. } = self;
+        let version = last + 1;
+        let policy = Policy {
+            name,
+            version,
+            plan,
+            criteria,
+            task_type,
+            max_attempts,
+            attempts_per,
+            author_sets,
+            updated_at: now,
+        };
+        if let Some(field) = policy.author_sets.iter().flatten().find(|field| policy.fixes(**field)) {
+            let detail =
+                format!("author_sets: the policy's own {} replaces the author's; keep one", field.name());
+            return Err(Refusal::invalid(detail));
+        }
         Refusal::unless_within("the policy", Json::of(&policy).size(), POLICY_BYTES).map(|()| policy)
     }
 }
 
 impl Policy {
     pub fn says_the_same(&self, other: &Self) -> bool {
-        let terms =
-            |it: &Self| (Json::of(&it.plan), it.criteria.clone(), it.task_type.clone(), it.max_attempts);
+        let terms = |it: &Self| Json::of(&Self { version: 0, updated_at: self.updated_at, ..it.clone() });
         terms(self) == terms(other)
+    }
+
+    fn fixes(&self, field: AuthorField) -> bool {
+        match field {
+            AuthorField::Criteria => self.criteria.is_some(),
+            AuthorField::TaskType => self.task_type.is_some(),
+        }
+    }
+
+    /// Refuses a field from an author who is held to this policy, unless it is replaced or allowed.
+    pub fn admits_field(&self, field: AuthorField) -> Result<(), Refusal> {
+        if self.fixes(field) || self.author_sets.iter().flatten().any(|allowed| *allowed == field) {
+            return Ok(());
+        }
+        let detail = format!(
+            "{}: it would steer the check, and the author is held to policy \"{}\"; leave it out, \
+             or ask the operator to list it in the policy's author_sets",
+            field.name(),
+            self.name
+        );
+        Err(Refusal::forbidden("set_by_policy", detail))
     }
 
     /// Refuses an attempt past the last that is allowed.
@@ -75,9 +143,10 @@ impl Policy {
             Some(most) if made >= most => Err(Refusal::conflict(
                 "too_many_attempts",
                 format!(
-                    "policy \"{}\" has max_attempts {most} for this author, task and sub-task, \
+                    "policy \"{}\" has max_attempts {most} for this author and {}, \
                      and all are used; ask the operator",
-                    self.name
+                    self.name,
+                    if self.attempts_per == Some(AttemptsPer::SubTask) { "sub-task" } else { "task" }
                 ),
             )),
             _ => Ok(()),

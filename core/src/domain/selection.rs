@@ -148,7 +148,9 @@ pub struct Requirements {
     pub by_track_record: bool,
     /// The values that `filter` and `rank` read, besides the agent.
     pub values: Vec<(&'static str, Json)>,
-    /// Role and task types are not asked for: an unfiltered job on a server with no keys.
+    /// Role and task types are not asked for.
+    pub any_role: bool,
+    /// Nor is a record: an unfiltered job on a server with no keys.
     pub anyone: bool,
 }
 
@@ -180,7 +182,7 @@ impl Requirements {
         let named = plan.flat().flat_map(|(_, stage)| [&stage.subjects, &stage.voters]).flatten().flatten();
         let disputers = verification.rounds.iter().filter_map(|round| Some(&round.dispute.as_ref()?.by));
         let parties = named.chain(disputers).cloned().collect();
-        Self { parties, min_stake: self.min_stake.max(1), filter: None, rank: None, anyone: false, ..self }
+        Self { parties, min_stake: self.min_stake.max(1), anyone: false, ..self }
     }
 
     pub fn has_rules(&self) -> bool {
@@ -196,6 +198,11 @@ impl Requirements {
                 Ok(candidate) => list.candidates.push(candidate),
                 Err(objection) => *list.ruled_out.entry(objection).or_default() += 1,
             }
+        }
+        // Otherwise an author could narrow the choice to the first few, by sending work that is costly to read.
+        if rules.budget.is_spent() {
+            *list.ruled_out.entry(Objection::RuleError).or_default() +=
+                std::mem::take(&mut list.candidates).len();
         }
         Shortlist { fault: rules.fault, ..list }
     }
@@ -232,8 +239,9 @@ impl Requirements {
                 .map(|()| Candidate::unregistered(subject.clone()));
         };
         let untrained = |kind: &Name| !agent.task_types.is_empty() && !agent.task_types.contains(kind);
-        unless(Objection::Role, !self.anyone && agent.role != Role::Verifier)?;
-        unless(Objection::TaskType, !self.anyone && self.task_type.as_ref().is_some_and(untrained))?;
+        let needs_role = !self.anyone && !self.any_role;
+        unless(Objection::Role, needs_role && agent.role != Role::Verifier)?;
+        unless(Objection::TaskType, needs_role && self.task_type.as_ref().is_some_and(untrained))?;
         unless(Objection::Stake, agent.stake < self.min_stake)?;
         unless(Objection::Judge, self.volunteers && agent.judge.is_some())?;
         let kin = self.families.as_ref().zip(agent.family.as_ref());

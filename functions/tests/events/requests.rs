@@ -72,8 +72,10 @@ async fn a_request_that_outlasts_its_function_gets_a_problem_document() {
 #[tokio::test]
 async fn a_function_does_not_start_without_a_route_or_a_key() {
     assert!(http::router(Rig::without_a_table().await.app, "get_nothing").is_err());
-    assert!(["", " \n", "clé"].into_iter().all(|secret| admin_key(secret).is_err()));
-    assert_eq!(admin_key("key\n").unwrap(), "key");
+    assert!(
+        ["", " \n", "short", "une clé de seize octets"].into_iter().all(|secret| admin_key(secret).is_err())
+    );
+    assert_eq!(admin_key("a-key-of-sixteen\n").unwrap(), "a-key-of-sixteen");
 }
 
 #[tokio::test]

@@ -22,7 +22,7 @@ pub struct Summary {
     pub task_id: String,
     sub_task_id: Option<String>,
     verdict: Option<Verdict>,
-    policy: Option<String>,
+    pub policy: Option<String>,
     input: Option<Json>,
     work: Option<Json>,
     criteria: Option<Json>,

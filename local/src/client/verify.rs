@@ -50,7 +50,7 @@ pub struct Options {
     /// How long to wait for a final status. The verification stays open afterwards
     #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds)]
     timeout: Duration,
-    /// Running again with the same key and work gives the same verification
+    /// Running again with the same key, work and flags gives the same verification
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<Name>,
     #[command(flatten)]
@@ -84,8 +84,28 @@ impl Options {
         }
         let key = self.idempotency_key.as_ref().map(Name::as_str);
         let created = server.post(&["verifications"], &request, key).await?;
+        self.note_required_policy(&read(&created)?);
         let document = await_final(&server, created, self.timeout).await?;
         conclude(&document, self.connection.json, Summary::print_verdict)
+    }
+
+    /// An author that is held to a policy gets that one, and its verdict says nothing of what was asked for.
+    fn note_required_policy(&self, created: &Summary) {
+        let asked_for = self.policy.as_ref().map(Name::as_str);
+        let Some(policy) = created.policy.as_deref().filter(|policy| Some(*policy) != asked_for) else {
+            return;
+        };
+        let flags = [
+            ("--plan", self.plan.is_some()),
+            ("--policy", asked_for.is_some()),
+            ("--criteria", self.criteria.is_some()),
+        ];
+        if let Some((flag, _)) = flags.into_iter().find(|(_, is_given)| *is_given) {
+            let author = &created.subject_id;
+            terminal::note(format_args!(
+                "{author:?} is held to policy {policy:?}, which ran instead of {flag}"
+            ));
+        }
     }
 
     fn request(&self) -> anyhow::Result<Request<'_>> {

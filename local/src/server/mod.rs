@@ -10,9 +10,9 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::anyhow;
 use countersign_core::app::effects::FAILURES_BEFORE_PARKING;
-use countersign_core::app::{App, Capacity, Settings, parse_retention};
+use countersign_core::app::{App, Capacity, Settings, parse_admin_key, parse_retention};
 use countersign_core::{api, connect};
 use tokio::net::TcpListener;
 use tokio_util::task::TaskTracker;
@@ -157,12 +157,8 @@ fn start_logging() {
 /// A key that is set but empty is a mistake in a script, and must not open the server.
 fn admin_key() -> anyhow::Result<Option<String>> {
     let Some(key) = std::env::var_os(ADMIN_KEY) else { return Ok(None) };
-    match key.to_str().map(str::trim) {
-        Some(key) if !key.is_empty() && key.is_ascii() => Ok(Some(key.into())),
-        _ => bail!(
-            "{ADMIN_KEY} must be ASCII and not empty; set it to a long random text, or unset it to run open"
-        ),
-    }
+    let key = parse_admin_key(&key.to_string_lossy());
+    key.map(Some).map_err(|fault| anyhow!("{ADMIN_KEY} {fault}. Unset it to run open"))
 }
 
 /// Listens from now on, so that a signal that follows the greeting is never missed.

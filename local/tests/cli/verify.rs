@@ -132,3 +132,19 @@ fn verify_and_watch_outlast_a_restart_of_the_server() {
     verify.end().exits(0).printing("passed");
     assert_eq!(watch.end().exits(0).printing("passed").stdout.lines().count(), 2);
 }
+
+#[test]
+fn a_held_author_is_told_which_policy_ran_instead_of_its_plan() {
+    let app = TestApp::start();
+    app.operator
+        .put("/policies/lenient", json!({"plan": {"stages": [{"method": "assert", "rule": "true"}]}}))
+        .ok();
+    let shell = Shell::of(&app.register("held", json!({"required_policy": "lenient"})));
+    shell.write("work.json", r#"{"amount": 400}"#);
+
+    shell
+        .run(&["verify", "work.json", "--plan", SMALL])
+        .exits(0)
+        .noting(r#"policy "lenient", which ran instead of --plan"#);
+    assert_eq!(shell.run(&["verify", "work.json", "--policy", "lenient"]).exits(0).stderr, "");
+}

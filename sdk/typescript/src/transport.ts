@@ -23,7 +23,7 @@ export interface CallOptions {
 }
 
 export interface KeyedOptions extends CallOptions {
-  /** Makes a repeat harmless across restarts. Without it, a random one covers this call's own retries. */
+  /** Makes a repeat of the very same request harmless across restarts. Without it, a random one covers this call's own retries. */
   idempotencyKey?: string;
 }
 

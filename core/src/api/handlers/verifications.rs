@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use crate::api::extract::{Body, Once, Path, Query, SeenBy, Wait};
+use crate::api::extract::{Body, Filled, Once, Path, Query, SeenBy, Wait};
 use crate::api::reply::{Reply, created, no_content, ok};
 use crate::app::store::Order;
 use crate::app::{Action, App, Filter, Idempotency, Paging, Viewer};
@@ -67,7 +67,7 @@ pub async fn create(
     app: App,
     caller: Caller,
     Wait(wait): Wait,
-    Once(request, once): Once<CreateRequest>,
+    Filled(Once(request, once)): Filled<Once<CreateRequest>>,
 ) -> Reply {
     let made = app.create(&caller, &request, &once).await?;
     created(app.reply(&caller, made.value, wait).await?, made.is_repeat)
@@ -119,7 +119,12 @@ pub async fn cancel(app: App, caller: Caller, Path(id): Id) -> Reply {
     act(app, caller, id, Action::Cancel).await
 }
 
-pub async fn submit_result(app: App, caller: Caller, Path(id): Id, Body(body): Body<ResultRequest>) -> Reply {
+pub async fn submit_result(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Filled(Body(body)): Filled<Body<ResultRequest>>,
+) -> Reply {
     let verifier = caller.acting_as("target_subject_id", body.target_subject_id)?;
     let reading =
         Reading::of(body.status.unwrap_or(ResultStatus::Completed), &body.result_data.unwrap_or_default())?;

@@ -83,6 +83,16 @@ pub enum Task {
     Discard {
         keys: Vec<Key>,
     },
+    /// Remove what is left of a deleted verification's text. `after` is how far the selection log was searched.
+    Erase {
+        id: VerificationId,
+        after: Option<String>,
+    },
+    /// Free the seats that an agent no longer qualifies for. `after` is how far its inbox was searched.
+    Requalify {
+        subject: SubjectId,
+        after: Option<String>,
+    },
     Errand {
         kind: String,
         lane: Lane,
@@ -250,8 +260,12 @@ impl App {
                 for batch in batches.collect::<Vec<_>>() {
                     self.commit(batch).await?;
                 }
-                self.commit(first.into_iter().chain([done]).collect()).await
+                self.commit(first.into_iter().chain([done]).collect()).await?;
+                self.store.purge();
+                Ok(())
             }
+            Task::Erase { id, after } => self.erase(id, after.clone(), done).await,
+            Task::Requalify { subject, after } => self.requalify(subject, after.clone(), done).await,
             Task::Settle { .. } | Task::Learn(_) => self.keep_books(task, done).await,
             Task::Spawn(effects) => {
                 self.commit(effects.iter().map(Effect::put).chain([done]).collect()).await

@@ -9,13 +9,19 @@ use crate::app::store::{Key, Range, Write};
 use crate::app::{App, Error, InboxItem, Result, blobs, checks, keys, now};
 use crate::domain::agent::Agent;
 use crate::domain::json::Json;
-use crate::domain::method::Count;
+use crate::domain::method::{Count, Poll};
 use crate::domain::names::{SocialTaskId, SubjectId};
 use crate::domain::payload::Payload;
 use crate::domain::social::{Phase, SocialTask, Vote, VoteId};
+use crate::domain::time::Time;
 use crate::domain::trust::DEFAULT_TRUST_BIAS;
 use crate::domain::verification::Verification;
-use crate::domain::voting::VotingType;
+use crate::domain::voting::{Ballot, VotingResult, VotingType};
+
+/// The ballots that are not blank, each with its weight.
+fn weighed(votes: Vec<Vote>, weights: Vec<f64>) -> Vec<(Ballot, f64)> {
+    votes.into_iter().zip(weights).filter_map(|(vote, weight)| Some((vote.vote_data?, weight))).collect()
+}
 
 impl App {
     /// The task's timer.
@@ -80,8 +86,7 @@ impl App {
         let weights = self.weights(verification.as_ref(), terms.voting_type, &votes).await?;
         let uninvited = self.uninvited(verification.as_ref(), invited.len()).await?;
         let electorate = invited.len() + uninvited;
-        let ballots: Vec<_> =
-            votes.into_iter().zip(weights).filter_map(|(vote, it)| Some((vote.vote_data?, it))).collect();
+        let ballots = weighed(votes, weights);
 
         let (rules, voted) = (self.rules_of(&terms).await?, ballots.len());
         let (result, mut warnings) = checks::run(move || rules.count(&terms, &ballots, electorate)).await?;
@@ -133,7 +138,11 @@ impl App {
     }
 
     /// `None` until the task is complete.
-    pub(in crate::app) async fn count_of(&self, id: &SocialTaskId) -> Result<Option<Count>> {
+    pub(in crate::app) async fn count_of(
+        &self,
+        id: &SocialTaskId,
+        of: &Verification,
+    ) -> Result<Option<Count>> {
         let task = self.load(&keys::social_task(id)).await?.map(|stored| stored.value);
         let Some(SocialTask {
             phase: Phase::Complete { voted },
@@ -148,7 +157,25 @@ impl App {
         let result = self.fetch(&result).await?.read();
         let result =
             result.map_err(|_| Error::Internal(format!("the result of social task {id} is unreadable")))?;
-        Ok(Some(Count { result, voted, ran_out: deadline.is_some() && deadline <= closed_at }))
+        let worst_case = match of.cuts_vote_short(Time::earliest(deadline, closed_at)) {
+            true => Some(self.worst_case(id, of).await?),
+            false => None,
+        };
+        Ok(Some(Count { result, voted, ran_out: deadline.is_some() && deadline <= closed_at, worst_case }))
+    }
+
+    /// The result of a stage's vote, had all who were still awaited voted to fail the work.
+    async fn worst_case(&self, id: &SocialTaskId, of: &Verification) -> Result<VotingResult> {
+        let terms = self.task(id).await?.terms;
+        let mut votes = self.load_all::<Vote>(keys::ballots(id)).await?;
+        let voted: BTreeSet<SubjectId> = votes.iter().map(|vote| vote.submitter_subject_id.clone()).collect();
+        for voter in terms.invited_subject_ids.iter().filter(|voter| !voted.contains(voter)) {
+            let [_, fail] = Poll::CHOICES;
+            votes.push(Vote::new(id, voter.clone(), Ballot::Choice(fail.into()), voter.clone(), now()));
+        }
+        let weights = self.weights(Some(of), terms.voting_type, &votes).await?;
+        let electorate = self.stage_plan(of).await?.electorate().len();
+        Ok(terms.voting_type.count(terms.choices.as_deref(), &weighed(votes, weights), electorate))
     }
 
     /// Invites those of `voters` whom the task awaits, and removes the others' invitations. One who is

@@ -12,7 +12,7 @@ use crate::domain::caller::Caller;
 use crate::domain::json::Json;
 use crate::domain::names::{SocialTaskId, SubjectId};
 use crate::domain::refusal::Refusal;
-use crate::domain::social::{RuleLookup, SocialTask, SocialTaskDocument, Terms, TermsRequest};
+use crate::domain::social::{RuleLookup, SocialTask, SocialTaskDocument, Terms, TermsRequest, Vote};
 use crate::domain::verification::Verification;
 
 /// Two writes for each voter, and the effect's own, fit one commit.
@@ -204,6 +204,12 @@ impl App {
             let terms = former.clone().changed(request.clone())?;
             if terms == former {
                 return Ok(head.value.document(terms, None));
+            }
+            if let Some(field) = former.question_changed_in(&terms)
+                && !self.load_all::<Vote>(keys::ballots(id)).await?.is_empty()
+            {
+                let detail = format!("{field}: ballots were cast on it, so it stays; create a new task");
+                return Err(Refusal::conflict("fixed_field", detail).into());
             }
             let mut task = head.value.with_terms(&terms, self.rules_of(&terms).await?.unknown)?;
             let mut writes = stash.spill(self, &mut task).await?;

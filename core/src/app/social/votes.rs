@@ -8,7 +8,7 @@ use crate::app::store::{Expect, Key, Record, Write};
 use crate::app::{App, Created, Idempotency, InboxItem, Result, checks, keys, now, retry};
 use crate::domain::agent::Agent;
 use crate::domain::caller::Caller;
-use crate::domain::names::{SocialTaskId, SubjectId};
+use crate::domain::names::{SocialTaskId, SubjectId, VerificationId};
 use crate::domain::refusal::Refusal;
 use crate::domain::social::{Vote, VoteChange, VoteId, VoteRequest};
 
@@ -102,9 +102,34 @@ impl App {
             check.put(),
         ];
         writes.extend(once.receipt(&vote.vote_id.to_string()));
+        if let Some(verification) =
+            task.head.value.verification_id.as_ref().filter(|_| vote.vote_data.is_some())
+        {
+            writes.extend(self.mark_voted(verification, id).await?);
+        }
         self.commit(writes).await?;
         self.hasten(&check_key).await;
         Ok(())
+    }
+
+    /// The first ballot of a `vote` stage leaves a mark that its verification's author cannot cancel past.
+    /// Each of the two commits depends on the other not having come first.
+    async fn mark_voted(&self, id: &VerificationId, task: &SocialTaskId) -> Result<Vec<Write>> {
+        if self.store.get(&keys::voted(id)).await?.is_some() {
+            return Ok(Vec::new());
+        }
+        let head = self.head(id).await?;
+        if !head.value.votes().any(|vote| vote == task) {
+            return Ok(Vec::new());
+        }
+        if head.value.status.is_final() {
+            return Err(Refusal::conflict(
+                "task_closed",
+                "its verification has ended; nothing more is needed",
+            )
+            .into());
+        }
+        Ok(vec![Record::link(keys::voted(id)).put(), Write::Check(keys::verification(id), head.unchanged())])
     }
 
     async fn stored_vote(&self, id: &VoteId) -> Result<Stored<Vote>> {

@@ -111,6 +111,10 @@ pub trait Store: Send + Sync {
     /// Makes all of `writes` durable, or none. Every store begins with [`check_limits`].
     async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError>;
 
+    /// Says that what has been deleted or replaced must soon be gone from the store's own files too. A store
+    /// whose files are another service's can do nothing about it.
+    fn purge(&self) {}
+
     /// Tells `observer` of every change from now on, whichever process makes it.
     /// Returns false if this store's changes are delivered elsewhere.
     fn feed(&self, observer: Arc<dyn Observer>) -> bool;

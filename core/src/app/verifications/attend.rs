@@ -45,6 +45,7 @@ impl App {
         if let Some(need) = transition.state().need(at)
             && let Some(supply) = self.supply(need, transition.state(), &mut extras).await?
         {
+            extras.selection_id.take().into_iter().for_each(|id| transition.note_selection(id));
             transition.supply(supply);
         }
         extras.effects.extend(self.summon_judges(&mut transition).await?);
@@ -111,7 +112,8 @@ impl App {
             list.one_per_family();
         }
         list.candidates.truncate(SEATS);
-        let selection = Selection::of(fresh_id(), &list, SEATS, &terms, SubjectId::service(), now());
+        let selection_id = extras.selection_id.insert(fresh_id()).clone();
+        let selection = Selection::of(selection_id, &list, SEATS, &terms, SubjectId::service(), now());
         let seated: Vec<_> = state.would_seat(&list).iter().map(|it| it.subject_id.clone()).collect();
         let (selected, verification_id) = (seated.first().cloned(), Some(state.id.clone()));
         extras.writes.push(log(&Selection { selected, seated, verification_id, ..selection }));
@@ -151,7 +153,8 @@ impl App {
         };
         let now = now();
         let span = stage.voting_seconds.or(stage.timeout_seconds);
-        let closes = Time::earliest(span.map(|span| now.after(span)), state.deadline);
+        let own_close = span.map(|span| now.after(span));
+        let closes = Time::earliest(own_close, state.deadline);
         let request = TermsRequest {
             voting_type: Some(stage.voting_type()),
             invited_subject_ids: Some(voters),
@@ -167,7 +170,7 @@ impl App {
             ..SocialTask::new(id.clone(), &terms, Vec::new(), now)
         };
         extras.writes.extend(self.new_task_writes(task, &terms, 8).await?);
-        extras.effects.extend(Self::summon_voters(state, &id, &judges, closes));
+        extras.effects.extend(Self::summon_voters(state, &id, &judges, own_close));
         Ok(Supply::Poll { id, voters: terms.invited_subject_ids })
     }
 
@@ -177,7 +180,7 @@ impl App {
         stage: &StagePlan,
         task: &SocialTaskId,
     ) -> Result<Option<Supply>> {
-        let Some(count) = self.count_of(task).await? else { return Ok(None) };
+        let Some(count) = self.count_of(task, state).await? else { return Ok(None) };
         let invited = stage.electorate().len();
         let winner = count.winner().ok().filter(|_| stage.candidates.is_some());
         let elected = match winner.and_then(|winner| winner.parse().ok()) {

@@ -4,7 +4,8 @@ use super::writes::{Extras, writes};
 use crate::app::blobs::Stash;
 use crate::app::effects::{Effect, Task};
 use crate::app::records::Stored;
-use crate::app::store::Record;
+use crate::app::roster::Roster;
+use crate::app::store::{Expect, Record, Write};
 use crate::app::{App, Idempotency, Result, keys, now, retry};
 use crate::domain::agent::Role;
 use crate::domain::answer::Reading;
@@ -12,6 +13,8 @@ use crate::domain::caller::Caller;
 use crate::domain::json::Json;
 use crate::domain::names::{SubjectId, VerificationId};
 use crate::domain::refusal::Refusal;
+use crate::domain::selection::Requirements;
+use crate::domain::social::Vote;
 use crate::domain::time::Time;
 use crate::domain::verification::{
     Aim, Command, Document, Edit, Event, JuryBallot, Qualification, Sight, Status, Transition, Verification,
@@ -95,6 +98,12 @@ impl App {
                 (before, at) = (self.head(id).await?, now());
             }
             let transition = Transition::begin(before.value.clone(), at);
+            if let Action::Submit { verifier, .. } | Action::Claim { verifier } = action
+                && let Some(refusal) = self.disqualification(transition.state(), verifier).await?
+            {
+                Box::pin(self.unseat(before, transition, verifier)).await?;
+                return Err(refusal.into());
+            }
             let mut extras =
                 Extras { writes: Vec::from_iter(once.receipt(id.as_str())), ..Extras::default() };
             let command = self.command(caller, action.clone(), transition.state(), &mut extras).await?;
@@ -168,12 +177,13 @@ impl App {
                 let current: Document = self.document(state.clone(), &Sight::Whole).await?;
                 Command::Edit(Edit::between(&current, &body)?)
             }
-            Action::Cancel => Command::Cancel,
-            Action::Delete => Command::Delete,
+            Action::Cancel => Command::Cancel { has_ballots: self.has_ballots(caller, state, extras).await? },
+            Action::Delete => Command::Delete { has_ballots: self.has_ballots(caller, state, extras).await? },
             Action::Dispute { by, reason } => {
                 let is_verifier =
                     self.find_agent(caller, &by).await?.is_some_and(|agent| agent.role == Role::Verifier);
-                Command::Dispute { by, reason, is_verifier }
+                let objection = Box::pin(self.challenger_objection(state, &by)).await?;
+                Command::Dispute { by, reason, is_verifier, objection }
             }
             Action::JuryVote { juror, supports_worker } => {
                 let earlier = self.jury_ballot(state, &juror).await?;
@@ -193,6 +203,39 @@ impl App {
             Action::Rule { pass, reason } => Command::Rule { pass, reason },
             Action::Audit { pass } => Command::Audit { pass },
         })
+    }
+
+    /// Whether anyone has voted in one of its `vote` stages, where that matters. If not, the commit is made
+    /// to depend on nobody doing so meanwhile.
+    async fn has_ballots(&self, caller: &Caller, state: &Verification, extras: &mut Extras) -> Result<bool> {
+        let tasks: Vec<_> = state.votes().collect();
+        if tasks.is_empty() || caller.is_operator() || state.status.is_final() {
+            return Ok(false);
+        }
+        extras.writes.push(Write::Check(keys::voted(&state.id), Expect::Absent));
+        for task in tasks {
+            let votes = self.load_all::<Vote>(keys::ballots(task)).await?;
+            if votes.iter().any(|vote| vote.vote_data.is_some()) {
+                return Ok(true);
+            }
+        }
+        // A ballot that was taken back still counts.
+        Ok(self.store.get(&keys::voted(&state.id)).await?.is_some())
+    }
+
+    /// Why `by` may not dispute the open verdict, if the plan has a filter for that.
+    async fn challenger_objection(&self, state: &Verification, by: &SubjectId) -> Result<Option<Refusal>> {
+        if *by == state.author || state.open_round().is_none() {
+            return Ok(None);
+        }
+        let Requirements { filter, values, task_type, trust_bias, .. } =
+            self.offer_requirements(state, &Roster::default()).await?;
+        if filter.is_none() {
+            return Ok(None);
+        }
+        let terms =
+            Requirements { filter, values, task_type, trust_bias, any_role: true, ..Requirements::default() };
+        self.objection(terms, by).await
     }
 
     /// Whether `verifier` qualifies for what is on offer. With no offer, nothing is looked up.

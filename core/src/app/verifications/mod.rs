@@ -3,8 +3,10 @@
 mod attend;
 mod change;
 mod create;
+mod erase;
 pub(super) mod heads;
 mod read;
+mod requalify;
 mod writes;
 
 pub use change::Action;

@@ -47,8 +47,10 @@ impl Viewer {
 impl Filter {
     pub(in crate::app) fn names(&self, verification: &Verification) -> bool {
         self.subject_id.as_ref().is_none_or(|author| *author == verification.author)
-            && self.task_id.as_ref().is_none_or(|task| *task == verification.task_id)
-            && (self.sub_task_id.is_none() || self.sub_task_id == verification.sub_task_id)
+            && self.task_id.as_ref().is_none_or(|task| verification.is_task(&verification.task_id, task))
+            && self.sub_task_id.as_ref().is_none_or(|part| {
+                verification.sub_task_id.as_ref().is_some_and(|held| verification.is_task(held, part))
+            })
     }
 
     /// The shortest list that holds every match.

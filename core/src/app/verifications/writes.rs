@@ -21,6 +21,8 @@ const LINKS_THAT_MUST_FIT: usize = 3;
 pub struct Extras {
     pub writes: Vec<Write>,
     pub effects: Vec<Effect>,
+    /// Of the entry in the selection log that is among `writes`.
+    pub selection_id: Option<String>,
 }
 
 pub fn writes(
@@ -28,7 +30,7 @@ pub fn writes(
     after: &mut Verification,
     expect: Expect,
     event: &Event,
-    Extras { writes: others, mut effects }: Extras,
+    Extras { writes: others, mut effects, .. }: Extras,
 ) -> Vec<Write> {
     let kept = blobs::keys_of(after);
     let mut dropped = before.as_deref_mut().map(blobs::keys_of).unwrap_or_default();
@@ -50,6 +52,7 @@ pub fn writes(
 
     if after.deleted {
         dropped.extend(links(after));
+        effects.push(Effect::now(Task::Erase { id: id.clone(), after: None }));
     }
     if !dropped.is_empty() {
         effects.push(Effect::now(Task::Discard { keys: dropped }));

@@ -29,8 +29,18 @@ impl Budget {
         Self { steps: Steps { left: steps }, patterns: Patterns::default() }
     }
 
+    pub fn is_spent(&self) -> bool {
+        self.steps.left == 0
+    }
+
     pub(super) fn spend(&mut self, steps: usize) -> Result<(), Stop> {
         self.steps.spend(steps)
+    }
+}
+
+impl AsMut<Self> for Budget {
+    fn as_mut(&mut self) -> &mut Self {
+        self
     }
 }
 
@@ -59,7 +69,7 @@ impl Steps {
 }
 
 /// Why a check has no result.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) enum Stop {
     /// The budget is used up. Nothing recovers from this.
     Spent,

@@ -10,8 +10,8 @@ mod rule;
 mod schema;
 
 pub use budget::Budget;
-pub use rule::{Rule, Scope};
-pub use schema::{Schema, is_schema};
+pub use rule::{Rule, Scope, fields_read};
+pub use schema::{Schema, SchemaOptions, is_schema};
 
 /// The stack of any thread that compiles, runs or drops a schema or a rule. The libraries recurse,
 /// with large frames in a dev build. Only the pages that are reached take memory.

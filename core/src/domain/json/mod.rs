@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-pub use tree::{Node, screen};
+pub use tree::{Node, is_exact_float, screen};
 
 /// One valid JSON value, as text. Cloning shares the text.
 #[derive(Clone)]

@@ -184,6 +184,12 @@ fn sorted<'m, 'a>(members: &'m [(Cow<'a, str>, Node<'a>)]) -> Vec<&'m (Cow<'a, s
     members
 }
 
+/// Whether a decimal is still the same after it is read as a 64-bit float and written again.
+pub fn is_exact_float(number: &str) -> bool {
+    let float = number.parse::<f64>().ok().filter(|float| float.is_finite());
+    float.is_some_and(|float| normal(number) == normal(&format!("{float:e}")))
+}
+
 /// A number as its sign, significant digits and power of ten.
 fn normal(number: &str) -> Option<(bool, String, i64)> {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));

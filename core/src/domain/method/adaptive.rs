@@ -9,7 +9,7 @@ use crate::domain::plan::StagePlan;
 use crate::domain::selection::Candidate;
 use crate::domain::time::{Seconds, Time};
 use crate::domain::track::{Aim, Panel, Pool, Reading, Step, Weights};
-use crate::domain::verification::{Ending, Seat};
+use crate::domain::verification::{Ending, Seat, SeatState};
 
 /// Two answers are the fewest that can end the asking, so two are asked at once.
 const FIRST_ASKED: usize = 2;
@@ -62,6 +62,15 @@ impl Adaptive {
         self.panel.iter().zip(seats).filter_map(clear).collect()
     }
 
+    /// Whether it would reach its confidence in a pass, even if all who have not answered failed the work.
+    fn passes_at_worst(&self, seats: &[&Seat], pool: Pool) -> bool {
+        let is_silent = |at: &usize| seats.get(*at).is_none_or(|seat| seat.state == SeatState::Expired);
+        let silent = (0..self.panel.len()).filter(is_silent).map(|at| (self.panel[at].weights, false));
+        let answers: Vec<_> = self.answers(seats).into_iter().chain(silent).collect();
+        let panel = Panel { prior: pool.prior(), answers: &answers, unasked: &[] };
+        panel.step(Aim { best_effort: false, ..self.aim }) == Step::Decided { pass: true }
+    }
+
     pub fn reading(&self, seats: &[&Seat]) -> Option<Reading> {
         Some(Panel { prior: self.pool?.prior(), answers: &self.answers(seats), unasked: &[] }.reading())
     }
@@ -103,6 +112,9 @@ impl Staffing for Adaptive {
         // The author sets the deadline, so a panel that it cuts short is not settled by best effort.
         Some(match panel.step(Aim { best_effort: self.aim.best_effort && may_ask, ..self.aim }) {
             Step::AskOn => ask(1),
+            Step::Decided { pass: true } if !may_ask && !self.passes_at_worst(seats, pool) => Lead::GiveUp(
+                Some("those who were yet to answer at the deadline could have changed the outcome".into()),
+            ),
             Step::Decided { pass: true } => Lead::End(Ending::Passed),
             Step::Decided { pass: false } => Lead::End(Ending::Failed),
             Step::Undecided if answers.is_empty() => Lead::GiveUp(None),

@@ -34,6 +34,11 @@ impl Automatic {
         })
     }
 
+    /// For a stored policy's schema or rule that is no longer accepted.
+    pub fn refused(what: &str, fault: &str) -> Self {
+        Self::from(Finding::Undecided(format!("the policy's {what} cannot be used: {fault}")))
+    }
+
     /// For a stage that cannot get its turn.
     pub fn not_run() -> Self {
         Self { ending: Ending::Undecided, reasons: Vec::new() }

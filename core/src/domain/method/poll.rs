@@ -25,6 +25,8 @@ pub struct Count {
     pub voted: usize,
     /// It closed at its deadline.
     pub ran_out: bool,
+    /// If the verification's deadline closed it: the result, had all who were still awaited voted `fail`.
+    pub worst_case: Option<VotingResult>,
 }
 
 impl Count {
@@ -48,6 +50,10 @@ impl Count {
         let count = |choice: &str| result.tally.get(choice).copied().unwrap_or_default();
         let tally = format!("the vote was {} for pass and {} for fail", count("pass"), count("fail"));
         match self.winner() {
+            Ok("pass") if self.worst_case.as_ref().is_some_and(|worst| worst.winners != ["pass"]) => (
+                Ending::Undecided,
+                format!("{tally} at the deadline, and those yet to vote could have changed that"),
+            ),
             Ok("pass") => (Ending::Passed, tally),
             Ok(_) => (Ending::Failed, tally),
             Err(undecided) => undecided,

@@ -119,6 +119,12 @@ impl Terms {
         terms.changed(request)
     }
 
+    /// The field, if any, by which `other` asks something else, or counts the answers another way.
+    pub fn question_changed_in(&self, other: &Self) -> Option<&'static str> {
+        let goal = (!self.goal_data.tree().same_value(&other.goal_data.tree())).then_some("goal_data");
+        goal.or((self.voting_type != other.voting_type).then_some("voting_type"))
+    }
+
     pub fn changed(self, request: TermsRequest) -> Result<Self, Refusal> {
         if request.created_by_subject_id.is_some_and(|given| given != self.created_by_subject_id) {
             return Err(Refusal::conflict(

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::event::EventData;
 use super::stage::Gate;
-use super::{Credits, Ending, EventType, Source, Stage, Status, Transition, Verification};
+use super::{Credits, DisputeTerms, Ending, EventType, Source, Stage, Status, Transition, Verification};
 use crate::domain::answer::{ResultStatus, quote};
 use crate::domain::check::{Budget, Scope, is_schema};
 use crate::domain::json::{Json, present};
@@ -14,7 +14,7 @@ use crate::domain::method::{Adaptive, Auction, Automatic, Direct, Job, Method, N
 use crate::domain::names::{Name, SubjectId, TaskId, VerificationId};
 use crate::domain::payload::Payload;
 use crate::domain::plan::{Compiled, MethodName, Place, Plan, StagePlan};
-use crate::domain::policy::Policy;
+use crate::domain::policy::{AuthorField, Policy};
 use crate::domain::refusal::Refusal;
 use crate::domain::time::{Seconds, Time};
 
@@ -102,6 +102,12 @@ impl CreateRequest {
         self.plan.is_some() || self.verification_type.as_ref().is_some_and(|kind| kind.as_str() == "auto")
     }
 
+    /// Those of its fields that would steer a policy's check.
+    pub fn steering_fields(&self) -> impl Iterator<Item = AuthorField> {
+        let criteria = self.criteria.as_ref().map(|_| AuthorField::Criteria);
+        criteria.into_iter().chain(self.task_type.as_ref().map(|_| AuthorField::TaskType))
+    }
+
     /// Refuses a request that says in two ways who verifies.
     pub fn check_one_plan(&self) -> Result<(), Refusal> {
         let mut lists = [&self.single_subject_results, &self.multi_agent_results].into_iter().flatten();
@@ -172,7 +178,7 @@ fn new_stage(place: Place, plan: &StagePlan, gate: Gate, method: Method) -> Stag
 
 /// Runs every `when`, schema and rule that can matter, under one budget.
 fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec<Stage> {
-    let rules = || compiled.iter().flat_map(|stage| [&stage.when, &stage.rule]).flatten();
+    let rules = || compiled.iter().flat_map(|stage| [&stage.when, &stage.rule]).flatten().flatten();
     let metadata = request.metadata.clone().or_else(|| Some(Json::empty_object()));
     let mut scope = Scope::default();
     for (name, value) in [("input", &request.input), ("work", &request.work), ("metadata", &metadata)] {
@@ -185,15 +191,17 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
     let fee = plan.fee;
     let stage = |((place, plan), compiled): ((Place, &StagePlan), &Compiled)| {
         let when = compiled.when.as_ref().filter(|_| !doomed);
-        let gate = match when.map(|when| when.holds(&scope, &mut budget)) {
+        let gate = match when.map(|when| when.as_ref()?.holds(&scope, &mut budget)) {
             None | Some(Ok(true)) => Gate::Run,
             Some(Ok(false)) => Gate::Skip,
             Some(Err(fault)) => Gate::Broken(quote(&format!("its \"when\" could not be evaluated: {fault}"))),
         };
         let automatic = match (&compiled.schema, &compiled.rule) {
             _ if doomed || gate != Gate::Run => Automatic::not_run(),
-            (Some(schema), _) => Automatic::schema(schema, request.work.as_ref(), &mut budget),
-            (_, Some(rule)) => Automatic::assert(rule, plan, &scope, &mut budget),
+            (Some(Err(fault)), _) => Automatic::refused("schema", fault),
+            (_, Some(Err(fault))) => Automatic::refused("rule", fault),
+            (Some(Ok(schema)), _) => Automatic::schema(schema, request.work.as_ref(), &mut budget),
+            (_, Some(Ok(rule))) => Automatic::assert(rule, plan, &scope, &mut budget),
             (None, None) => Automatic::not_run(),
         };
         doomed |= place.fallback == 0 && automatic.ending == Ending::Failed;
@@ -235,7 +243,11 @@ impl Verification {
         };
         let (plan, stages) = match plan {
             Some(plan) => {
-                let stages = stages_of(&plan, &plan.compile(Some(&author))?, &request);
+                let compiled = match source {
+                    Source::Policy { .. } => plan.compile_stored(Some(&author))?,
+                    Source::Request | Source::Default => plan.compile(Some(&author))?,
+                };
+                let stages = stages_of(&plan, &compiled, &request);
                 (plan, stages)
             }
             None => plan_for_seats(named, &author).map(|(plan, stage)| (plan, vec![stage]))?,
@@ -245,7 +257,7 @@ impl Verification {
         let ties_up_credits = hold > 0 || min_stake > 0;
         let deadline = request.deadline.or_else(|| ties_up_credits.then(|| now.after(LONGEST_HOLD)));
         let work_digest = request.work.as_ref().map(Json::digest);
-        let state = Self {
+        let mut state = Self {
             version: 0,
             status: Status::Pending,
             author,
@@ -273,13 +285,16 @@ impl Verification {
             current: 0,
             seats: Vec::new(),
             credits: (fee.is_some() || min_stake > 0).then_some(Credits { fee, min_stake, hold }),
-            dispute_terms: plan.dispute,
+            // The filter stays in the plan, which a deletion erases.
+            dispute_terms: plan.dispute.map(|terms| DisputeTerms { filter: None, ..terms }),
             rounds: Vec::new(),
             audit: None,
             ruling: None,
+            selections: None,
             edits: 0,
             deleted: false,
         };
+        state.selections = state.picks_verifiers().then(Vec::new);
         let data = EventData { work_digest, ..EventData::default() };
         let mut transition = Transition { state, now, data, cause: Some((EventType::Created, actor)) };
         if request.deadline.is_some_and(|deadline| deadline <= now) {

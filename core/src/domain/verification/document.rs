@@ -36,11 +36,11 @@ pub struct Document {
     pub criteria: Option<Json>,
     work_digest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    metadata: Option<Json>,
+    pub(super) metadata: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Plan>)]
-    plan: Option<Json>,
-    policy: Option<Name>,
+    pub(super) plan: Option<Json>,
+    pub(super) policy: Option<Name>,
     policy_version: Option<u64>,
     /// How far each stage has got. Empty for one who may still answer.
     stages: Vec<StageProgress>,
@@ -208,7 +208,7 @@ impl Document {
             work: value(&state.work),
             criteria: stage_criteria.or_else(|| value(&state.criteria)),
             work_digest: state.work_digest.clone(),
-            metadata: value(&state.metadata).or_else(|| Some(Json::empty_object())),
+            metadata: state.shown_metadata().cloned().or_else(|| Some(Json::empty_object())),
             plan: value(&state.plan),
             policy,
             policy_version,

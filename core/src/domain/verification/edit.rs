@@ -101,13 +101,18 @@ impl Edit {
             return Err(fixed(field));
         }
         Refusal::unless_within("metadata", request.metadata.as_ref().map_or(0, Json::size), METADATA_BYTES)?;
+        let metadata = request.metadata.filter(|_| differs("metadata"));
+        let plan = current.plan.as_ref().and_then(|plan| plan.read().ok());
+        if let (Some(plan), Some(old), Some(new)) = (&plan, &current.metadata, &metadata) {
+            super::metadata::check_change(plan, current.policy.is_some(), old, new)?;
+        }
 
         let mut seats = added("single_subject_results", request.single_subject_results, &shown, true)?;
         seats.extend(added("multi_agent_results", request.multi_agent_results, &shown, false)?);
         Ok(Self {
             verification_type: request.verification_type.filter(|_| differs("verification_type")),
             workflow_level: request.workflow_level.filter(|_| differs("workflow_level")),
-            metadata: request.metadata.filter(|_| differs("metadata")),
+            metadata,
             updated_at: request.updated_at.filter(|given| Some(*given) != current.updated_at),
             seats,
         })

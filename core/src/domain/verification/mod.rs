@@ -11,6 +11,7 @@ mod document;
 mod edit;
 mod event;
 mod lessons;
+mod metadata;
 mod news;
 mod reasons;
 mod review;
@@ -126,6 +127,8 @@ pub struct Verification {
     audit: Option<review::Finding>,
     /// One that came when the status was final.
     ruling: Option<review::Finding>,
+    /// The ids of its entries in the selection log. `None` if they are not known, or it can have none.
+    pub selections: Option<Vec<String>>,
     /// Changes by PUT or progress.
     edits: u32,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -168,6 +171,25 @@ impl Verification {
         self.next_need().filter(|(_, from)| from.is_none_or(|from| from <= now)).map(|(need, _)| need)
     }
 
+    /// Whether any of its stages has the service pick verifiers, which the selection log records.
+    pub fn picks_verifiers(&self) -> bool {
+        let picks =
+            |it: &Stage| matches!(it.method, Method::Ranked(_) | Method::Auction(_) | Method::Adaptive(_));
+        self.stages.iter().any(picks)
+    }
+
+    /// Whether `verifier` has an unanswered seat in the open stage because it qualified, and not by name.
+    pub fn seat_rests_on_qualifying(&self, verifier: &SubjectId) -> bool {
+        self.open_stage().is_some_and(|stage| !matches!(stage.method, Method::Direct(_)))
+            && self.seats_at(self.current).any(|seat| seat.subject == *verifier && !seat.has_answered())
+    }
+
+    /// The social tasks of its `vote` stages so far.
+    pub fn votes(&self) -> impl Iterator<Item = &SocialTaskId> {
+        let votes = self.stages.iter().filter(|stage| matches!(stage.method, Method::Vote(_)));
+        votes.filter_map(|stage| stage.method.social_task())
+    }
+
     /// A `vote` stage's voters verify, so they need what its seats would. An election's do not.
     pub fn stake_to_vote(&self) -> u64 {
         let is_vote = self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Vote(_)));
@@ -178,6 +200,12 @@ impl Verification {
     pub fn overdue_vote(&self, now: Time) -> Option<(SocialTaskId, Time)> {
         let Need::Count(task) = self.need(now)? else { return None };
         Some((task, self.deadline.filter(|deadline| *deadline <= now)?))
+    }
+
+    /// Whether it was this verification's deadline, which its author sets, that closed a `vote` stage `at`.
+    pub fn cuts_vote_short(&self, at: Option<Time>) -> bool {
+        self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Vote(_)))
+            && self.deadline.zip(at).is_some_and(|(deadline, at)| deadline <= at)
     }
 
     fn next_need(&self) -> Option<(Need, Option<Time>)> {

@@ -8,11 +8,12 @@ use utoipa::ToSchema;
 
 use super::event::Step;
 use super::transition::Outcome;
-use super::{Ending, EventType, Qualification, Sight, Status, Transition, Verification};
+use super::{Ending, EventType, Qualification, Sight, Source, Status, Transition, Verification};
 use crate::domain::answer::quote;
 use crate::domain::limits::VOTERS;
 use crate::domain::method::Method;
 use crate::domain::names::SubjectId;
+use crate::domain::plan::Plan;
 use crate::domain::refusal::Refusal;
 use crate::domain::time::{Seconds, Time};
 
@@ -31,6 +32,9 @@ pub struct DisputeTerms {
     pub voting_seconds: Option<Seconds>,
     /// The fewest votes that decide; 3 by default.
     pub quorum: Option<usize>,
+    /// A rule over `agent` that challengers, apart from the author, and jurors must pass. By default the
+    /// `filter` of the stage that gave the verdict.
+    pub filter: Option<String>,
 }
 
 /// One provisional verdict, and what became of it.
@@ -154,6 +158,19 @@ impl Verification {
         self.rounds.last().filter(|round| round.resolution.is_none())
     }
 
+    /// The rule that challengers and jurors of `round` must pass. A pass rests on every stage that ran, so
+    /// it has the filter of the last of them that has one.
+    pub fn dispute_filter<'a>(&self, round: &Round, plan: &'a Plan) -> Option<&'a String> {
+        let behind = |position: usize| {
+            let has_run = self.stages[position].ending.is_some_and(|ending| ending != Ending::Skipped);
+            position == round.position || (round.pass && has_run)
+        };
+        let stages =
+            plan.flat().take(round.position + 1).enumerate().filter(|(position, _)| behind(*position));
+        let of_stage = stages.filter_map(|(_, (_, stage))| stage.filter.as_ref()).last();
+        plan.dispute.as_ref().and_then(|terms| terms.filter.as_ref()).or(of_stage)
+    }
+
     /// The number of the last round that was disputed, under which its ballots are kept.
     pub fn last_dispute(&self) -> Option<usize> {
         self.rounds.iter().rposition(|round| round.dispute.is_some())
@@ -238,14 +255,27 @@ impl Transition {
         }
     }
 
-    /// `is_verifier` is whether its record has that role.
-    pub(super) fn dispute(&mut self, by: SubjectId, reason: &str, is_verifier: bool) -> Outcome {
+    /// `is_verifier` is whether its record has that role, and `objection` why it fails the dispute's filter.
+    pub(super) fn dispute(
+        &mut self,
+        by: SubjectId,
+        reason: &str,
+        is_verifier: bool,
+        objection: Option<Refusal>,
+    ) -> Outcome {
         let state = &mut self.state;
         if !is_verifier && by != state.author && !state.seats.iter().any(|seat| seat.subject == by) {
             return Err(Refusal::forbidden(
                 "not_a_party",
                 "only the author or a verifier can dispute a verdict",
             ));
+        }
+        // A verdict is disputed once, so this would take the turn of whoever has a case against the work.
+        let has_passed = state.open_round().is_some_and(|round| round.pass);
+        if by == state.author && has_passed && matches!(state.source, Source::Policy { .. }) {
+            let detail =
+                "under a policy, an author cannot dispute a pass; if the work is wrong, do not act on it";
+            return Err(Refusal::forbidden("own_work", detail));
         }
         let reason = quote(reason);
         let (terms, round) = match (&state.dispute_terms, state.rounds.last_mut()) {
@@ -260,6 +290,9 @@ impl Transition {
                 return Err(Refusal::conflict("not_provisional", detail));
             }
         };
+        if let Some(objection) = objection {
+            return Err(objection);
+        }
         let closes_at = self.now.after(terms.voting_seconds.unwrap_or(terms.window_seconds));
         let bond = terms.bond.unwrap_or(0);
         self.data.subject_id = Some(by.clone());

@@ -34,7 +34,12 @@ impl Transition {
             Supply::Panel { shortlist, pool, draw } => self.convene(&shortlist, pool, draw),
             Supply::Poll { id, voters } => self.open_poll(id, &voters),
             Supply::Nothing(why) => self.end_with(Ending::Undecided, &why),
-            Supply::Count { count, invited, elected } => self.close_poll(&count, invited, elected),
+            Supply::Count { count, invited, elected } => {
+                self.close_poll(&count, invited, elected);
+                // One that the deadline ended is counted as of just before it. No fallback opens then.
+                let is_next = |deadline: &Time| deadline.micros() - 1 == self.now.micros();
+                self.now = self.state.deadline.filter(is_next).unwrap_or(self.now);
+            }
         }
         self.cause = Some((EventType::Advanced, SubjectId::service()));
         self.advance();
@@ -55,6 +60,19 @@ impl Transition {
         }
     }
 
+    /// Takes the open seat of a verifier that no longer qualifies, as if its time had run out.
+    pub fn unseat(&mut self, verifier: &SubjectId) {
+        self.expire_seat_left_by(verifier);
+        self.advance();
+    }
+
+    /// Notes an entry that this change adds to the selection log.
+    pub fn note_selection(&mut self, id: String) {
+        if let Some(selections) = &mut self.state.selections {
+            selections.push(id);
+        }
+    }
+
     /// Those whom this change has seated, and whose answer is awaited.
     pub fn newly_seated(&self) -> Vec<SubjectId> {
         let filled = |subject: &SubjectId| {
@@ -66,10 +84,10 @@ impl Transition {
         self.state.awaited().map(|seat| &seat.subject).filter(|subject| filled(subject)).cloned().collect()
     }
 
-    /// Gives a new seat that has no deadline one, `span` from now. Returns when the seat closes.
+    /// Gives a new seat that has no deadline one, `span` from now. Returns the seat's own deadline.
     pub fn limit_seat(&mut self, subject: &SubjectId, span: Seconds) -> Option<Time> {
         let seat = self.state.seats.iter_mut().rfind(|seat| seat.subject == *subject)?;
-        Time::earliest(Some(*seat.deadline.get_or_insert(self.now.after(span))), self.state.deadline)
+        Some(*seat.deadline.get_or_insert(self.now.after(span)))
     }
 
     fn seat(&mut self, shortlist: &Shortlist) {

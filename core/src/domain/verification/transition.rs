@@ -37,13 +37,19 @@ pub enum Command {
         verifier: SubjectId,
     },
     Edit(Edit),
-    Cancel,
-    Delete,
-    /// `is_verifier` is whether the record of `by` has that role.
+    /// `has_ballots` is whether anyone has voted in one of its `vote` stages.
+    Cancel {
+        has_ballots: bool,
+    },
+    Delete {
+        has_ballots: bool,
+    },
+    /// `is_verifier` is whether the record of `by` has that role, and `objection` why it fails the filter.
     Dispute {
         by: SubjectId,
         reason: String,
         is_verifier: bool,
+        objection: Option<Refusal>,
     },
     /// `earlier` is how this juror has voted already.
     JuryVote {
@@ -112,11 +118,11 @@ impl Transition {
             }
             Command::Decline { verifier } => self.acting(caller, &verifier)?.decline(&verifier)?,
             Command::Edit(edit) => self.managing(caller)?.edit(edit)?,
-            Command::Cancel => self.managing(caller)?.cancel(caller)?,
-            Command::Delete => self.managing(caller)?.delete(caller)?,
-            Command::Dispute { by, reason, is_verifier } => {
+            Command::Cancel { has_ballots } => self.managing(caller)?.cancel(caller, has_ballots)?,
+            Command::Delete { has_ballots } => self.managing(caller)?.delete(caller, has_ballots)?,
+            Command::Dispute { by, reason, is_verifier, objection } => {
                 caller.may_act_for(&by)?;
-                self.dispute(by, &reason, is_verifier)?
+                self.dispute(by, &reason, is_verifier, objection)?
             }
             Command::JuryVote { juror, supports_worker, earlier, qualification } => {
                 self.acting(caller, &juror)?.cast(supports_worker, earlier, qualification)?

@@ -2,26 +2,45 @@
 
 use super::review::Resolution;
 use super::transition::Outcome;
-use super::{EventType, Seat, SeatState, Status, Transition};
+use super::{EventType, Seat, SeatState, Source, Status, Transition, Verification};
 use crate::domain::caller::Caller;
+use crate::domain::names::TaskId;
 use crate::domain::refusal::Refusal;
 
+impl Verification {
+    /// For one that was deleted. Digests take the place of its task's ids.
+    pub fn forget_task(&mut self) {
+        self.task_id = self.task_id.digest();
+        self.sub_task_id = self.sub_task_id.as_ref().map(TaskId::digest);
+    }
+
+    /// Whether `held`, an id of its task or sub-task, is `wanted`.
+    pub fn is_task(&self, held: &TaskId, wanted: &TaskId) -> bool {
+        held == wanted || (self.deleted && *held == wanted.digest())
+    }
+}
+
 impl Transition {
-    pub(super) fn cancel(&mut self, caller: &Caller) -> Outcome {
+    pub(super) fn cancel(&mut self, caller: &Caller, has_ballots: bool) -> Outcome {
         match self.state.status {
             Status::Cancelled => Ok(None),
             status if status.is_final() => Err(Refusal::conflict(
                 "already_final",
                 format!("it is {status}, and a final status never changes"),
             )),
-            _ => self.withdraw(caller).map(|()| Some(EventType::Cancelled)),
+            _ => self.withdraw(caller, has_ballots).map(|()| Some(EventType::Cancelled)),
         }
     }
 
-    pub(super) fn delete(&mut self, caller: &Caller) -> Outcome {
-        self.withdraw(caller)?;
+    pub(super) fn delete(&mut self, caller: &Caller, has_ballots: bool) -> Outcome {
+        if matches!(self.state.source, Source::Policy { .. }) && !caller.is_operator() {
+            let detail = "it is the record of a policy's check, so only the operator deletes it";
+            return Err(Refusal::forbidden("operator_only", detail));
+        }
+        self.withdraw(caller, has_ballots)?;
         let state = &mut self.state;
         state.deleted = true;
+        (state.workflow_level, state.verification_type, state.task_type) = (None, None, None);
         (state.input, state.work, state.criteria, state.plan) = (None, None, None, None);
         (state.metadata, state.first_metadata, state.sub_task_data_ptr) = (None, None, None);
         for finding in [&mut state.audit, &mut state.ruling].into_iter().flatten() {
@@ -46,10 +65,13 @@ impl Transition {
     }
 
     /// Ends whatever is still open. An author cannot take its work back from a verdict under way.
-    fn withdraw(&mut self, caller: &Caller) -> Result<(), Refusal> {
+    fn withdraw(&mut self, caller: &Caller, has_ballots: bool) -> Result<(), Refusal> {
         if !self.state.status.is_final() {
-            let under_way =
-                self.state.status != Status::Pending || self.state.seats.iter().any(Seat::has_answered);
+            // The author can read a verifier's progress, and tell from it how the answer will go.
+            let has_spoken = |seat: &Seat| seat.has_answered() || seat.data.is_some();
+            let under_way = self.state.status != Status::Pending
+                || has_ballots
+                || self.state.seats.iter().any(has_spoken);
             if under_way && !caller.is_operator() {
                 let detail =
                     "a verifier has answered, so only the operator can withdraw this; wait for the verdict";

@@ -1,12 +1,19 @@
 //! Opening the file: its lock, its layout, and what to tell someone whose file will not do.
 
 use std::fs::{File, TryLockError};
-use std::path::Path;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use countersign_core::app::records::FORMAT;
 use rusqlite::{Connection, OpenFlags};
+
+use super::lineage::{self, Lineage};
+use crate::text_file::for_owner_alone;
+
+pub const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// "CSGN", which marks the file as a store.
 const APPLICATION_ID: u32 = 0x4353_474e;
@@ -27,30 +34,76 @@ const LAYOUT: &str = "
     CREATE INDEX by_expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
 ";
 
-/// The connection that writes, and the lock that keeps a second server off the file.
-pub fn open(path: &Path) -> anyhow::Result<(Connection, File)> {
+/// A store that this process alone may write. Fields drop in order.
+pub struct Opened {
+    pub writer: Connection,
+    /// With every symbolic link followed, which is how SQLite names the log.
+    pub path: PathBuf,
+    /// It must outlast every connection: closing it lets go of their locks.
+    pub file: Arc<File>,
+    pub lineage: Lineage,
+    /// Whether the last server left a log, by not stopping cleanly.
+    pub was_interrupted: bool,
+}
+
+pub fn open(given: &Path) -> anyhow::Result<Opened> {
     let remedy = || {
-        format!("cannot use {} as the store (pass --store with a file that you can write)", path.display())
+        format!("cannot use {} as the store (pass --store with a file that you can write)", given.display())
     };
-    if path.is_dir() {
+    if given.is_dir() {
         bail!("{}: it is a folder", remedy());
     }
-    let lock = File::create(path.with_added_extension("lock")).with_context(remedy)?;
-    match lock.try_lock() {
-        Err(TryLockError::WouldBlock) => bail!(
-            "another countersign server is using {}; stop it, or pass --store with another file. \
-             Servers can share a MongoDB store",
-            path.display()
-        ),
-        locked => locked.with_context(remedy)?,
+    let open = |path: &Path| for_owner_alone().read(true).write(true).create(true).truncate(false).open(path);
+    let file = open(given).with_context(remedy)?;
+    let path = given.canonicalize().with_context(remedy)?;
+    let lock = open(&path.with_added_extension("lock")).with_context(remedy)?;
+    // A lock on the store itself also holds under a hard link. Only on Linux does it leave SQLite's alone.
+    for locked in [&lock].into_iter().chain(cfg!(target_os = "linux").then_some(&file)) {
+        match locked.try_lock() {
+            Err(TryLockError::WouldBlock) => bail!(
+                "another countersign server is using {}; stop it, or pass --store with another file. \
+                 Servers can share a MongoDB store",
+                given.display()
+            ),
+            locked => locked.with_context(remedy)?,
+        }
     }
-    Ok((prepare(path).with_context(remedy)?, lock))
+    lineage::check(&path, &file)?;
+    let was_interrupted = has_log(&path);
+    keep_private_if_new(&file).with_context(remedy)?;
+    let writer = prepare(&path).with_context(remedy)?;
+    let lineage = Lineage::start(lock, &writer).with_context(remedy)?;
+    Ok(Opened { writer, path, file: Arc::new(file), lineage, was_interrupted })
+}
+
+/// For a file that was made empty beforehand. SQLite gives the log the permissions of the store.
+fn keep_private_if_new(file: &File) -> io::Result<()> {
+    #[cfg(unix)]
+    if file.metadata()?.len() == 0 {
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    }
+    Ok(())
+}
+
+pub fn log_of(path: &Path) -> PathBuf {
+    let mut log = path.as_os_str().to_owned();
+    log.push("-wal");
+    log.into()
+}
+
+pub fn has_log(path: &Path) -> bool {
+    log_of(path).metadata().is_ok_and(|log| log.len() > 0)
+}
+
+pub fn read_at(mut file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_exact(bytes)
 }
 
 /// A connection that syncs in full whatever it writes.
 pub fn durable(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI)?;
-    connection.busy_timeout(Duration::from_secs(5))?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")?;
     Ok(connection)
 }
@@ -99,7 +152,7 @@ pub fn reader(path: &Path) -> rusqlite::Result<Connection> {
         path,
         OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
     )?;
-    connection.busy_timeout(Duration::from_secs(5))?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
     // There are many readers, and any commit empties their caches.
     connection.execute_batch("PRAGMA cache_size = -256")?;
     Ok(connection)
@@ -107,10 +160,15 @@ pub fn reader(path: &Path) -> rusqlite::Result<Connection> {
 
 /// Copies the store as of one instant. It takes no lock that a server would wait for.
 pub fn copy(store: &Path, to: &Path) -> anyhow::Result<()> {
+    let store = &store.canonicalize()?;
+    // A running server may renew the stamp between the two reads of one check.
+    let check = || lineage::check(store, &File::open(store)?);
+    check().or_else(|_| check())?;
     let connection = reader(store)?;
     if connection.query_row("PRAGMA application_id", [], |row| row.get::<_, u32>(0))? != APPLICATION_ID {
         bail!("it is another program's database");
     }
+    for_owner_alone().write(true).create_new(true).open(to)?;
     connection.execute("VACUUM INTO ?1", [to.to_str().context("the path is not UTF-8")?])?;
     Ok(File::open(to)?.sync_all()?)
 }

@@ -2,7 +2,9 @@
 
 mod checkpoints;
 mod file;
+mod lineage;
 mod recent;
+mod scrub;
 mod statements;
 mod writer;
 
@@ -34,12 +36,11 @@ pub struct Sqlite {
     recent: Arc<Recent>,
 }
 
-/// Fields drop in order: the writer closes last, which folds the log into the file, and then the lock goes.
+/// Fields drop in order: the writer closes last, which folds the log into the file and lets go of the lock.
 struct Connections {
     readers: Readers,
     writer: Writer,
     _file: Arc<File>,
-    _lock: File,
 }
 
 struct Readers {
@@ -78,12 +79,15 @@ impl Readers {
 
 impl Sqlite {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let (connection, lock) = file::open(path)?;
-        let readers = Readers { path: path.into(), idle: Mutex::default() };
-        let recent = Arc::new(Recent::new());
-        let file = Arc::new(File::open(path)?);
-        let writer = Writer::start(connection, Checkpoints::new(path, file.clone()), recent.clone())?;
-        Ok(Self { open: Arc::new(Connections { readers, writer, _file: file, _lock: lock }), recent })
+        let file::Opened { writer, path, file, lineage, was_interrupted } = file::open(path)?;
+        let mut checkpoints = Checkpoints::new(&path, file.clone(), lineage, &writer);
+        // The last server may have stopped between a deletion and its purge.
+        if was_interrupted {
+            checkpoints.purge_soon();
+        }
+        let (readers, recent) = (Readers { path, idle: Mutex::default() }, Arc::new(Recent::new()));
+        let writer = Writer::start(writer, checkpoints, recent.clone())?;
+        Ok(Self { open: Arc::new(Connections { readers, writer, _file: file }), recent })
     }
 
     /// The rows where column `group` is the range's partition, in the order of column `order`.
@@ -144,6 +148,10 @@ impl Store for Sqlite {
     async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
         check_limits(&writes)?;
         self.open.writer.commit(writes).await
+    }
+
+    fn purge(&self) {
+        self.open.writer.purge();
     }
 
     fn feed(&self, observer: Arc<dyn Observer>) -> bool {

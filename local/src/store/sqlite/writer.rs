@@ -25,22 +25,31 @@ struct Commit {
     reply: oneshot::Sender<Result<(), StoreError>>,
 }
 
+enum Request {
+    Commit(Commit),
+    Purge,
+}
+
 pub struct Writer {
-    running: Option<(Sender<Commit>, JoinHandle<()>)>,
+    running: Option<(Sender<Request>, JoinHandle<()>)>,
     observers: Observers,
 }
 
 impl Writer {
     pub fn start(
-        connection: Connection,
-        checkpoints: Checkpoints,
+        mut connection: Connection,
+        mut checkpoints: Checkpoints,
         recent: Arc<Recent>,
     ) -> std::io::Result<Self> {
-        let ((queue, commits), observers) = (mpsc::channel(), Observers::default());
+        let ((queue, requests), observers) = (mpsc::channel(), Observers::default());
         let told = observers.clone();
-        let thread = std::thread::Builder::new()
-            .name("sqlite".into())
-            .spawn(move || run(connection, checkpoints, &commits, &recent, &told))?;
+        let thread = std::thread::Builder::new().name("sqlite".into()).spawn(move || {
+            run(&mut connection, &mut checkpoints, &requests, &recent, &told);
+            while checkpoints.purge_at().is_some() && checkpoints.purge(&connection) {}
+            // The lock goes with `checkpoints`, and must be held until the store is closed.
+            checkpoints.finish_fold();
+            drop(connection);
+        })?;
         Ok(Self { running: Some((queue, thread)), observers })
     }
 
@@ -48,10 +57,16 @@ impl Writer {
         self.observers.write().push(observer);
     }
 
+    pub fn purge(&self) {
+        if let Some((queue, _)) = &self.running {
+            let _ = queue.send(Request::Purge);
+        }
+    }
+
     pub async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
         let (reply, outcome) = oneshot::channel();
         if let Some((queue, _)) = &self.running {
-            queue.send(Commit { writes, reply }).map_err(unavailable)?;
+            queue.send(Request::Commit(Commit { writes, reply })).map_err(unavailable)?;
         }
         outcome.await.map_err(unavailable)?
     }
@@ -67,28 +82,39 @@ impl Drop for Writer {
 }
 
 fn run(
-    mut connection: Connection,
-    mut checkpoints: Checkpoints,
-    commits: &Receiver<Commit>,
+    connection: &mut Connection,
+    checkpoints: &mut Checkpoints,
+    requests: &Receiver<Request>,
     recent: &Recent,
     observers: &Observers,
 ) {
     let mut next_sweep = Instant::now();
     loop {
         if next_sweep <= Instant::now() {
-            let _ = file::fit_cache(&connection);
-            let more = sweep(&connection).unwrap_or(false);
+            let _ = file::fit_cache(connection);
+            let more = sweep(connection).unwrap_or(false);
+            checkpoints.after_a_transaction(connection);
             next_sweep = Instant::now() + if more { Duration::from_millis(50) } else { SWEEP_EVERY };
         }
-        let first = match commits.recv_timeout(next_sweep.saturating_duration_since(Instant::now())) {
-            Ok(commit) => commit,
+        if checkpoints.purge_at().is_some_and(|at| at <= Instant::now()) {
+            checkpoints.purge(connection);
+        }
+        let wake_at = checkpoints.purge_at().map_or(next_sweep, |at| at.min(next_sweep));
+        let first = match requests.recv_timeout(wake_at.saturating_duration_since(Instant::now())) {
+            Ok(request) => request,
             Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => return,
         };
-        let batch = Vec::from_iter([first].into_iter().chain(commits.try_iter()).take(COMMITS_PER_SYNC));
+        let mut batch = Vec::new();
+        for request in [first].into_iter().chain(requests.try_iter()).take(COMMITS_PER_SYNC) {
+            match request {
+                Request::Commit(commit) => batch.push(commit),
+                Request::Purge => checkpoints.purge_soon(),
+            }
+        }
         recent.begin(batch.iter().flat_map(|commit| &commit.writes));
         let admitted =
-            write_batch(&mut connection, batch.iter().map(|commit| &*commit.writes)).map_err(unavailable);
+            write_batch(connection, batch.iter().map(|commit| &*commit.writes)).map_err(unavailable);
         let made = batch.iter().zip(admitted.iter().flatten()).filter(|(_, admitted)| **admitted);
         recent.end(made.flat_map(|(commit, _)| &commit.writes));
         for (number, Commit { writes, reply }) in batch.into_iter().enumerate() {
@@ -102,7 +128,7 @@ fn run(
             }
             let _ = reply.send(outcome);
         }
-        checkpoints.after_a_transaction(&connection);
+        checkpoints.after_a_transaction(connection);
     }
 }
 

@@ -175,6 +175,8 @@ class Policy(TypedDict):
     criteria: NotRequired[Any]
     task_type: str | None
     max_attempts: int | None
+    attempts_per: NotRequired[Literal["task", "sub_task"]]
+    author_sets: NotRequired[list[Literal["criteria", "task_type"]]]
     updated_at: str
 
 

@@ -531,7 +531,7 @@ export abstract class Routes {
   }
 
   /**
-   * Erase the work and the outputs; the history stays: `DELETE /verifications/{verification_id}`.
+   * Erase the work and the outputs; the history stays. Under a policy, only the operator may: `DELETE /verifications/{verification_id}`.
    *
    * Any key but an observer's; an agent acts only as itself.
    */

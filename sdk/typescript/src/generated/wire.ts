@@ -87,10 +87,20 @@ export interface components {
     };
     /** @enum {string} */
     Answer: "pass" | "fail" | "unclear" | "could_not_check";
+    /**
+     * @description What `max_attempts` is counted by, for each author.
+     * @enum {string}
+     */
+    AttemptsPer: "task" | "sub_task";
     AuditRequest: {
       /** @description The true answer. */
       pass: boolean;
     };
+    /**
+     * @description A field of a request that steers its check: it instructs a judge, or picks the verifiers.
+     * @enum {string}
+     */
+    AuthorField: "criteria" | "task_type";
     Ballot:
       | {
           choice: string;
@@ -195,6 +205,11 @@ export interface components {
        * @description What a dispute puts at risk; none by default.
        */
       bond?: number | null;
+      /**
+       * @description A rule over `agent` that challengers, apart from the author, and jurors must pass. By default the
+       *     `filter` of the stage that gave the verdict.
+       */
+      filter?: string | null;
       /** @description The fewest votes that decide; 3 by default. */
       quorum?: number | null;
       voting_seconds?: components["schemas"]["Seconds"] | null;
@@ -335,7 +350,7 @@ export interface components {
       base_url: components["schemas"]["Url"];
       /** @description Calls at a time from one server: 1 to 64, and 4 by default. */
       max_concurrency?: number | null;
-      /** @description Longer prompts are not sent. For an endpoint that would cut them short without saying so. */
+      /** @description Longer prompts are not sent. */
       max_prompt_bytes?: number | null;
       model: components["schemas"]["Name"];
       timeout_seconds?: components["schemas"]["Seconds"] | null;
@@ -425,6 +440,8 @@ export interface components {
     };
     /** @description A plan under a name. Each change is a new version; a verification keeps the one it ran under. */
     Policy: {
+      attempts_per?: components["schemas"]["AttemptsPer"] | null;
+      author_sets?: components["schemas"]["AuthorField"][] | null;
       criteria?: components["schemas"]["Json"];
       /** Format: int32 */
       max_attempts?: number | null;
@@ -437,11 +454,14 @@ export interface components {
     };
     /** @description Replaces the whole policy. One just read can be sent back. */
     PolicyRequest: {
+      attempts_per?: components["schemas"]["AttemptsPer"] | null;
+      /** @description The fields, of those that the policy leaves out, that an author who is held to it may send. */
+      author_sets?: components["schemas"]["AuthorField"][] | null;
       /** @description Replaces the criteria of every request. */
       criteria?: components["schemas"]["Json"];
       /**
        * Format: int32
-       * @description Verifications per author, task and sub-task. Deleted ones count.
+       * @description Verifications per author and task. Deleted ones count.
        */
       max_attempts?: number | null;
       name?: components["schemas"]["Name"] | null;
@@ -655,7 +675,7 @@ export interface components {
       fallback?: components["schemas"]["StagePlan"] | null;
       /** @description A rule over `agent` that a verifier must pass. */
       filter?: string | null;
-      /** @description `schema`: whether `format` is asserted. True by default. */
+      /** @description `schema`: whether `format` is asserted. By default the same as `strict`. */
       formats?: boolean | null;
       lease_seconds?: components["schemas"]["Seconds"] | null;
       /** Format: int64 */
@@ -674,6 +694,11 @@ export interface components {
       /** @description `schema`: a JSON Schema, or a string that holds one. */
       schema?: components["schemas"]["Json"];
       seats?: number | null;
+      /**
+       * @description `schema`: false follows the JSON Schema specification to the letter, which ignores what it does not
+       *     know. True by default.
+       */
+      strict?: boolean | null;
       /** @description `direct`: the verifiers. `vote`: the voters. */
       subjects?: components["schemas"]["SubjectId"][] | null;
       timeout_seconds?: components["schemas"]["Seconds"] | null;
@@ -899,7 +924,7 @@ export interface components {
       url: components["schemas"]["Url"];
     };
     WebhookRequest: {
-      /** @description `whsec_` and base64. It is never shown, and may be left out to keep the one that is set. */
+      /** @description `whsec_` and the base64 of 24 to 256 bytes. It is never shown, and may be left out to keep the one that is set. */
       secret?: string | null;
       url: components["schemas"]["Url"];
     };
@@ -917,7 +942,9 @@ export type Agent = components["schemas"]["Agent"];
 export type AgentChange = components["schemas"]["AgentChange"];
 export type AmountRequest = components["schemas"]["AmountRequest"];
 export type Answer = components["schemas"]["Answer"];
+export type AttemptsPer = components["schemas"]["AttemptsPer"];
 export type AuditRequest = components["schemas"]["AuditRequest"];
+export type AuthorField = components["schemas"]["AuthorField"];
 export type Ballot = components["schemas"]["Ballot"];
 export type Bid = components["schemas"]["Bid"];
 export type BidRequest = components["schemas"]["BidRequest"];

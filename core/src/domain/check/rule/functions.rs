@@ -6,34 +6,41 @@ use std::ops::RangeInclusive;
 use num_rational::BigRational;
 use num_traits::Signed;
 
-use super::calendar;
 use super::number::{Arithmetic, Number};
 use super::value::{ITEM_STEPS, Value, mismatch};
+use super::{format, strings, time};
 use crate::domain::check::budget::{Budget, Stop};
 use crate::domain::check::message::quote;
-use crate::domain::check::pattern::Dialect;
 
 /// `None` when the function does not take such arguments.
-type Outcome = Result<Option<Value>, Stop>;
+pub(super) type Outcome = Result<Option<Value>, Stop>;
 type Body = fn(&str, &[Value], &mut Budget) -> Outcome;
 
 /// Names, how many arguments they take with the receiver, and what runs them.
-const FUNCTIONS: [(&str, RangeInclusive<usize>, Body); 11] = [
+const FUNCTIONS: [(&str, RangeInclusive<usize>, Body); 19] = [
     ("size", 1..=1, size),
-    ("contains startsWith endsWith matches split", 2..=2, text),
-    ("lowerAscii upperAscii trim", 1..=1, text),
-    ("replace", 3..=3, text),
-    ("join", 1..=2, join),
+    ("contains startsWith endsWith matches", 2..=2, strings::test),
+    ("lowerAscii upperAscii trim reverse strings.quote", 1..=1, strings::rewrite),
+    ("charAt", 2..=2, strings::slice),
+    ("substring", 2..=3, strings::slice),
+    ("indexOf lastIndexOf", 2..=3, strings::find),
+    ("replace", 3..=4, strings::replace),
+    ("split", 2..=3, strings::split),
+    ("join", 1..=2, strings::join),
+    ("format", 2..=2, format::format),
     ("sum", 1..=1, sum),
     ("math.least math.greatest", 1..=usize::MAX, extreme),
     ("math.abs math.ceil math.floor math.round", 1..=1, round),
     ("int uint double string bool dyn type", 1..=1, convert),
-    ("timestamp duration", 1..=1, time),
+    ("hasValue value optional.of optional.ofNonZeroValue", 1..=1, optional),
+    ("optional.none", 0..=0, optional),
+    ("timestamp", 1..=1, time::timestamp),
+    ("duration", 1..=1, time::duration),
     (
         "getFullYear getMonth getDate getDayOfMonth getDayOfWeek getDayOfYear \
          getHours getMinutes getSeconds getMilliseconds",
         1..=2,
-        time,
+        time::part,
     ),
 ];
 
@@ -55,8 +62,9 @@ impl Function {
             return Ok(Self { name, body });
         }
         let known = FUNCTIONS.map(|(names, ..)| names).join(" ").replace(' ', ", ");
-        let loops = "has, all, exists, exists_one, filter, map";
-        Err(format!("unknown function {}; the functions are: {loops}, {known}", quote(wanted)).into())
+        let macros = "has, all, exists, exists_one, filter, map, transformList, transformMap, \
+                      transformMapEntry, cel.bind, or, orValue, optMap, optFlatMap";
+        Err(format!("unknown function {}; the functions are: {macros}, {known}", quote(wanted)).into())
     }
 
     pub fn call(&self, arguments: &[Value], budget: &mut Budget) -> Result<Value, Stop> {
@@ -73,54 +81,6 @@ fn size(_: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
         _ => return Ok(None),
     };
     Ok(Some(Value::whole(size as u64)))
-}
-
-fn text(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
-    let Some(texts) = texts(arguments) else { return Ok(None) };
-    let bytes: usize = texts.iter().map(|text| text.len()).sum();
-    budget.spend(match (name, texts.as_slice()) {
-        ("startsWith" | "endsWith", [_, part]) => part.len() / 64,
-        ("matches", _) => 0,
-        ("contains", _) => bytes / 4,
-        _ => bytes,
-    })?;
-    Ok(Some(match (name, texts.as_slice()) {
-        ("contains", [text, part]) => Value::Bool(text.contains(part)),
-        ("startsWith", [text, part]) => Value::Bool(text.starts_with(part)),
-        ("endsWith", [text, part]) => Value::Bool(text.ends_with(part)),
-        ("matches", [text, pattern]) => Value::Bool(budget.matches(Dialect::Re2, pattern, text)?),
-        ("lowerAscii", [text]) => Value::Text(text.to_ascii_lowercase().into()),
-        ("upperAscii", [text]) => Value::Text(text.to_ascii_uppercase().into()),
-        ("trim", [text]) => Value::Text(text.trim().into()),
-        ("replace", [text, old, new]) => {
-            budget.spend(text.matches(old).count().saturating_mul(2 + new.len() / 2))?;
-            Value::Text(text.replace(old, new).into())
-        }
-        ("split", [text, separator]) => {
-            budget.spend(2 * ITEM_STEPS * text.matches(separator).count())?;
-            // Rust puts an empty part at each end when it splits into characters; CEL does not.
-            let parts = text.split(separator).filter(|part| !(separator.is_empty() && part.is_empty()));
-            Value::List(parts.map(|part| Value::Text(part.into())).collect())
-        }
-        _ => return Ok(None),
-    }))
-}
-
-fn texts(values: &[Value]) -> Option<Vec<&str>> {
-    values.iter().map(|value| if let Value::Text(text) = value { Some(&**text) } else { None }).collect()
-}
-
-fn join(_: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
-    let (items, separator) = match arguments {
-        [Value::List(items)] => (items, ""),
-        [Value::List(items), Value::Text(separator)] => (items, &**separator),
-        _ => return Ok(None),
-    };
-    budget.spend(2 * items.len())?;
-    let parts = texts(items).ok_or("join takes a list of strings; use map(x, string(x)) first")?;
-    budget
-        .spend(parts.iter().map(|part| (part.len() + separator.len()) / 2).fold(0, usize::saturating_add))?;
-    Ok(Some(Value::Text(parts.join(separator).into())))
 }
 
 fn number_in(name: &str, item: &Value, budget: &mut Budget) -> Result<Number, Stop> {
@@ -172,9 +132,8 @@ fn round(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
 fn convert(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
     let [value] = arguments else { return Ok(None) };
     Ok(Some(match (name, value) {
-        ("dyn", _) | ("double", Value::Number(_)) | ("string", Value::Text(_)) | ("bool", Value::Bool(_)) => {
-            value.clone()
-        }
+        ("dyn", _) | ("double", Value::Number(_)) | ("bool", Value::Bool(_)) => value.clone(),
+        ("string", _) => return Ok(value.to_text(budget)?.map(Value::Text)),
         ("uint", Value::Number(number)) if number.compare(&Number::Whole(0), budget)?.is_lt() => {
             return Err("uint cannot take a negative number; use int()".into());
         }
@@ -186,9 +145,7 @@ fn convert(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
             }
             return convert(name, &[Value::Number(number)], budget);
         }
-        ("int" | "string", Value::Time(_)) => return time(name, arguments, budget),
-        ("string", Value::Number(number)) => Value::Text(number.to_text(budget)?.into()),
-        ("string", Value::Bool(truth)) => Value::Text(truth.to_string().into()),
+        ("int", Value::Timestamp(at)) => Value::whole(at.seconds()),
         ("bool", Value::Text(text)) => match &**text {
             "true" | "True" | "TRUE" | "t" | "1" => Value::Bool(true),
             "false" | "False" | "FALSE" | "f" | "0" => Value::Bool(false),
@@ -202,14 +159,36 @@ fn convert(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
             Value::Text(_) => "string",
             Value::List(_) => "list",
             Value::Map(_) => "map",
-            Value::Time(time) if time.is_duration() => "google.protobuf.Duration",
-            Value::Time(_) => "google.protobuf.Timestamp",
+            Value::Timestamp(_) => "google.protobuf.Timestamp",
+            Value::Duration(_) => "google.protobuf.Duration",
+            Value::Optional(_) => "optional_type",
             Value::Type(_) => "type",
         }),
         _ => return Ok(None),
     }))
 }
 
-fn time(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
-    calendar::call(name, arguments, budget).map(Some)
+fn optional(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
+    Ok(Some(match (name, arguments) {
+        ("optional.none", []) => Value::Optional(None),
+        ("optional.of", [value]) => Value::optional(Some(value.clone())),
+        ("optional.ofNonZeroValue", [value]) => {
+            let is_zero = match value {
+                Value::Null | Value::Bool(false) => true,
+                Value::Number(number) => number.to_whole(budget)? == Some(0),
+                Value::Text(text) => text.is_empty(),
+                Value::List(items) => items.is_empty(),
+                Value::Map(entries) => entries.is_empty(),
+                Value::Duration(span) => span.is_zero(),
+                _ => false,
+            };
+            Value::optional((!is_zero).then(|| value.clone()))
+        }
+        ("hasValue", [Value::Optional(held)]) => Value::Bool(held.is_some()),
+        ("value", [Value::Optional(held)]) => held
+            .as_deref()
+            .cloned()
+            .ok_or("an optional value is absent; use orValue(), or test hasValue()")?,
+        _ => return Ok(None),
+    }))
 }

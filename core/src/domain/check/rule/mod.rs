@@ -1,15 +1,22 @@
 //! Rules: CEL expressions over users' JSON.
 //!
-//! The `cel` crate parses them and supplies the calendar. They are evaluated here, because its
+//! The `cel` crate parses them. They are evaluated here, because its
 //! interpreter has no budget, walks maps in hash order, and keeps three kinds of number that do not mix.
 
-mod calendar;
+#[cfg(test)]
+mod cases;
+mod compare;
 mod evaluate;
+mod format;
 mod functions;
 mod number;
+mod source;
+mod strings;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod text_order;
+mod time;
 mod value;
 
 use std::collections::BTreeSet;
@@ -20,10 +27,11 @@ use super::budget::{Budget, Stop};
 use super::message::clip;
 use crate::domain::json::Json;
 use evaluate::Evaluation;
+pub use source::fields_read;
 use syntax::Term;
 use value::Value;
 
-const MESSAGE_BYTES: usize = 700;
+const MESSAGE_BYTES: usize = 900;
 
 /// The values of a rule's variables. Cloning shares them.
 #[derive(Clone, Default)]

@@ -183,13 +183,39 @@ impl Number {
         float.ok_or_else(|| "the result is beyond the range of a 64-bit float; scale it down".into())
     }
 
-    /// All the digits of a whole number, or else those of the nearest float.
+    /// All its digits if they end, and otherwise those of the nearest float.
     pub fn to_text(&self, budget: &mut Budget) -> Result<String, Stop> {
         budget.spend(20)?;
-        Ok(match self.to_whole(budget)? {
-            Some(whole) => whole.to_string(),
-            None => format!("{:?}", self.to_float(budget)?),
-        })
+        if let Some(whole) = self.to_whole(budget)? {
+            return Ok(whole.to_string());
+        }
+        let nearest = format!("{:?}", self.to_float(budget)?);
+        if Self::parse(&nearest, budget)?.compare(self, budget)?.is_eq() {
+            return Ok(nearest);
+        }
+        // A decimal that ends has no more places than its denominator has bits.
+        let places = self.fraction().denom().bits() as u32;
+        budget.spend(self.price() * (4 + self.price() / 8))?;
+        if !(self.fraction().numer() * BigInt::from(10).pow(places) % self.fraction().denom()).is_zero() {
+            return Ok(nearest);
+        }
+        Ok(self.to_fixed(places, budget)?.trim_end_matches('0').trim_end_matches('.').to_owned())
+    }
+
+    /// Rounded to so many decimal places, with a tie going to the even digit.
+    pub fn to_fixed(&self, places: u32, budget: &mut Budget) -> Result<String, Stop> {
+        let (fraction, width) = (self.fraction(), places as usize);
+        budget.spend(100 + (self.price() + width) * (4 + (self.price() + width) / 32))?;
+        let scaled = fraction.numer().abs() * BigInt::from(10).pow(places);
+        let (mut digits, remainder) = (&scaled / fraction.denom(), &scaled % fraction.denom());
+        let against_half = (&remainder + &remainder).cmp(fraction.denom());
+        if against_half.is_gt() || (against_half.is_eq() && digits.bit(0)) {
+            digits += 1;
+        }
+        let sign = if fraction.numer().is_negative() { "-" } else { "" };
+        let digits = format!("{digits:0>0$}", width + 1);
+        let (whole, decimals) = digits.split_at(digits.len() - width);
+        Ok(format!("{sign}{whole}{}{decimals}", if places > 0 { "." } else { "" }))
     }
 }
 

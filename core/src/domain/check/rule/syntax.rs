@@ -7,6 +7,7 @@ use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 
 use super::functions::Function;
 use super::number::{Arithmetic, Number};
+use super::source;
 use super::value::{Key, Value};
 use crate::domain::check::budget::{Budget, Stop, contain};
 use crate::domain::check::message::{clip, quote};
@@ -14,27 +15,23 @@ use crate::domain::check::pattern::Dialect;
 
 const SOURCE_BYTES: usize = 4096;
 const BRACKET_DEPTH: usize = 32;
-const TYPES: [&str; 7] = ["bool", "double", "int", "list", "map", "null_type", "string"];
+const TYPES: [&str; 9] =
+    ["bool", "double", "int", "list", "map", "null_type", "optional_type", "string", "type"];
+/// The names before the dot in `math.abs` and its like.
+const NAMESPACES: [&str; 4] = ["cel", "math", "optional", "strings"];
 
 #[derive(Debug)]
 pub(super) enum Term {
     Constant(Value),
     Variable(String),
-    /// The variable of an enclosing loop, counted from the outermost.
-    Item(usize),
-    /// `path` is how the rule spells it, for messages.
-    Field {
-        of: Box<Term>,
-        name: Key,
-        path: String,
-    },
-    Has {
-        of: Box<Term>,
-        name: Key,
-        path: String,
-    },
-    List(Vec<Term>),
-    Map(Vec<[Term; 2]>),
+    /// A name that an enclosing loop or `cel.bind` gives, counted from the outermost.
+    Local(usize),
+    Field(Field),
+    /// `a.?b`
+    OptionalField(Field),
+    Has(Field),
+    List(Vec<Element<Term>>),
+    Map(Vec<Element<[Term; 2]>>),
     Not(Box<Term>),
     /// `||` when `decisive` is true, `&&` when it is false.
     Logic {
@@ -46,6 +43,30 @@ pub(super) enum Term {
     /// A method's receiver is its first argument.
     Call(Function, Vec<Term>),
     Loop(Box<Loop>),
+    /// `cel.bind`: a value, and the term that knows it by name.
+    Bind(Box<[Term; 2]>),
+    /// `or` and `orValue`, whose second term is evaluated only if the first has no value.
+    Otherwise {
+        unwraps: bool,
+        sides: Box<[Term; 2]>,
+    },
+    /// `optFlatMap`: an optional value, and the term that knows what it holds by name.
+    IfPresent(Box<[Term; 2]>),
+}
+
+#[derive(Debug)]
+pub(super) struct Field {
+    pub of: Box<Term>,
+    pub name: Key,
+    /// How the rule spells it, for messages.
+    pub path: String,
+}
+
+/// An item of a list, or an entry of a map. One marked `?` is left out when it has no value.
+#[derive(Debug)]
+pub(super) struct Element<T> {
+    pub term: T,
+    pub is_optional: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -56,11 +77,14 @@ pub(super) enum Operator {
     Order(fn(std::cmp::Ordering) -> bool),
     In,
     Index,
+    OptionalIndex,
 }
 
 #[derive(Debug)]
 pub(super) struct Loop {
     pub over: Term,
+    /// Whether it names both the index and the item, or both the key and the value.
+    pub has_two_names: bool,
     pub test: Term,
     pub gives: Gives,
 }
@@ -72,13 +96,17 @@ pub(super) enum Gives {
     ExistsOne,
     /// This term, for each item that passes the test.
     List(Term),
+    /// This term under the index or key, for each item that passes the test.
+    Map(Term),
+    /// The entries of the maps that this term gives.
+    Entries(Term),
 }
 
 /// The rule, and those of `variables` that it reads.
 pub(super) fn compile(source: &str, variables: &[&str]) -> Result<(Term, BTreeSet<String>), Stop> {
     let tree = parse(source)?;
     let mut names =
-        Names { variables, items: Vec::new(), mentioned: BTreeSet::new(), budget: Budget::for_compiling() };
+        Names { variables, locals: Vec::new(), mentioned: BTreeSet::new(), budget: Budget::for_compiling() };
     Ok((names.term(&tree)?, names.mentioned))
 }
 
@@ -89,12 +117,12 @@ fn parse(source: &str) -> Result<IdedExpr, Stop> {
     if source.len() > SOURCE_BYTES {
         return Err(format!("the rule is over {SOURCE_BYTES} bytes; split it, or move data out of it").into());
     }
-    if bracket_depth(source) > BRACKET_DEPTH {
+    if source::bracket_depth(source) > BRACKET_DEPTH {
         return Err(format!("the rule nests brackets more than {BRACKET_DEPTH} deep; flatten it").into());
     }
     // This environment has no macros, so `all`, `map` and the rest stay calls.
-    let parser = cel::Env::default().with_optional_support(false).parser().error_recovery_limit(1);
-    contain(|| parser.parse(source))?.map_err(|errors| {
+    let parser = cel::Env::default().with_optional_support(true).parser().error_recovery_limit(1);
+    contain(|| parser.parse(&source::for_parser(source)))?.map_err(|errors| {
         let Some(error) = errors.errors.first() else { return "the rule is not valid CEL".into() };
         let hint = if error.msg.contains("invalid int literal") {
             "; end an integer above 9223372036854775807 in u, and keep it within 64 bits"
@@ -108,39 +136,10 @@ fn parse(source: &str) -> Result<IdedExpr, Stop> {
     })
 }
 
-/// The deepest nesting of brackets outside strings and comments.
-fn bracket_depth(source: &str) -> usize {
-    let bytes = source.as_bytes();
-    let (mut at, mut depth, mut deepest) = (0, 0_usize, 0);
-    while let Some(&byte) = bytes.get(at) {
-        match byte {
-            b'(' | b'[' | b'{' => depth += 1,
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            b'/' if bytes.get(at + 1) == Some(&b'/') => {
-                at += bytes[at..].iter().take_while(|byte| **byte != b'\n').count();
-            }
-            b'"' | b'\'' => {
-                let is_raw = at > 0 && bytes[at - 1].eq_ignore_ascii_case(&b'r');
-                let triple = [byte; 3];
-                let end = if bytes[at..].starts_with(&triple) { &triple[..] } else { &triple[..1] };
-                at += end.len();
-                while at < bytes.len() && !bytes[at..].starts_with(end) {
-                    at += if bytes[at] == b'\\' && !is_raw { 2 } else { 1 };
-                }
-                at += end.len() - 1;
-            }
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-        at += 1;
-    }
-    deepest
-}
-
 struct Names<'a> {
     variables: &'a [&'a str],
-    /// The variables of the enclosing loops.
-    items: Vec<String>,
+    /// The names that enclosing loops and bindings give.
+    locals: Vec<String>,
     mentioned: BTreeSet<String>,
     /// For the numbers and patterns that are written in the rule.
     budget: Budget,
@@ -151,15 +150,14 @@ impl Names<'_> {
         Ok(match &tree.expr {
             Expr::Literal(literal) => Term::Constant(self.constant(literal)?),
             Expr::Ident(name) => self.name(name)?,
-            Expr::Select(select) => Term::Field {
-                of: Box::new(self.term(&select.operand)?),
-                name: Key::Text(select.field.as_str().into()),
-                path: clip(spelling(tree), 100),
-            },
+            Expr::Select(select) => Term::Field(self.field(&select.operand, &select.field)?),
             Expr::List(list) => {
-                let items = self.terms(&list.elements)?;
-                let constants = items.iter().map(|item| match item {
-                    Term::Constant(value) => Some(value.clone()),
+                let items = self.terms(&list.elements)?.into_iter().enumerate();
+                let items: Vec<_> = items
+                    .map(|(at, term)| Element { term, is_optional: list.optional_indices.contains(&at) })
+                    .collect();
+                let constants = items.iter().map(|item| match &item.term {
+                    Term::Constant(value) if !item.is_optional => Some(value.clone()),
                     _ => None,
                 });
                 match constants.collect() {
@@ -169,7 +167,10 @@ impl Names<'_> {
             }
             Expr::Map(map) => {
                 let entries = map.entries.iter().map(|entry| match &entry.expr {
-                    EntryExpr::MapEntry(entry) => Ok([self.term(&entry.key)?, self.term(&entry.value)?]),
+                    EntryExpr::MapEntry(entry) => Ok(Element {
+                        term: [self.term(&entry.key)?, self.term(&entry.value)?],
+                        is_optional: entry.optional,
+                    }),
                     EntryExpr::StructField(_) => Err(no_messages()),
                 });
                 Term::Map(entries.collect::<Result<_, _>>()?)
@@ -183,13 +184,18 @@ impl Names<'_> {
         trees.into_iter().map(|tree| self.term(tree)).collect()
     }
 
+    fn field(&mut self, of: &IdedExpr, name: &str) -> Result<Field, Stop> {
+        let path = clip(format_args!("{}.{name}", spelling(of)), 100);
+        Ok(Field { of: Box::new(self.term(of)?), name: Key::Text(name.into()), path })
+    }
+
     fn constant(&mut self, literal: &LiteralValue) -> Result<Value, Stop> {
         Ok(match literal {
             LiteralValue::Null => Value::Null,
             LiteralValue::Boolean(value) => Value::Bool(**value),
             LiteralValue::Int(value) => Value::whole(**value),
             LiteralValue::UInt(value) => Value::whole(**value),
-            // The shortest spelling of the float is the decimal that was written, up to 15 digits.
+            // The shortest spelling of the float is the decimal that was written: see `for_parser`.
             LiteralValue::Double(value) => {
                 Value::Number(Number::parse(&format!("{:e}", **value), &mut self.budget)?)
             }
@@ -199,8 +205,8 @@ impl Names<'_> {
     }
 
     fn name(&mut self, name: &str) -> Result<Term, Stop> {
-        if let Some(position) = self.items.iter().rposition(|item| item == name) {
-            Ok(Term::Item(position))
+        if let Some(position) = self.locals.iter().rposition(|local| local == name) {
+            Ok(Term::Local(position))
         } else if self.variables.contains(&name) {
             self.mentioned.insert(name.to_owned());
             Ok(Term::Variable(name.to_owned()))
@@ -215,11 +221,38 @@ impl Names<'_> {
     fn call(&mut self, call: &CallExpr) -> Result<Term, Stop> {
         let name = call.func_name.as_str();
         match (call.target.as_deref(), name, call.args.as_slice()) {
-            (Some(over), "all" | "exists" | "exists_one" | "existsOne" | "filter" | "map", arguments) => {
-                self.comprehension(over, name, arguments)
+            (Some(IdedExpr { expr: Expr::Ident(space), .. }), _, arguments)
+                if NAMESPACES.contains(&space.as_str()) && !self.locals.contains(space) =>
+            {
+                match (space.as_str(), name) {
+                    ("cel", "bind") => self.binding(arguments),
+                    _ => self.function(&format!("{space}.{name}"), arguments),
+                }
+            }
+            (
+                Some(over),
+                "all" | "exists" | "exists_one" | "existsOne" | "filter" | "map" | "transformList"
+                | "transformMap" | "transformMapEntry",
+                arguments,
+            ) => self.comprehension(over, name, arguments),
+            (Some(optional), "or" | "orValue", [otherwise]) => Ok(Term::Otherwise {
+                unwraps: name == "orValue",
+                sides: Box::new([self.term(optional)?, self.term(otherwise)?]),
+            }),
+            (Some(optional), "optMap" | "optFlatMap", [local, body]) => {
+                let misuse = || format!("{name} takes a name and an expression, as in {name}(x, x + 1)");
+                let optional = self.term(optional)?;
+                let mut body = self.knowing(&[identifier(local).ok_or_else(misuse)?], |it| it.term(body))?;
+                if name == "optMap" {
+                    body = Term::Call(Function::find("optional.of", 1)?, vec![body]);
+                }
+                Ok(Term::IfPresent(Box::new([optional, body])))
+            }
+            (None, operators::OPT_SELECT, [of, field]) if let Some(field) = text(field) => {
+                Ok(Term::OptionalField(self.field(of, field)?))
             }
             (None, "has", arguments) => match self.terms(arguments)?.pop().filter(|_| arguments.len() == 1) {
-                Some(Term::Field { of, name, path }) => Ok(Term::Has { of, name, path }),
+                Some(Term::Field(field) | Term::OptionalField(field)) => Ok(Term::Has(field)),
                 _ => Err("has takes one field, as in has(work.amount); for other keys use `in`".into()),
             },
             (None, operators::LOGICAL_NOT, [operand]) => Ok(Term::Not(Box::new(self.term(operand)?))),
@@ -236,11 +269,6 @@ impl Names<'_> {
             }),
             (None, _, [left, right]) if let Some(operator) = operator(name) => {
                 Ok(Term::Binary(operator, Box::new([self.term(left)?, self.term(right)?])))
-            }
-            (Some(IdedExpr { expr: Expr::Ident(space), .. }), _, arguments)
-                if space == "math" && !self.items.contains(space) =>
-            {
-                self.function(&format!("math.{name}"), arguments)
             }
             (receiver, _, arguments) => self.function(name, receiver.into_iter().chain(arguments)),
         }
@@ -260,24 +288,61 @@ impl Names<'_> {
         Ok(Term::Call(function, arguments))
     }
 
-    fn comprehension(&mut self, over: &IdedExpr, name: &str, arguments: &[IdedExpr]) -> Result<Term, Stop> {
-        let misuse = || format!("{name} takes a name and an expression, as in items.{name}(x, x > 0)").into();
-        let [IdedExpr { expr: Expr::Ident(item), .. }, body @ ..] = arguments else { return Err(misuse()) };
-        let over = self.term(over)?;
-        let position = self.items.len();
-        self.items.push(item.clone());
-        let (test, gives) = match (name, body) {
-            ("all", [test]) => (self.term(test)?, Gives::All),
-            ("exists", [test]) => (self.term(test)?, Gives::Exists),
-            ("exists_one" | "existsOne", [test]) => (self.term(test)?, Gives::ExistsOne),
-            ("filter", [test]) => (self.term(test)?, Gives::List(Term::Item(position))),
-            ("map", [each]) => (Term::Constant(Value::Bool(true)), Gives::List(self.term(each)?)),
-            ("map", [test, each]) => (self.term(test)?, Gives::List(self.term(each)?)),
-            _ => return Err(misuse()),
-        };
-        self.items.pop();
-        Ok(Term::Loop(Box::new(Loop { over, test, gives })))
+    /// Compiles the part of a rule in which `names` have values.
+    fn knowing<T>(&mut self, names: &[&str], part: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.locals.len();
+        self.locals.extend(names.iter().map(|name| (*name).to_owned()));
+        let compiled = part(self);
+        self.locals.truncate(outer);
+        compiled
     }
+
+    fn binding(&mut self, arguments: &[IdedExpr]) -> Result<Term, Stop> {
+        let misuse =
+            "cel.bind takes a name, its value and an expression, as in cel.bind(x, work.a * 2, x > 1)";
+        let [name, value, body] = arguments else { return Err(misuse.into()) };
+        let value = self.term(value)?;
+        let body = self.knowing(&[identifier(name).ok_or(misuse)?], |it| it.term(body))?;
+        Ok(Term::Bind(Box::new([value, body])))
+    }
+
+    fn comprehension(&mut self, over: &IdedExpr, name: &str, arguments: &[IdedExpr]) -> Result<Term, Stop> {
+        let has_two_names = match name {
+            "filter" | "map" => false,
+            _ => name.starts_with("transform") || arguments.len() == 3,
+        };
+        let misuse = || match has_two_names {
+            true => format!("{name} takes two names and an expression, as in items.{name}(i, x, x > 0)"),
+            false => format!("{name} takes a name and an expression, as in items.{name}(x, x > 0)"),
+        };
+        let (names, body) = arguments.split_at_checked(1 + usize::from(has_two_names)).ok_or_else(misuse)?;
+        let names: Option<Vec<&str>> = names.iter().map(identifier).collect();
+        let names = names.filter(|names| names.first() != names.get(1)).ok_or_else(misuse)?;
+        let (over, item) = (self.term(over)?, Term::Local(self.locals.len()));
+        let mut body = self.knowing(&names, |it| it.terms(body))?;
+        let last = body.pop().ok_or_else(misuse)?;
+        let (test, gives) = match (name, body.pop()) {
+            _ if !body.is_empty() => return Err(misuse().into()),
+            ("all", None) => (Some(last), Gives::All),
+            ("exists", None) => (Some(last), Gives::Exists),
+            ("exists_one" | "existsOne", None) => (Some(last), Gives::ExistsOne),
+            ("filter", None) => (Some(last), Gives::List(item)),
+            ("map" | "transformList", test) => (test, Gives::List(last)),
+            ("transformMap", test) => (test, Gives::Map(last)),
+            ("transformMapEntry", test) => (test, Gives::Entries(last)),
+            _ => return Err(misuse().into()),
+        };
+        let test = test.unwrap_or(Term::Constant(Value::Bool(true)));
+        Ok(Term::Loop(Box::new(Loop { over, has_two_names, test, gives })))
+    }
+}
+
+fn identifier(tree: &IdedExpr) -> Option<&str> {
+    if let Expr::Ident(name) = &tree.expr { Some(name) } else { None }
+}
+
+fn text(tree: &IdedExpr) -> Option<&str> {
+    if let Expr::Literal(LiteralValue::String(text)) = &tree.expr { Some(text.inner()) } else { None }
 }
 
 fn operator(name: &str) -> Option<Operator> {
@@ -296,6 +361,7 @@ fn operator(name: &str) -> Option<Operator> {
         operators::GREATER_EQUALS => Operator::Order(Ordering::is_ge),
         operators::IN => Operator::In,
         operators::INDEX => Operator::Index,
+        operators::OPT_INDEX => Operator::OptionalIndex,
         _ => return None,
     })
 }

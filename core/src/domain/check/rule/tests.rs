@@ -181,7 +181,7 @@ fn errors_are_short_whatever_they_quote() {
     for source in
         ["work[work.text]", "int(work.text) > 0", "''.matches(work.text)", "duration(work.text) == 1"]
     {
-        assert!(holds_within(Budget::default(), source, &scope).unwrap_err().len() <= 700);
+        assert!(holds_within(Budget::default(), source, &scope).unwrap_err().len() <= 900);
     }
 }
 

@@ -1,12 +1,11 @@
 //! What a rule calculates with. Cloning a value shares it, so a small rule can describe a vast one,
 //! and every walk through a value is paid for as it goes.
 
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::calendar::Time;
 use super::number::Number;
+use super::time::{Duration, Timestamp};
 use crate::domain::check::budget::{Budget, Stop};
 use crate::domain::check::message::quote;
 use crate::domain::json::{Json, Node};
@@ -25,7 +24,10 @@ pub(super) enum Value {
     Text(Arc<str>),
     List(Arc<[Value]>),
     Map(Arc<BTreeMap<Key, Value>>),
-    Time(Time),
+    Timestamp(Timestamp),
+    Duration(Duration),
+    /// What `a.?b` gives: a value, or none.
+    Optional(Option<Arc<Value>>),
     Type(&'static str),
 }
 
@@ -82,6 +84,10 @@ impl Value {
         Self::Number(Number::Whole(whole.into()))
     }
 
+    pub fn optional(value: Option<Self>) -> Self {
+        Self::Optional(value.map(Arc::new))
+    }
+
     /// Takes this value out of its list or map.
     pub fn read(&self, budget: &mut Budget) -> Result<Self, Stop> {
         match self {
@@ -99,8 +105,9 @@ impl Value {
             Self::Text(_) => "a string",
             Self::List(_) => "a list",
             Self::Map(_) => "a map",
-            Self::Time(time) if time.is_duration() => "a duration",
-            Self::Time(_) => "a timestamp",
+            Self::Timestamp(_) => "a timestamp",
+            Self::Duration(_) => "a duration",
+            Self::Optional(_) => "an optional value",
             Self::Type(_) => "a type",
         }
     }
@@ -114,50 +121,16 @@ impl Value {
         })
     }
 
-    pub fn equals(&self, other: &Self, budget: &mut Budget) -> Result<bool, Stop> {
-        budget.spend(2)?;
-        Ok(match (self, other) {
-            (Self::Written(_), _) => self.read(budget)?.equals(other, budget)?,
-            (_, Self::Written(_)) => self.equals(&other.read(budget)?, budget)?,
-            (Self::Null, Self::Null) => true,
-            (Self::Bool(left), Self::Bool(right)) => left == right,
-            (Self::Type(left), Self::Type(right)) => left == right,
-            (Self::Time(left), Self::Time(right)) => left == right,
-            (Self::Number(_), Self::Number(_)) | (Self::Text(_), Self::Text(_)) => {
-                self.compare(other, budget)?.is_eq()
-            }
-            (Self::List(left), Self::List(right)) if left.len() == right.len() => {
-                for (left, right) in left.iter().zip(right.iter()) {
-                    if !left.equals(right, budget)? {
-                        return Ok(false);
-                    }
-                }
-                true
-            }
-            (Self::Map(left), Self::Map(right)) if left.len() == right.len() => {
-                for (left, right) in left.iter().zip(right.iter()) {
-                    budget.spend(left.0.price(1))?;
-                    if left.0 != right.0 || !left.1.equals(right.1, budget)? {
-                        return Ok(false);
-                    }
-                }
-                true
-            }
-            _ => false,
-        })
-    }
-
-    pub fn compare(&self, other: &Self, budget: &mut Budget) -> Result<Ordering, Stop> {
-        match (self, other) {
-            (Self::Bool(left), Self::Bool(right)) => Ok(left.cmp(right)),
-            (Self::Number(left), Self::Number(right)) => left.compare(right, budget),
-            (Self::Text(left), Self::Text(right)) => {
-                budget.spend(left.len().min(right.len()) / 64)?;
-                Ok(left.cmp(right))
-            }
-            (Self::Time(left), Self::Time(right)) if let Some(order) = left.partial_cmp(right) => Ok(order),
-            _ => Err(mismatch("an ordering", [self, other])),
-        }
+    /// What `string()` gives; `None` for a value that it does not take.
+    pub fn to_text(&self, budget: &mut Budget) -> Result<Option<Arc<str>>, Stop> {
+        Ok(Some(match self {
+            Self::Text(text) => text.clone(),
+            Self::Bool(truth) => truth.to_string().into(),
+            Self::Number(number) => number.to_text(budget)?.into(),
+            Self::Timestamp(at) => budget.spend(50).and_then(|()| at.to_text())?.into(),
+            Self::Duration(span) => budget.spend(50).map(|()| span.to_text())?.into(),
+            _ => return Ok(None),
+        }))
     }
 
     pub fn to_json(&self, budget: &mut Budget) -> Result<Json, Stop> {
@@ -178,7 +151,9 @@ impl Value {
                 budget.spend(text.len() / 2)?;
                 out.push_str(Json::of(text).text());
             }
-            Self::Time(time) => time.to_text(budget)?.write(out, budget)?,
+            Self::Timestamp(at) => out.push_str(Json::of(&at.to_text()?).text()),
+            Self::Duration(span) => out.push_str(Json::of(&span.to_text()).text()),
+            Self::Optional(_) => return Err("the rule gave an optional value; end it in orValue()".into()),
             Self::Type(name) => out.push_str(Json::of(name).text()),
             Self::List(items) => {
                 out.push('[');

@@ -3,7 +3,7 @@
 use serde_json::{Map, Number, Value};
 
 use crate::domain::check::message::clip;
-use crate::domain::json::{Json, Node};
+use crate::domain::json::Node;
 
 #[derive(Default)]
 pub(super) struct Document {
@@ -16,29 +16,28 @@ pub(super) struct Document {
 }
 
 impl Document {
-    pub fn of(json: &Json) -> Self {
+    pub fn of(tree: &Node) -> Self {
         let mut document = Self::default();
-        document.value = document.convert(json.tree(), 0, 1);
+        document.value = document.convert(tree, 0, 1);
         document
     }
 
-    fn convert(&mut self, node: Node, path: usize, depth: usize) -> Value {
+    fn convert(&mut self, node: &Node, path: usize, depth: usize) -> Value {
         self.depth = self.depth.max(depth);
         self.longest_path = self.longest_path.max(path);
         match node {
             Node::Null => Value::Null,
-            Node::Bool(value) => value.into(),
+            Node::Bool(value) => Value::Bool(*value),
             Node::Number(text) => self.number(text),
-            Node::String(text) => text.into(),
-            Node::Array(items) => {
-                items.into_iter().map(|item| self.convert(item, path + 4, depth + 1)).collect()
-            }
-            Node::Object(mut members) => {
+            Node::String(text) => text.as_ref().into(),
+            Node::Array(items) => items.iter().map(|item| self.convert(item, path + 4, depth + 1)).collect(),
+            Node::Object(members) => {
+                let mut members: Vec<_> = members.iter().collect();
                 // Another crate can make serde_json keep insertion order, which must not reorder violations.
                 members.sort_unstable_by(|left, right| left.0.cmp(&right.0));
                 let members = members.into_iter().map(|(key, value)| {
                     let value = self.convert(value, path + 1 + key.len(), depth + 1);
-                    (key.into_owned(), value)
+                    (key.to_string(), value)
                 });
                 Value::Object(members.collect::<Map<_, _>>())
             }

@@ -1,21 +1,39 @@
-//! Tells a schema from a rubric. Any object is a valid schema, and most would pass all work.
+//! The keywords of JSON Schema, of every draft from 4 to 2020-12.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use crate::domain::json::{Json, Node};
 
-const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
+pub(super) const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
 
-/// Of every draft from 4 to 2020-12.
-const KEYWORDS: &str = "\
-    $anchor $comment $defs $dynamicAnchor $dynamicRef $id $recursiveAnchor $recursiveRef $ref $vocabulary \
-    additionalItems additionalProperties allOf anyOf const contains contentEncoding contentMediaType \
-    contentSchema default definitions dependencies dependentRequired dependentSchemas deprecated \
-    description else enum examples exclusiveMaximum exclusiveMinimum format id if items maxContains \
-    maxItems maxLength maxProperties maximum minContains minItems minLength minProperties minimum \
-    multipleOf not oneOf pattern patternProperties prefixItems properties propertyNames readOnly required \
-    then title type unevaluatedItems unevaluatedProperties uniqueItems writeOnly";
+/// Those that can fail work.
+const CONSTRAINTS: &str = "\
+    $dynamicRef $recursiveRef $ref additionalItems additionalProperties allOf anyOf const contains dependencies \
+    dependentRequired dependentSchemas else enum exclusiveMaximum exclusiveMinimum format if items maxContains \
+    maxItems maxLength maxProperties maximum minContains minItems minLength minProperties minimum multipleOf \
+    not oneOf pattern patternProperties prefixItems properties propertyNames required then type \
+    unevaluatedItems unevaluatedProperties uniqueItems";
+/// Those that only name or describe.
+const ANNOTATIONS: &str = "\
+    $anchor $comment $defs $dynamicAnchor $id $recursiveAnchor $vocabulary contentEncoding contentMediaType \
+    contentSchema default definitions deprecated description examples id readOnly title writeOnly";
+
+pub(super) fn constraints() -> impl Iterator<Item = &'static str> {
+    CONSTRAINTS.split(' ')
+}
+
+pub(super) fn is_constraint(key: &str) -> bool {
+    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| constraints().collect());
+    ALL.contains(key)
+}
+
+pub(super) fn is_keyword(key: &str) -> bool {
+    is_constraint(key) || key == "$schema" || ANNOTATIONS.split(' ').any(|keyword| keyword == key)
+}
 
 /// Whether `criteria`, or the JSON in that string, is meant as a schema: it has `$schema`, or a valid
-/// `type` and only schema keywords.
+/// `type` and only schema keywords. Anything else is a rubric for a verifier.
 pub fn is_schema(criteria: &Json) -> bool {
     let Ok(criteria) = super::unwrapped(criteria) else { return false };
     let tree = criteria.tree();
@@ -25,6 +43,5 @@ pub fn is_schema(criteria: &Json) -> bool {
         Some(Node::Array(names)) => !names.is_empty() && names.iter().all(is_type),
         name => name.is_some_and(is_type),
     };
-    let is_keyword = |key: &str| KEYWORDS.split(' ').any(|keyword| keyword == key);
     tree.get("$schema").is_some() || (is_typed && members.iter().all(|(key, _)| is_keyword(key)))
 }

@@ -1,39 +1,59 @@
 //! JSON Schema validation, by the `jsonschema` crate, held to the budget.
 
+mod coverage;
 mod document;
+#[cfg(test)]
+mod intent_tests;
 mod keywords;
 mod meter;
 mod metered;
+mod mistakes;
 mod overrides;
 mod rehearsal;
+mod rewrite;
+mod rounding;
+mod subschemas;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod violations;
 
 use std::sync::Arc;
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, ValidationError, Validator};
-use serde_json::Value;
 
 use super::Finding;
-use super::budget::{Budget, Stop};
-use super::message::{clip, quote};
+use super::budget::{Budget, Stop, contain};
+use super::message::clip;
 use crate::domain::json::Json;
+use coverage::Coverage;
 use document::Document;
 pub use keywords::is_schema;
 use meter::{LISTING_STEPS, Prices};
 use metered::{Metered, Paid};
+use rounding::Rounding;
 
 const SCHEMA_BYTES: usize = 256 * 1024;
 const VIOLATIONS: usize = 20;
 const MESSAGE_BYTES: usize = 300;
+
+/// How a schema is read.
+#[derive(Debug, Clone, Copy)]
+pub struct SchemaOptions {
+    /// Whether it is held to what its writer meant, and not only to the letter of the specification.
+    pub strict: bool,
+    /// Whether `format` is asserted.
+    pub formats: bool,
+}
 
 /// A compiled schema. Cloning shares it.
 #[derive(Clone)]
 pub struct Schema {
     validator: Arc<Validator<Metered>>,
     prices: Prices,
+    rounding: Arc<Rounding>,
+    coverage: Option<Arc<Coverage>>,
     /// Why no finding can be trusted, if the schema holds a number that the validator would round.
     inexact: Option<String>,
 }
@@ -45,32 +65,47 @@ impl std::fmt::Debug for Schema {
 }
 
 impl Schema {
-    /// Reads a schema, or a string that holds one. `formats` says whether `format` is asserted.
-    pub fn compile(schema: &Json, formats: bool) -> Result<Self, String> {
-        Self::build(schema, formats).map_err(|stop| match stop {
+    /// Reads a schema, or a string that holds one.
+    pub fn compile(schema: &Json, options: SchemaOptions) -> Result<Self, String> {
+        Self::build(schema, options).map_err(|stop| match stop {
             Stop::Spent => {
                 "the schema is too costly to compile; use fewer or smaller patterns, $refs and $ids".into()
             }
-            Stop::Error(message) => clip(message, MESSAGE_BYTES),
+            Stop::Error(message) => clip(message, 2 * MESSAGE_BYTES),
         })
     }
 
-    fn build(schema: &Json, formats: bool) -> Result<Self, Stop> {
+    fn build(schema: &Json, SchemaOptions { strict, formats }: SchemaOptions) -> Result<Self, Stop> {
         let schema = unwrapped(schema)?;
         if schema.size() > SCHEMA_BYTES {
             return Err(format!("the schema is over {SCHEMA_BYTES} bytes; drop what it does not use").into());
         }
-        let Document { value, inexact, .. } = Document::of(&schema);
+        let tree = schema.tree();
+        let Document { value, inexact, .. } = Document::of(&tree);
+        survey::check_size(&value)?;
+        let (value, coverage) = contain(|| {
+            subschemas::with_subschemas(&value, |all| {
+                if strict {
+                    mistakes::check(all)?;
+                }
+                let coverage = strict.then(|| Coverage::of(all)).flatten();
+                Ok::<_, String>((rewrite::rewritten(all, strict), coverage))
+            })
+        })??;
         let mut budget = Budget::for_compiling();
         let prices = survey::prices(&value, &mut budget)?;
         // Draft 4 has no `const`, but a part of the schema can declare a draft that has.
         let is_draft_4 = Draft::default().detect(&value) == Draft::Draft4
             && schema.text().matches("\"$schema\"").count() == 1;
-        let options = jsonschema::options_for::<Metered>()
+        let mut options = jsonschema::options_for::<Metered>()
             .offline()
             .should_validate_formats(formats)
             .with_keyword("pattern", overrides::pattern)
+            .with_keyword(rewrite::UNCHECKED_PATTERN, overrides::pattern)
             .with_keyword("const", if is_draft_4 { overrides::ignored } else { overrides::constant });
+        for format in overrides::LATER_FORMATS.into_iter().filter(|_| strict) {
+            options = options.with_format(format, move |text| overrides::has_later_format(format, text));
+        }
         let rehearsal = options.clone().with_keyword(rehearsal::KEYWORD, rehearsal::charge);
         let marked = rehearsal::marked(value.clone());
         meter::run(&mut budget, &prices, || rehearsal.build(&marked))?.map_err(refusal)?;
@@ -78,6 +113,8 @@ impl Schema {
         Ok(Self {
             validator: Arc::new(validator),
             prices,
+            rounding: Arc::new(Rounding::of(&tree)),
+            coverage: coverage.map(Arc::new),
             inexact: inexact.map(|number| format!("the schema holds {number}")),
         })
     }
@@ -91,12 +128,17 @@ impl Schema {
             return Err(reason.as_str().into());
         }
         budget.spend(1 + work.size())?;
-        let work = Document::of(work);
+        let tree = work.tree();
+        let work = Document::of(&tree);
         if let Some(number) = work.inexact {
             return Err(format!("the work holds {number}").into());
         }
+        if let Some(doubt) = self.rounding.doubt(&tree) {
+            return Err(doubt.into());
+        }
         let before = budget.steps.left;
         if meter::run(budget, &self.prices, || self.validator.is_valid(Paid(&work.value)))? {
+            self.coverage.iter().try_for_each(|coverage| coverage.check(&tree, budget))?;
             return Ok(Finding::Pass);
         }
         let allowance = LISTING_STEPS + (before - budget.steps.left);
@@ -115,10 +157,10 @@ impl Schema {
         let first = || self.validator.validate(Paid(&work.value)).err().into_iter().collect::<Vec<_>>();
         for list in [&all as &dyn Fn() -> _, &first] {
             let errors = meter::run_within(allowance, budget, &prices, list).unwrap_or_default();
-            let sound = errors.iter().filter(|error| !meter::is_late(error.instance()));
-            let violations: Vec<_> = sound.take(VIOLATIONS).map(violation).collect::<Result<_, _>>()?;
-            if !violations.is_empty() {
-                return Ok(violations);
+            let mut listed = Vec::new();
+            errors.iter().try_for_each(|error| violations::list(error, VIOLATIONS, &mut listed))?;
+            if !listed.is_empty() {
+                return Ok(listed);
             }
         }
         Ok(vec!["the work does not match the schema; listing where would cost too much".into()])
@@ -141,27 +183,6 @@ fn refusal(error: ValidationError) -> String {
             clip(problem, MESSAGE_BYTES)
         ),
         ValidationErrorKind::Custom { message, .. } => message.clone(),
-        _ => format!("not a valid JSON Schema: {}", describe(&error, "schema")),
+        _ => format!("not a valid JSON Schema: {}", violations::describe(&error, "schema")),
     }
-}
-
-fn violation(error: &ValidationError) -> Result<String, Stop> {
-    match error.kind() {
-        ValidationErrorKind::BacktrackLimitExceeded { .. } => {
-            Err("a pattern hit the backtrack limit; rewrite it without nested or overlapping repeats".into())
-        }
-        _ => Ok(describe(error, "work")),
-    }
-}
-
-/// `work/items/3/price: -1 is less than the minimum of 0`
-fn describe(error: &ValidationError, root: &str) -> String {
-    let path = clip(error.instance_path().as_str(), 120);
-    let value = match error.instance().as_ref() {
-        Value::Object(_) => "the object".to_owned(),
-        Value::Array(_) => "the array".to_owned(),
-        Value::String(text) => quote(text),
-        scalar => scalar.to_string(),
-    };
-    clip(format_args!("{root}{path}: {}", error.masked_with(value)), MESSAGE_BYTES)
 }

@@ -1,9 +1,12 @@
-//! Keywords that stand in for the validator's own, where those do work that cannot be charged.
+//! Keywords that stand in for the validator's own, where those do work that cannot be charged, or check
+//! less than was meant.
+
+use std::sync::LazyLock;
 
 use jsonschema::json::Node;
 use jsonschema::paths::Location;
-use jsonschema::{Keyword, ValidationError};
-use serde_json::{Map, Value};
+use jsonschema::{Keyword, ValidationError, Validator};
+use serde_json::{Map, Value, json};
 
 use super::meter;
 use super::metered::{Metered, Paid, weight};
@@ -81,4 +84,27 @@ impl<'i> Keyword<'i, Metered> for Ignored {
         meter::look(0);
         Ok(())
     }
+}
+
+/// The formats that the validator ignores in drafts older than they are. zod writes them in draft 7.
+pub(super) const LATER_FORMATS: [&str; 9] = [
+    "duration",
+    "idn-hostname",
+    "iri",
+    "iri-reference",
+    "json-pointer",
+    "relative-json-pointer",
+    "uri-reference",
+    "uri-template",
+    "uuid",
+];
+
+/// Whether `text` has one of [`LATER_FORMATS`], as draft 2020-12 defines it.
+pub(super) fn has_later_format(format: &str, text: &str) -> bool {
+    static VALIDATORS: LazyLock<[Option<Validator<Metered>>; 9]> = LazyLock::new(|| {
+        let options = jsonschema::options_for::<Metered>().offline().should_validate_formats(true);
+        LATER_FORMATS.map(|format| options.build(&json!({"format": format})).ok())
+    });
+    let validator = LATER_FORMATS.iter().zip(&*VALIDATORS).find(|(name, _)| **name == format);
+    validator.and_then(|(_, it)| it.as_ref()).is_some_and(|it| it.is_valid(Paid(&text.into())))
 }

@@ -21,6 +21,11 @@ const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
 type Members = Map<String, Value>;
 
+/// Refuses a schema that would be costly even to walk.
+pub(super) fn check_size(schema: &Value) -> Result<(), Stop> {
+    Survey::of(schema).map(drop)
+}
+
 /// Prices `schema`, or refuses one that could not be compiled or could never finish.
 pub(super) fn prices(schema: &Value, budget: &mut Budget) -> Result<Prices, Stop> {
     let survey = Survey::of(schema)?;

@@ -1,10 +1,11 @@
 use serde_json::{Value, json};
 
-use crate::domain::check::{Budget, Finding, Schema, is_schema, on_check_stack};
+use crate::domain::check::{Budget, Finding, Schema, SchemaOptions, is_schema, on_check_stack};
 use crate::domain::json::Json;
 
 /// Runs out quickly, even in a dev build.
 const SMALL: usize = 2_000_000;
+const STRICT: SchemaOptions = SchemaOptions { strict: true, formats: true };
 
 fn parse(json: impl ToString) -> Json {
     Json::parse(&json.to_string()).unwrap()
@@ -12,7 +13,13 @@ fn parse(json: impl ToString) -> Json {
 
 fn check_within(mut budget: Budget, schema: impl ToString, work: impl ToString) -> Finding {
     let (schema, work) = (parse(schema), parse(work));
-    on_check_stack(|| Schema::compile(&schema, true).unwrap().check(&work, &mut budget))
+    on_check_stack(|| Schema::compile(&schema, STRICT).unwrap().check(&work, &mut budget))
+}
+
+fn check_to_the_letter(options: SchemaOptions, schema: impl ToString, work: impl ToString) -> Finding {
+    let (schema, work) = (parse(schema), parse(work));
+    let options = SchemaOptions { strict: false, ..options };
+    on_check_stack(|| Schema::compile(&schema, options).unwrap().check(&work, &mut Budget::default()))
 }
 
 fn check(schema: impl ToString, work: impl ToString) -> Finding {
@@ -21,7 +28,7 @@ fn check(schema: impl ToString, work: impl ToString) -> Finding {
 
 fn refusal(schema: impl ToString) -> String {
     let schema = parse(schema);
-    on_check_stack(|| Schema::compile(&schema, true).unwrap_err())
+    on_check_stack(|| Schema::compile(&schema, STRICT).unwrap_err())
 }
 
 #[track_caller]
@@ -88,9 +95,7 @@ fn a_decimal_is_a_multiple_of_a_decimal() {
 fn formats_are_asserted_unless_turned_off() {
     let (schema, work) = (json!({"format": "date-time"}), json!("not a date"));
     violations(check(&schema, &work));
-    let lenient =
-        || Schema::compile(&parse(&schema), false).unwrap().check(&parse(&work), &mut Budget::default());
-    assert_eq!(on_check_stack(lenient), Finding::Pass);
+    assert_eq!(check_to_the_letter(SchemaOptions { formats: false, ..STRICT }, schema, work), Finding::Pass);
 }
 
 #[test]
@@ -98,7 +103,10 @@ fn the_declared_draft_is_honoured() {
     let draft4 = json!({"$schema": "http://json-schema.org/draft-04/schema#", "properties": {},
         "maximum": 3, "exclusiveMaximum": true});
     violations(check(&draft4, 3));
-    assert_eq!(check(json!({"$schema": draft4["$schema"], "const": 1}), 2), Finding::Pass);
+    assert_eq!(
+        check_to_the_letter(STRICT, json!({"$schema": draft4["$schema"], "const": 1}), 2),
+        Finding::Pass
+    );
     let mut tuple = json!({"items": [{"type": "string"}]});
     assert!(refusal(&tuple).contains("schema/items"));
     tuple["$schema"] = json!("http://json-schema.org/draft-07/schema#");
@@ -163,7 +171,7 @@ fn a_leading_lookahead_works_on_a_long_text() {
 
 #[test]
 fn a_pattern_that_cannot_work_is_refused() {
-    assert!(refusal(json!({"pattern": "("})).contains("not a valid"));
+    assert!(refusal(json!({"pattern": "("})).contains("is not valid"));
     assert!(refusal(json!({"patternProperties": {"((a{999}){999}){999}": {}}})).contains("too large"));
 }
 
@@ -251,7 +259,8 @@ fn recursion_without_progress_is_refused() {
         refusal(ladder(3, |next| json!({"anyOf": [next]}), json!({"not": {"$ref": "#"}}))).contains("circle")
     );
     let by_anchor = json!({"$anchor": "a", "type": "string", "allOf": [{"$ref": "#a"}]});
-    violations(check(by_anchor, 1));
+    assert!(refusal(&by_anchor).contains("circle"));
+    violations(check_to_the_letter(STRICT, by_anchor, 1));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 """Policies and rules, which the operator stores."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 from typing_extensions import TypedDict, Unpack
 
@@ -14,6 +14,8 @@ class PolicyTerms(TypedDict, total=False):
     criteria: Any
     task_type: str | None
     max_attempts: int | None
+    attempts_per: Literal["task", "sub_task"] | None
+    author_sets: Sequence[Literal["criteria", "task_type"]] | None
 
 
 class PolicyRoutes(Endpoint):

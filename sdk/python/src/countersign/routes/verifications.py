@@ -75,7 +75,7 @@ class VerificationRoutes(Endpoint):
     ) -> Steps[VerificationResult]:
         """Hand in `work` and wait up to `timeout` seconds. The result is truthy only for `passed`.
 
-        With an `idempotency_key`, calling again after a crash finds the same verification.
+        With an `idempotency_key`, the same call again finds the same verification.
         """
         deadline = Deadline(timeout)
         body, key = {**terms, "work": work}, once(idempotency_key)

@@ -4,6 +4,8 @@
 //! is stepped here, where each state that it builds can be charged. Only what a DFA cannot express
 //! goes to the backtracking engine.
 
+mod translate;
+
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -13,8 +15,9 @@ use regex_automata::nfa::thompson::{self, WhichCaptures};
 
 use super::budget::{Budget, Steps, Stop, abandon, contain};
 use super::message::{clip, quote};
+pub(super) use translate::translate;
 
-const PATTERN_BYTES: usize = 4096;
+pub(super) const PATTERN_BYTES: usize = 4096;
 const AUTOMATON_BYTES: usize = 4 * 1024 * 1024;
 /// The largest [`width`] that may backtrack.
 const WIDTH: usize = 20_000;
@@ -65,15 +68,11 @@ impl Matcher {
         }
         let price = parsing_price(pattern);
         steps.spend(price)?;
-        let source = match dialect {
-            Dialect::Ecma => jsonschema_regex::to_rust_regex(pattern)
-                .map_err(|()| "is not a valid ECMA-262 regular expression; correct it")?
-                .into_owned(),
-            Dialect::Re2 => with_ascii_classes(pattern),
-        };
-        if let Some(automaton) = Automaton::compile(&source, steps)? {
+        let translated = translate(dialect, pattern).map_err(invalid)?;
+        if let Some(automaton) = Automaton::compile(&translated.for_automaton(), steps)? {
             return Ok(Self::Linear(vec![(automaton, true)]));
         }
+        let source = translated.for_backtracking();
         let tree = Expr::parse_tree(&source).map_err(invalid)?.expr;
         if let Some(parts) = split_lookaheads(&tree) {
             let mut automata = Vec::new();
@@ -123,27 +122,6 @@ fn parsing_price(pattern: &str) -> usize {
     // Ignoring case visits every character of a class, and a class can hold all of Unicode.
     let folded = if ignores_case { properties + pattern.matches('[').count() } else { 0 };
     3000 + pattern.len() * (100 + pattern.len() / 8) + properties * 10_000 + folded * 500_000
-}
-
-/// RE2's `\d`, `\s`, `\w` and `\b` know only ASCII, where Rust's know Unicode.
-fn with_ascii_classes(pattern: &str) -> String {
-    let mut source = String::new();
-    let mut characters = pattern.chars();
-    while let Some(character) = characters.next() {
-        let escaped = if character == '\\' { characters.next() } else { None };
-        match escaped {
-            Some('d') => source.push_str("[0-9]"),
-            Some('D') => source.push_str("[^0-9]"),
-            Some('s') => source.push_str(r"[\t\n\f\r\x20]"),
-            Some('S') => source.push_str(r"[^\t\n\f\r\x20]"),
-            Some('w') => source.push_str("[0-9A-Za-z_]"),
-            Some('W') => source.push_str("[^0-9A-Za-z_]"),
-            Some('b') => source.push_str(r"(?-u:\b)"),
-            Some('B') => source.push_str(r"(?-u:\B)"),
-            _ => source.extend([character].into_iter().chain(escaped)),
-        }
-    }
-    source
 }
 
 /// `^(?=a)(?!b)c` as "`^a`, not `^b`, and `^c`". Nearly all lookaheads in real schemas have this

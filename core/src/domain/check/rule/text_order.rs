@@ -1,0 +1,108 @@
+//! `<` and its like on text. Amounts and times often come as text, and letter by letter "700.00" is
+//! less than "80.00". So text that holds one is ordered only where the two orders are sure to agree.
+
+use std::cmp::Ordering;
+
+use super::time::{Duration, Timestamp, has_shape};
+use crate::domain::check::budget::{Budget, Stop};
+use crate::domain::check::message::quote;
+
+const SAMPLE_CHARACTERS: usize = 40;
+const READING_STEPS: usize = 60;
+
+pub(super) fn compare(left: &str, right: &str, budget: &mut Budget) -> Result<Ordering, Stop> {
+    budget.spend(left.len().min(right.len()) / 64)?;
+    let order = left.cmp(right);
+    let has_digit = |text: &str| text.chars().take(SAMPLE_CHARACTERS).any(|letter| letter.is_ascii_digit());
+    if !has_digit(left) && !has_digit(right) {
+        return Ok(order);
+    }
+    budget.spend(READING_STEPS + left.len() + right.len())?;
+    let (bare_left, bare_right) = (left.trim(), right.trim());
+    let (what, remedy) = if is_date(bare_left) || is_date(bare_right) {
+        match (instant(left), instant(right)) {
+            (Some(left), Some(right)) if left.1 == right.1 && left.0.cmp(&right.0) == order => {
+                return Ok(order);
+            }
+            _ => ("times that differ in offset or form", "convert both with timestamp()"),
+        }
+    } else if is_clock(bare_left) || is_clock(bare_right) {
+        if clock_form(left).is_some_and(|form| Some(form) == clock_form(right)) {
+            return Ok(order);
+        }
+        (
+            "times of day that differ in offset or form",
+            "convert both with timestamp(), or write them as 09:00",
+        )
+    } else if is_amount(bare_left) || is_amount(bare_right) {
+        ("numbers", "convert both with double()")
+    } else if Duration::parse(bare_left).is_some() || Duration::parse(bare_right).is_some() {
+        ("durations", "convert both with duration()")
+    } else {
+        return Ok(order);
+    };
+    Err(format!(
+        "{} and {} would be ordered as text, which is wrong for {what}; {remedy}",
+        quote(left),
+        quote(right)
+    )
+    .into())
+}
+
+fn starts_with_shape(text: &str, shape: &str) -> bool {
+    text.get(..shape.len()).is_some_and(|start| has_shape(start, shape))
+}
+
+/// `2030-06-04`, with or without a time, or a date that ends in its year.
+fn is_date(text: &str) -> bool {
+    let is_iso = starts_with_shape(text, "0000-00-00")
+        && text[10..].chars().next().is_none_or(|next| matches!(next, 'T' | 't' | ' '));
+    let year_last = ["0/0/0000", "0/00/0000", "00/0/0000", "00/00/0000", "00-00-0000", "00.00.0000"];
+    is_iso || year_last.into_iter().any(|shape| starts_with_shape(text, shape))
+}
+
+/// A time with its offset. A date stands for its first instant in UTC.
+fn instant(text: &str) -> Option<(Timestamp, jiff::tz::Offset)> {
+    if has_shape(text, "0000-00-00") {
+        Timestamp::parse(&format!("{text}T00:00"))
+    } else {
+        Timestamp::parse(text)
+    }
+}
+
+fn is_clock(text: &str) -> bool {
+    starts_with_shape(text, "0:00") || starts_with_shape(text, "00:00")
+}
+
+/// The length of a 24-hour time of day, and its offset.
+fn clock_form(text: &str) -> Option<(usize, jiff::tz::Offset)> {
+    let (_, offset) = Timestamp::parse(&format!("2000-01-01T{text:.40}"))?;
+    Some((text.len(), offset))
+}
+
+/// Digits, with any sign, separators, exponent, currency or unit: `-1,250.00`, `$80`, `80 EUR`, `15%`.
+fn is_amount(text: &str) -> bool {
+    let (Some(first), Some(last)) = (text.find(char::is_numeric), text.rfind(|it: char| it.is_ascii_digit()))
+    else {
+        return false;
+    };
+    let Some(digits) = text.get(first..=last) else { return false };
+    let (mantissa, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "0"));
+    let is_separator = |letter: char| ".,'_\u{2019}".contains(letter) || letter.is_whitespace();
+    let is_number = mantissa.chars().all(|letter| letter.is_ascii_digit() || is_separator(letter))
+        && exponent.parse::<i64>().is_ok();
+    let (before, after) = (&text[..first], &text[last + 1..]);
+    let is_code = after.len() == 3 && after.bytes().all(|byte| byte.is_ascii_uppercase());
+    is_number && is_unit(before) && (is_unit(after) || is_code)
+}
+
+/// What may stand beside an amount's digits: signs, and a short word that a space or a symbol sets apart.
+fn is_unit(text: &str) -> bool {
+    let is_currency =
+        |letter: char| matches!(letter, '$' | '\u{a2}'..='\u{a5}' | '\u{e3f}' | '\u{20a0}'..='\u{20c0}');
+    let is_sign = |letter: char| "+-\u{2212}().%".contains(letter);
+    let sets_apart = |letter: char| is_currency(letter) || letter.is_whitespace();
+    let letters = text.chars().filter(|letter| letter.is_alphabetic()).count();
+    text.chars().all(|letter| letter.is_alphabetic() || is_sign(letter) || sets_apart(letter))
+        && (letters == 0 || (letters <= 3 && text.contains(sets_apart)))
+}
