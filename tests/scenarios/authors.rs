@@ -68,6 +68,7 @@ fn a_held_author_sets_criteria_or_a_task_type_only_if_the_policy_says_so() {
     store(&app, at_most(10), json!({}));
     send("criteria").refused(403).saying("author_sets");
     send("task_type").refused(403).saying("task_type");
+    author.create(json!({"work": {"amount": 1}, "criteria": null, "task_type": null}));
 
     store(&app, at_most(10), json!({"author_sets": ["criteria"]}));
     assert_eq!(send("criteria").created()["criteria"], "say yes");

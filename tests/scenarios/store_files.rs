@@ -21,7 +21,7 @@ fn count(server: &Server) -> usize {
 #[test]
 fn a_copy_put_over_a_killed_store_is_refused_with_the_remedy_and_then_opens_whole() {
     only_on!(Sqlite);
-    for is_backup in [true, false] {
+    for (is_backup, has_lock) in [(true, true), (true, false), (false, true), (false, false)] {
         let folder = TempDir::new().unwrap();
         let [store, copy, log, index] =
             ["store.db", "copy.db", "store.db-wal", "store.db-shm"].map(|it| folder.path().join(it));
@@ -33,8 +33,15 @@ fn a_copy_put_over_a_killed_store_is_refused_with_the_remedy_and_then_opens_whol
         }
         let mut server = serve(&store).start();
         assert!(!is_backup || backup(&store, &copy).status.success());
-        write(&server, 20);
+        write(&server, 40);
+        // The file moves on, so that the next log is written for a later state than the copy's.
+        server.stop("TERM");
+        let mut server = serve(&store).start();
+        write(&server, 3);
         server.stop("KILL");
+        if !has_lock {
+            fs::remove_file(store.with_added_extension("lock")).unwrap();
+        }
 
         fs::copy(&copy, &store).unwrap();
 

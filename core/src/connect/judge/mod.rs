@@ -118,7 +118,7 @@ fn reply_in(completion: &Completion, prompt: &Prompt) -> Result<Reply, Trouble> 
         *read >= SHORTEST_CONTEXT && read.saturating_mul(MOST_BYTES_PER_TOKEN) < prompt.size() as u64
     };
     let is_repeated =
-        |word: &String| reply.check_word.as_ref().is_some_and(|it| it.trim().eq_ignore_ascii_case(word));
+        |word: &String| reply.check_word.as_ref().is_some_and(|it| it.to_ascii_lowercase().contains(word));
     let why = match completion.prompt_tokens.filter(is_too_few) {
         Some(read) => format!("it is too long for the model, which read only {read} tokens of it"),
         None if prompt.check_word.as_ref().is_none_or(is_repeated) => return Ok(reply),

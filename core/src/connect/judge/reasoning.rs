@@ -17,7 +17,7 @@ const ANSWER_WORDS: [&str; 9] =
 
 pub enum Piece<'a> {
     Prose(&'a str),
-    Object(Object<'a>),
+    Object(Object),
     /// It starts as a JSON object, and is not one.
     BrokenObject,
     Reasoning,
@@ -31,8 +31,7 @@ impl Piece<'_> {
     }
 }
 
-pub struct Object<'a> {
-    pub text: &'a str,
+pub struct Object {
     /// With their duplicates, which a map would merge.
     pub members: Vec<(String, Value)>,
 }
@@ -130,7 +129,7 @@ fn read_object(text: &str) -> (Piece<'_>, usize) {
     match values.next() {
         Some(Ok(Members(members))) => {
             let length = values.byte_offset();
-            (Piece::Object(Object { text: &text[..length], members }), length)
+            (Piece::Object(Object { members }), length)
         }
         _ if text[1..].trim_start().starts_with(['"', '\'']) => (Piece::BrokenObject, 1),
         _ => (Piece::Prose("{"), 1),

@@ -9,7 +9,8 @@ use serde_json::Value;
 const NORMAL_STOPS: [&str; 7] =
     ["stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed"];
 /// The keys that lead to an error's text, in the order that they are tried.
-const ERROR_KEYS: [&str; 6] = ["error", "message", "Message", "detail", "msg", "errors"];
+const ERROR_KEYS: [&str; 8] =
+    ["error", "message", "Message", "detail", "msg", "errors", "base_resp", "status_msg"];
 const PLAIN_ERROR_BYTES: usize = 300;
 
 pub struct Completion {
@@ -93,7 +94,7 @@ fn completion(reply: &Value, latency: Duration) -> Completion {
     let label = |value: &Value| value.as_str().map(|text| format!("{text:.256}"));
     let parts = |kind: &str| -> String {
         let of_kind = message["content"].as_array().into_iter().flatten().filter(|part| part["type"] == kind);
-        of_kind.filter_map(|part| part[kind].as_str()).collect()
+        of_kind.filter(|part| part["thought"] != true).filter_map(|part| part[kind].as_str()).collect()
     };
     let refusal = message["refusal"].as_str().map_or_else(|| parts("refusal"), String::from);
     let is_filled = |field: &str| message[field].as_str().is_some_and(|text| !text.trim().is_empty());
@@ -185,6 +186,7 @@ mod tests {
                 ": lost",
                 true,
             ),
+            (200, r#"{"base_resp": {"status_msg": "no balance"}, "choices": null}"#, ": no balance", false),
             (200, r#"{"choices": []}"#, "with no completion", false),
         ] {
             let trouble =

@@ -104,7 +104,7 @@ impl CreateRequest {
 
     /// Those of its fields that would steer a policy's check.
     pub fn steering_fields(&self) -> impl Iterator<Item = AuthorField> {
-        let criteria = self.criteria.as_ref().map(|_| AuthorField::Criteria);
+        let criteria = self.criteria.as_ref().filter(|it| it.text() != "null").map(|_| AuthorField::Criteria);
         criteria.into_iter().chain(self.task_type.as_ref().map(|_| AuthorField::TaskType))
     }
 

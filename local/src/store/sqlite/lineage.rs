@@ -23,7 +23,7 @@ pub struct Lineage {
     note: File,
     /// The number and the size of the page that holds the stamp.
     page: (u32, u32),
-    /// The file has one of these. With none, any file is taken.
+    /// The file has one of these. With none, any file is taken that is sound with the log.
     stamps: Vec<String>,
 }
 
@@ -37,7 +37,7 @@ pub fn check(path: &Path, file: &File) -> anyhow::Result<()> {
     }
     let mut written = String::new();
     let _ = File::open(&note).and_then(|note| note.take(NOTE_BYTES as u64).read_to_string(&mut written));
-    if header[JOURNAL_MODE_AT] == 2 && has_noted_stamp(file, &written).unwrap_or(true) {
+    if header[JOURNAL_MODE_AT] == 2 && has_noted_stamp(file, &written).unwrap_or_else(|| is_sound(path)) {
         return Ok(());
     }
     let (path, log, note) = (path.display(), log.display(), note.display());
@@ -46,6 +46,13 @@ pub fn check(path: &Path, file: &File) -> anyhow::Result<()> {
          a backup, move {log} and {path}-shm away, and start again. If the two were copied here together, \
          remove {note}"
     )
+}
+
+/// Whether the file and its log read as one database. It reads all of both, and changes neither.
+fn is_sound(path: &Path) -> bool {
+    let finding = super::file::reader(path)
+        .and_then(|reader| reader.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0)));
+    finding.is_ok_and(|finding| finding == "ok")
 }
 
 /// `None` if the note lists no stamp.

@@ -35,6 +35,17 @@ fn text_is_not_ordered_where_it_holds_amounts_or_times() {
     let at_most = "work[0] <= work[1]";
     check(&[
         (at_most, r#"["700.00", "80.00"]"#, Undecided("double()")),
+        (at_most, r#"["700 dollars", "80 dollars"]"#, Undecided("double()")),
+        (at_most, r#"["700円", "80円"]"#, Undecided("double()")),
+        (at_most, r#"["$700/mo", "$80/mo"]"#, Undecided("double()")),
+        (at_most, r#"["700MB", "80MB"]"#, Undecided("double()")),
+        (at_most, r#"["P10D", "P2D"]"#, Undecided("duration()")),
+        (at_most, r#"["April 1, 2031", "January 1, 2030"]"#, Undecided("timestamp()")),
+        (at_most, r#"["2030-10-1", "2030-9-1"]"#, Undecided("timestamp()")),
+        (at_most, r#"["3", "9"]"#, True),
+        (at_most, r#"["02134", "10001"]"#, True),
+        (at_most, r#"["20300102", "20300101"]"#, False),
+        (at_most, r#"["12 Main Street", "9 Elm Street"]"#, True),
         (at_most, r#"["50", "80"]"#, Undecided("double()")),
         (at_most, r#"["$700", "$80"]"#, Undecided("double()")),
         (at_most, r#"["1,700.00 EUR", "80.00 EUR"]"#, Undecided("double()")),

@@ -14,7 +14,7 @@ pub(super) fn compare(left: &str, right: &str, budget: &mut Budget) -> Result<Or
     budget.spend(left.len().min(right.len()) / 64)?;
     let order = left.cmp(right);
     let has_digit = |text: &str| text.chars().take(SAMPLE_CHARACTERS).any(|letter| letter.is_ascii_digit());
-    if !has_digit(left) && !has_digit(right) {
+    if (!has_digit(left) && !has_digit(right)) || are_codes(left, right) {
         return Ok(order);
     }
     budget.spend(READING_STEPS + left.len() + right.len())?;
@@ -24,7 +24,10 @@ pub(super) fn compare(left: &str, right: &str, budget: &mut Budget) -> Result<Or
             (Some(left), Some(right)) if left.1 == right.1 && left.0.cmp(&right.0) == order => {
                 return Ok(order);
             }
-            _ => ("times that differ in offset or form", "convert both with timestamp()"),
+            _ => (
+                "times that differ in offset or form",
+                "write both in RFC 3339, and convert them with timestamp()",
+            ),
         }
     } else if is_clock(bare_left) || is_clock(bare_right) {
         if clock_form(left).is_some_and(|form| Some(form) == clock_form(right)) {
@@ -34,10 +37,10 @@ pub(super) fn compare(left: &str, right: &str, budget: &mut Budget) -> Result<Or
             "times of day that differ in offset or form",
             "convert both with timestamp(), or write them as 09:00",
         )
+    } else if is_duration(bare_left) || is_duration(bare_right) {
+        ("durations", "write both as in 1h30m, and convert them with duration()")
     } else if is_amount(bare_left) || is_amount(bare_right) {
-        ("numbers", "convert both with double()")
-    } else if Duration::parse(bare_left).is_some() || Duration::parse(bare_right).is_some() {
-        ("durations", "convert both with duration()")
+        ("numbers", "convert both with double(), which takes no unit")
     } else {
         return Ok(order);
     };
@@ -49,16 +52,44 @@ pub(super) fn compare(left: &str, right: &str, budget: &mut Budget) -> Result<Or
     .into())
 }
 
+/// Single characters, or digits of one width that are no amounts: postcodes, or dates such as 20300604.
+fn are_codes(left: &str, right: &str) -> bool {
+    let is_digits =
+        |text: &str| text.len() <= SAMPLE_CHARACTERS && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_code = left.len() >= 8 || left.starts_with('0') || right.starts_with('0');
+    left.len() == right.len() && (left.len() == 1 || (is_code && is_digits(left) && is_digits(right)))
+}
+
+/// In CEL's form, or in that of ISO 8601.
+fn is_duration(text: &str) -> bool {
+    let is_iso = || text.contains('P') && jiff::fmt::temporal::SpanParser::new().parse_span(text).is_ok();
+    (Duration::parse(text).is_some() && text.ends_with(char::is_alphabetic)) || is_iso()
+}
+
 fn starts_with_shape(text: &str, shape: &str) -> bool {
     text.get(..shape.len()).is_some_and(|start| has_shape(start, shape))
 }
 
-/// `2030-06-04`, with or without a time, or a date that ends in its year.
+/// `2030-06-04`, with or without a time, or a date in one of the forms that people write.
 fn is_date(text: &str) -> bool {
     let is_iso = starts_with_shape(text, "0000-00-00")
         && text[10..].chars().next().is_none_or(|next| matches!(next, 'T' | 't' | ' '));
     let year_last = ["0/0/0000", "0/00/0000", "00/0/0000", "00/00/0000", "00-00-0000", "00.00.0000"];
-    is_iso || year_last.into_iter().any(|shape| starts_with_shape(text, shape))
+    let unpadded = ["0000-0-0", "0000-00-0", "0000/0/0", "0000/00/0"];
+    let is_unpadded = |shape: &str| text.len() <= 10 && starts_with_shape(text, shape);
+    is_iso
+        || year_last.into_iter().any(|shape| starts_with_shape(text, shape))
+        || unpadded.into_iter().any(is_unpadded)
+        || names_month_and_year(text)
+}
+
+fn names_month_and_year(text: &str) -> bool {
+    const MONTHS: &str =
+        "january february march april may june july august september october november december";
+    let is_month =
+        |word: &str| word.len() >= 3 && MONTHS.split(' ').any(|it| it.starts_with(&word.to_lowercase()));
+    let words = || text.split(|letter: char| !letter.is_alphanumeric());
+    text.len() <= SAMPLE_CHARACTERS && words().any(|word| has_shape(word, "0000")) && words().any(is_month)
 }
 
 /// A time with its offset. A date stands for its first instant in UTC.
@@ -92,8 +123,9 @@ fn is_amount(text: &str) -> bool {
     let is_number = mantissa.chars().all(|letter| letter.is_ascii_digit() || is_separator(letter))
         && exponent.parse::<i64>().is_ok();
     let (before, after) = (&text[..first], &text[last + 1..]);
-    let is_code = after.len() == 3 && after.bytes().all(|byte| byte.is_ascii_uppercase());
-    is_number && is_unit(before) && (is_unit(after) || is_code)
+    // After the number, one word of any length is its unit: `700 dollars`, `700MB`, `$80/mo`.
+    let is_word = !after.trim_start().contains(char::is_whitespace);
+    is_number && is_unit(before) && (is_unit(after) || is_word)
 }
 
 /// What may stand beside an amount's digits: signs, and a short word that a space or a symbol sets apart.

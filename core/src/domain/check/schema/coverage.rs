@@ -89,6 +89,13 @@ fn declared_kinds(schema: &Value) -> Option<JsonTypeSet> {
     Some(kinds.into_iter().fold(JsonTypeSet::empty(), JsonTypeSet::insert))
 }
 
+/// The kinds that an `enum` or a `const` with no `type` compares with: its own, and null.
+fn listed_kinds(schema: &Value) -> Option<Vec<JsonType>> {
+    let kinds = declared_kinds(schema).filter(|_| schema.is_object() && schema.get("type").is_none())?;
+    let kinds: Vec<JsonType> = kinds.iter().filter(|kind| *kind != JsonType::Null).collect();
+    (!kinds.is_empty()).then(|| [kinds, vec![JsonType::Null]].concat())
+}
+
 fn strays_of(
     subschema: &Subschema,
     is_stray: impl Fn(JsonType) -> bool,
@@ -105,11 +112,15 @@ fn strays_of(
 
 impl Place {
     fn of(subschema: &Subschema, all: &[Subschema]) -> Self {
-        let declared = declared_kinds(subschema.value);
+        let mut declared = declared_kinds(subschema.value);
+        // In a condition, a value of another kind is no match, and so gets round what follows from one.
+        let tested = listed_kinds(subschema.value).filter(|_| subschema.path.contains("/if/"));
+        declared = declared.filter(|_| tested.is_none());
         let mut place = Self { path: subschema.path.clone(), declared, ..Self::default() };
         place.strays = strays_of(subschema, |kind| declared.is_some_and(|it| !it.contains(kind)), false);
         if declared.is_none() {
             place.implied = subschema.keywords().filter_map(|(key, value)| subject_of(key, value)).collect();
+            place.implied.extend(tested.into_iter().chain(listed_kinds(&subschema.value["not"])).flatten());
         }
         let condition = subschema.children.iter().find(|(link, _)| *link == Link::If).map(|(_, at)| *at);
         for &(link, child) in &subschema.children {
@@ -135,6 +146,14 @@ impl Place {
         if let ([number], 1..) = (of_type("number").collect::<Vec<_>>().as_slice(), of_type("string").count())
         {
             place.strays.extend(strays_of(number, is_bound, true));
+        }
+        // It writes the length of a union of text and a list as that of text.
+        if of_type("array").next().is_some() {
+            let lengths = strays_of(subschema, |kind| kind == JsonType::String, false).into_iter();
+            let lengths = lengths.filter(|it| {
+                it.bound.is_some() && subschema.value.get(it.keyword.replace("Length", "Items")).is_none()
+            });
+            place.strays.extend(lengths);
         }
         if declared.is_none_or(|it| it.contains(JsonType::Number) && it.contains(JsonType::String)) {
             place.strays.extend(strays_of(subschema, is_bound, true));

@@ -295,3 +295,29 @@ fn patterns_mean_what_they_do_in_ecma_262() {
         ],
     );
 }
+
+#[test]
+fn a_value_of_another_kind_gets_round_no_condition_and_no_length() {
+    let banned = r#"{"not": {"enum": ["KP"]}}"#;
+    let refund = r#"{"type": "object", "if": {"properties": {"k": {"const": "refund"}}}, "then": {"required": ["b"]}}"#;
+    let union = r#"{"anyOf": [{"type": "string"}, {"type": "array"}], "minLength": 1}"#;
+    check(
+        true,
+        &[
+            (banned, r#"["KP"]"#, Undecided("`type`")),
+            (banned, r#""DE""#, Passes),
+            (r#"{"not": {"const": null}}"#, "1", Passes),
+            (refund, r#"{"k": ["refund"]}"#, Undecided("`type`")),
+            (refund, r#"{"k": "sale"}"#, Passes),
+            (refund, r#"{"k": null}"#, Passes),
+            (union, "[]", Undecided("minLength")),
+            (union, "[1]", Passes),
+            (union, r#""a""#, Passes),
+            (r#"{"type": "object", "amount": "number"}"#, "{}", Refused("if it is a field")),
+            (r#"{"type": "object", "requiredFields": ["a"]}"#, "{}", Refused("requiredFields")),
+            (r#"{"type": "string", "format": "uuuid"}"#, "1", Refused("uuid")),
+            (r#"{D7, "type": "string", "format": "duration"}"#, r#""PT1.5S""#, Passes),
+            (r#"{"type": "string", "format": "duration"}"#, r#""1h""#, Fails("duration")),
+        ],
+    );
+}

@@ -18,7 +18,8 @@ use crate::domain::check::message::quote;
 const WRAPPERS: &str = "inputSchema input_schema parameters parametersJsonSchema args_schema schema json_schema \
     json function toolSpec tools functionDeclarations function_declarations outputSchema";
 /// What other validators call their constraints, in the form that [`plain`] gives.
-const FOREIGN_CONSTRAINTS: &str = "after allowed allowedvalues allowextra before between choices disallow \
+const FOREIGN_CONSTRAINTS: &str = "after allowadditionalproperties allowed allowedvalues allowextra before between \
+    choices constant disallow enumvalues requiredfields requiredkeys requiredproperties \
     distinct endswith eq equals extends extra fields forbidden formatexclusivemaximum formatexclusiveminimum \
     formatmaximum formatminimum ge greaterthan gt gte in le lessthan lt lte mandatory match matches max min ne \
     negative nonempty nonnegative noneof notempty notin notnull positive props range regex regexp startswith \
@@ -112,8 +113,9 @@ fn misused_keyword(subschema: &Subschema, keyword: &str, value: &Value) -> Optio
         }
         "format" => {
             let name = value.as_str().filter(|name| standard_format(name).is_none())?;
-            let meant =
-                FORMATS.into_iter().find(|known| known.len() > 4 && is_near(&plain(name), &plain(known)))?;
+            let meant = FORMATS
+                .into_iter()
+                .find(|known| known.len().max(name.len()) > 4 && is_near(&plain(name), &plain(known)))?;
             format!("names {}, which would be ignored; did you mean {meant:?}?", quote(name))
         }
         _ => return None,
@@ -132,7 +134,10 @@ fn unknown_key(schema: &Value, key: &str, value: &Value) -> Option<String> {
     let is_a_type = |name: &str| TYPES.contains(&name) || SHORT_TYPES.contains(&name);
     let is_bound = (name.starts_with("min") || name.starts_with("max")) && !name.contains("ver");
     let is_misplaced = match value {
-        Value::String(text) => is_a_type(text) && schema.get("type").is_none(),
+        Value::String(text) => {
+            is_a_type(text)
+                && schema.get("type").is_none_or(|it| it == "object" && schema.get("properties").is_none())
+        }
         Value::Object(members) => looks_like_schema(value) || members.values().any(looks_like_schema),
         _ => false,
     };

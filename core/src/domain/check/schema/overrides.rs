@@ -105,6 +105,13 @@ pub(super) fn has_later_format(format: &str, text: &str) -> bool {
         let options = jsonschema::options_for::<Metered>().offline().should_validate_formats(true);
         LATER_FORMATS.map(|format| options.build(&json!({"format": format})).ok())
     });
+    // pydantic and zod write all of ISO 8601, such as `PT1.5S`, where the draft takes only a part.
+    if format == "duration"
+        && text.contains('P')
+        && jiff::fmt::temporal::SpanParser::new().parse_span(text).is_ok()
+    {
+        return true;
+    }
     let validator = LATER_FORMATS.iter().zip(&*VALIDATORS).find(|(name, _)| **name == format);
     validator.and_then(|(_, it)| it.as_ref()).is_some_and(|it| it.is_valid(Paid(&text.into())))
 }
