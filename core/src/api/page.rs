@@ -11,31 +11,31 @@ use base64::engine::general_purpose::STANDARD;
 use ring::digest::{SHA256, digest};
 
 const STYLE: &str = concat!(
-    include_str!("styles/base.css"),
-    include_str!("styles/controls.css"),
-    include_str!("styles/values.css"),
-    include_str!("styles/inbox.css"),
-    include_str!("styles/records.css"),
+    include_str!("../../../page/styles/base.css"),
+    include_str!("../../../page/styles/controls.css"),
+    include_str!("../../../page/styles/values.css"),
+    include_str!("../../../page/styles/inbox.css"),
+    include_str!("../../../page/styles/records.css"),
 );
 
 const SCRIPT: &str = concat!(
-    include_str!("scripts/dom.js"),
-    include_str!("scripts/json.js"),
-    include_str!("scripts/api.js"),
-    include_str!("scripts/words.js"),
-    include_str!("scripts/values.js"),
-    include_str!("scripts/live.js"),
-    include_str!("scripts/dialogs.js"),
-    include_str!("scripts/answers.js"),
-    include_str!("scripts/inbox.js"),
-    include_str!("scripts/charts.js"),
-    include_str!("scripts/list.js"),
-    include_str!("scripts/timeline.js"),
-    include_str!("scripts/disputes.js"),
-    include_str!("scripts/verification.js"),
-    include_str!("scripts/agents.js"),
-    include_str!("scripts/session.js"),
-    include_str!("scripts/main.js"),
+    include_str!("../../../page/scripts/dom.js"),
+    include_str!("../../../page/scripts/json.js"),
+    include_str!("../../../page/scripts/api.js"),
+    include_str!("../../../page/scripts/words.js"),
+    include_str!("../../../page/scripts/values.js"),
+    include_str!("../../../page/scripts/live.js"),
+    include_str!("../../../page/scripts/dialogs.js"),
+    include_str!("../../../page/scripts/answers.js"),
+    include_str!("../../../page/scripts/inbox.js"),
+    include_str!("../../../page/scripts/charts.js"),
+    include_str!("../../../page/scripts/list.js"),
+    include_str!("../../../page/scripts/timeline.js"),
+    include_str!("../../../page/scripts/disputes.js"),
+    include_str!("../../../page/scripts/verification.js"),
+    include_str!("../../../page/scripts/agents.js"),
+    include_str!("../../../page/scripts/session.js"),
+    include_str!("../../../page/scripts/main.js"),
 );
 
 struct Page {
@@ -48,7 +48,7 @@ static PAGE: LazyLock<Page> = LazyLock::new(|| {
     let [style, script] = [STYLE, SCRIPT].map(|source| source.replace("\r\n", "\n"));
     let hash = |source: &str| STANDARD.encode(digest(&SHA256, source.as_bytes()));
     Page {
-        html: include_str!("index.html")
+        html: include_str!("../../../page/index.html")
             .replace("<style></style>", &format!("<style>{style}</style>"))
             .replace("</script>", &format!("{script}</script>")),
         // With Trusted Types required and no policy allowed, the browser refuses to read any text as markup.
