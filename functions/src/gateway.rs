@@ -8,8 +8,8 @@ use aws_config::retry::RetryConfig;
 use aws_config::timeout::TimeoutConfig;
 use aws_sdk_apigatewaymanagement::error::SdkError;
 use aws_sdk_apigatewaymanagement::{Client, config};
+use countersign_checks::json::Json;
 use countersign_core::app::sockets::{Gateway, PostError};
-use countersign_core::domain::json::Json;
 
 use crate::aws::describe;
 

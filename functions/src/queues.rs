@@ -11,7 +11,7 @@ use aws_sdk_sqs::types::SendMessageBatchRequestEntry;
 use countersign_core::app::effects::Lane;
 use countersign_core::app::now;
 use countersign_core::app::store::Key;
-use countersign_core::domain::time::Time;
+use countersign_domain::time::Time;
 use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 

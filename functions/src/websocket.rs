@@ -1,10 +1,10 @@
 //! The `websocket` function: a socket opens, says something, or closes.
 
 use aws_lambda_events::apigw::ApiGatewayWebsocketProxyRequest;
+use countersign_checks::json::Json;
 use countersign_core::api::{Problem, credential, parse_query};
 use countersign_core::app::App;
 use countersign_core::app::sockets::Sockets;
-use countersign_core::domain::json::Json;
 use serde::Serialize;
 
 /// Any status but 200 refuses a handshake.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use aws_sdk_dynamodb::types::AttributeValue::{self, N, S};
 use countersign_core::app::store::{Indexed, Key, Record, Revision, StoreError};
-use countersign_core::domain::time::Time;
+use countersign_domain::time::Time;
 
 pub type Item = HashMap<String, AttributeValue>;
 

@@ -17,12 +17,11 @@ use countersign_core::app::store::{
     Indexed, Key, Observer, Order, Range, Record, Store, StoreError, Write, check_limits,
 };
 use futures_util::future::try_join_all;
+use item::Item;
 use parking_lot::Mutex;
-
 pub use usage::Usage;
 
 use crate::aws::describe;
-use item::Item;
 
 pub const INDEX: &str = "lists";
 

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use countersign_checks::json::Json;
 use countersign_core::app::effects::{Effect, Lane, Task};
 use countersign_core::app::now;
 use countersign_core::app::store::{Key, Record, Store};
-use countersign_core::domain::json::Json;
-use countersign_core::domain::time::Time;
+use countersign_domain::time::Time;
 use countersign_functions::queues::Reminder;
 use countersign_functions::{sweep, worker};
 use serde_json::{Value, json};

@@ -1,9 +1,9 @@
 //! HTTP API events.
 
+use countersign_checks::json::Json;
 use countersign_core::app::Action;
-use countersign_core::domain::answer::{Reading, ResultData, ResultStatus};
-use countersign_core::domain::caller::Caller;
-use countersign_core::domain::json::Json;
+use countersign_domain::answer::{Reading, ResultData, ResultStatus};
+use countersign_domain::caller::Caller;
 use countersign_functions::http::{self, NO_ROUTE};
 use countersign_functions::service::admin_key;
 use serde_json::{Value, json};

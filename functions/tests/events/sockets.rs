@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use countersign_core::app::effects::Lane;
 use countersign_core::app::store::{Range, Record, Store};
-use countersign_core::domain::time::Time;
+use countersign_domain::time::Time;
 use countersign_functions::websocket;
 use serde_json::{Value, json};
 

@@ -1,8 +1,8 @@
 //! Agents' standing and credits: `agents`, `ledger`, `credit`, `slash`, `stake` and `unstake`.
 
-use countersign_core::domain::names::{Name, SubjectId};
-use countersign_core::domain::time::Time;
-use countersign_core::domain::track::Record;
+use countersign_domain::names::{Name, SubjectId};
+use countersign_domain::time::Time;
+use countersign_domain::track::Record;
 use serde::Deserialize;
 use serde_json::json;
 

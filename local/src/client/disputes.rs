@@ -1,6 +1,6 @@
 //! Second looks at a verdict: `dispute`, `jury-vote`, `rule` and `audit`.
 
-use countersign_core::domain::names::{SubjectId, VerificationId};
+use countersign_domain::names::{SubjectId, VerificationId};
 use serde_json::{Value, json};
 
 use super::server::{Connection, Server};

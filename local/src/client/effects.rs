@@ -1,7 +1,7 @@
 //! `countersign effects`: what the service kept failing to do, and has parked.
 
-use countersign_core::domain::names::Name;
-use countersign_core::domain::time::Time;
+use countersign_domain::names::Name;
+use countersign_domain::time::Time;
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
-use countersign_core::domain::json::Json;
-use countersign_core::domain::limits::PAGE;
+use countersign_checks::json::Json;
+use countersign_domain::limits::PAGE;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::read::{Filter, history};

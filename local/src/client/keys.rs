@@ -1,9 +1,9 @@
 //! `countersign keys`.
 
 use anyhow::Context;
-use countersign_core::domain::agent::KeyInfo;
-use countersign_core::domain::json::Json;
-use countersign_core::domain::names::{Name, SubjectId};
+use countersign_checks::json::Json;
+use countersign_domain::agent::KeyInfo;
+use countersign_domain::names::{Name, SubjectId};
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use countersign_core::domain::json::Json;
-use countersign_core::domain::names::{SubjectId, TaskId, VerificationId};
-use countersign_core::domain::time::Time;
+use countersign_checks::json::Json;
+use countersign_domain::names::{SubjectId, TaskId, VerificationId};
+use countersign_domain::time::Time;
 use serde::{Deserialize, Serialize};
 
 use super::server::{Connection, Page, Server, read};

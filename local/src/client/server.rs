@@ -4,9 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
+use countersign_checks::json::Json;
 use countersign_core::app::fresh_id;
-use countersign_core::domain::json::Json;
-use countersign_core::domain::limits::{PAGE, WAIT_SECONDS};
+use countersign_domain::limits::{PAGE, WAIT_SECONDS};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use reqwest::{Method, RequestBuilder, StatusCode, Url};
 use serde::{Deserialize, Serialize};

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use countersign_core::domain::json::Json;
-use countersign_core::domain::names::VerificationId;
-use countersign_core::domain::time::Time;
-use countersign_core::domain::verification::{Status, Verdict};
+use countersign_checks::json::Json;
+use countersign_domain::names::VerificationId;
+use countersign_domain::time::Time;
+use countersign_domain::verification::{Status, Verdict};
 use serde::Deserialize;
 
 use super::server::read;

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
-use countersign_core::domain::json::Json;
-use countersign_core::domain::limits::{REQUEST_BYTES, SPAN_SECONDS, WAIT_SECONDS};
-use countersign_core::domain::names::{Name, SubjectId, TaskId};
+use countersign_checks::json::Json;
+use countersign_domain::limits::{REQUEST_BYTES, SPAN_SECONDS, WAIT_SECONDS};
+use countersign_domain::names::{Name, SubjectId, TaskId};
 use reqwest::Method;
 use serde::Serialize;
 use serde::de::IgnoredAny;

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
+use countersign_checks::json::Json;
 use countersign_core::app::now;
-use countersign_core::domain::json::Json;
-use countersign_core::domain::names::VerificationId;
+use countersign_domain::names::VerificationId;
 use futures_util::{SinkExt, StreamExt};
 use reqwest::Url;
 use reqwest::header::AUTHORIZATION;

@@ -6,7 +6,7 @@ mod panel;
 use anyhow::Context;
 use countersign_core::app::{App, Settings};
 use countersign_core::connect;
-use countersign_core::domain::limits::WAIT_SECONDS;
+use countersign_domain::limits::WAIT_SECONDS;
 use reqwest::Method;
 
 use crate::client::server::{Server, read};

@@ -8,13 +8,13 @@ mod stages;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use countersign_core::domain::track::Aim;
+use countersign_domain::track::Aim;
+use history::{History, Item};
 use serde::Serialize;
+use stages::Verdict;
 
 use crate::terminal;
 use crate::text_file::Draft;
-use history::{History, Item};
-use stages::Verdict;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -1,6 +1,6 @@
 //! Runs each item through an adaptive stage, with its recorded answers standing in for the verifiers.
 
-use countersign_core::domain::track::{Aim, Belief, Panel, Pool, Record, Step, Weights};
+use countersign_domain::track::{Aim, Belief, Panel, Pool, Record, Step, Weights};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};

@@ -3,17 +3,18 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use axum::extract::RawPathParams;
+use axum::extract::rejection::RawPathParamsRejection;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
-use axum::extract::{RawPathParams, rejection::RawPathParamsRejection};
 use axum::http::HeaderMap;
 use axum::response::Response;
+use countersign_checks::json::Json;
 use countersign_core::api::{Access, Problem, Query, Route, credential};
 use countersign_core::app::{App, Channel, Credential, Error, Listening, Push, Viewer, Wake};
-use countersign_core::domain::fields;
-use countersign_core::domain::json::Json;
-use countersign_core::domain::names::VerificationId;
-use countersign_core::domain::refusal::Refusal;
+use countersign_domain::fields;
+use countersign_domain::names::VerificationId;
+use countersign_domain::refusal::Refusal;
 
 const PING_EVERY: Duration = Duration::from_secs(30);
 /// A subscriber that takes no message for this long is dropped. It gets a snapshot when it returns.

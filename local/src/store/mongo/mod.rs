@@ -16,13 +16,12 @@ use async_trait::async_trait;
 use countersign_core::app::store::{
     Indexed, Key, Observer, Order, Range, Record, Store, StoreError, Write, check_limits,
 };
+use document::{Listed, Stored, id_of};
+use feed::Feed;
 use futures_util::TryStreamExt;
 use mongodb::Collection;
 use mongodb::bson::{Bson, Document, doc};
 use serde::de::DeserializeOwned;
-
-use document::{Listed, Stored, id_of};
-use feed::Feed;
 use writer::Writer;
 
 /// The driver waits for ever on a server that has stopped answering, so every call has a limit.

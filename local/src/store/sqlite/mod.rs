@@ -13,16 +13,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use checkpoints::Checkpoints;
 use countersign_core::app::store::{
     Indexed, Key, Observer, Order, Range, Record, Revision, Store, StoreError, Write, check_limits,
 };
-use countersign_core::domain::time::Time;
-use parking_lot::Mutex;
-use rusqlite::{Connection, OptionalExtension, Row, params};
-
-use checkpoints::Checkpoints;
+use countersign_domain::time::Time;
 pub use file::copy;
+use parking_lot::Mutex;
 use recent::Recent;
+use rusqlite::{Connection, OptionalExtension, Row, params};
 use writer::Writer;
 
 const COLUMNS: &str = "partition, sort, revision, format, body, list, position, expires_at";

@@ -2,7 +2,7 @@
 
 use countersign_core::app::now;
 use countersign_core::app::store::{Expect, Record, Revision, Write};
-use countersign_core::domain::time::Time;
+use countersign_domain::time::Time;
 use rusqlite::{CachedStatement, Connection, OptionalExtension, TransactionBehavior, params};
 
 const SWEPT_AT_ONCE: usize = 1000;

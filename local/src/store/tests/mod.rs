@@ -12,10 +12,10 @@ use countersign_core::app::effects::Lane;
 use countersign_core::app::store::{Range, Store};
 use countersign_core::app::{self, Action, App, Idempotency, Settings, Viewer};
 use countersign_core::connect;
-use countersign_core::domain::answer::{Reading, ResultStatus};
-use countersign_core::domain::caller::Caller;
-use countersign_core::domain::ledger::Movement;
-use countersign_core::domain::names::{SubjectId, VerificationId};
+use countersign_domain::answer::{Reading, ResultStatus};
+use countersign_domain::caller::Caller;
+use countersign_domain::ledger::Movement;
+use countersign_domain::names::{SubjectId, VerificationId};
 use serde_json::{Value, json};
 
 use crate::store::sqlite::Sqlite;

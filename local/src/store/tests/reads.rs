@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use async_trait::async_trait;
 use countersign_core::app::store::{Indexed, Key, Observer, Range, Record, Store, StoreError, Write};
 use countersign_core::app::{App, Idempotency, Settings};
-use countersign_core::domain::caller::Caller;
+use countersign_domain::caller::Caller;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use countersign_checks::json::Json;
 use countersign_core::app::effects::Lane;
 use countersign_core::app::{Action, now};
-use countersign_core::domain::caller::Caller;
-use countersign_core::domain::json::Json;
+use countersign_domain::caller::Caller;
 use serde_json::{Value, json};
 
 use super::{Unattended, parsed};

@@ -1,0 +1,34 @@
+//! The limits of the wire contract. They are the same on every deployment.
+
+pub use countersign_checks::json::JSON_DEPTH;
+
+pub const REQUEST_BYTES: usize = 1024 * 1024;
+pub const RESULT_BYTES: usize = 64 * 1024;
+pub const METADATA_BYTES: usize = 16 * 1024;
+pub const NAME_BYTES: usize = 256;
+/// A pointer, or other short free text.
+pub const TEXT_BYTES: usize = 2048;
+pub const VOTERS: usize = 1000;
+pub const WAIT_SECONDS: u64 = 25;
+/// Fallbacks count as stages.
+pub const STAGES: usize = 10;
+pub const SEATS: usize = 50;
+/// Changes by PUT or progress, per verification.
+pub const EDITS: u32 = 1000;
+pub const REASON_BYTES: usize = 1024;
+/// API Gateway's frame size.
+pub const PUSH_BYTES: usize = 32_000;
+/// The longest span a plan may name: ten years.
+pub const SPAN_SECONDS: u64 = 10 * 365 * 24 * 3600;
+/// Keys per agent.
+pub const KEYS: usize = 20;
+/// An agent's groups, and its task types.
+pub const LABELS: usize = 100;
+/// Items in a page of a list.
+pub const PAGE: usize = 1000;
+/// A page ends before it passes this size, so that it fits a Lambda reply.
+pub const PAGE_BYTES: usize = 4 * 1024 * 1024;
+/// A stored policy, which is one record.
+pub const POLICY_BYTES: usize = 256 * 1024;
+/// The most credits in an amount or an account, which JavaScript can still count exactly.
+pub const CREDITS: u64 = 1_000_000_000_000_000;

@@ -1,0 +1,131 @@
+//! `adaptive`: verifiers are asked best first, and only until their answers are sure enough.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Lead, Need, Staffing};
+use crate::answer::Answer;
+use crate::names::SubjectId;
+use crate::plan::StagePlan;
+use crate::selection::Candidate;
+use crate::time::{Seconds, Time};
+use crate::track::{Aim, Panel, Pool, Reading, Step, Weights};
+use crate::verification::{Ending, Seat, SeatState};
+
+/// Two answers are the fewest that can end the asking, so two are asked at once.
+const FIRST_ASKED: usize = 2;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Adaptive {
+    aim: Aim,
+    /// What was known when the panel was chosen. `None` until then.
+    pool: Option<Pool>,
+    /// Best first.
+    panel: Vec<Panelist>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Panelist {
+    subject: SubjectId,
+    weights: Weights,
+    latency: Seconds,
+}
+
+impl Adaptive {
+    pub const DEFAULT_MAX_SEATS: usize = 7;
+
+    pub fn of(plan: &StagePlan) -> Self {
+        let aim = Aim {
+            confidence: plan.confidence.unwrap_or(Aim::DEFAULT_CONFIDENCE),
+            best_effort: plan.best_effort.unwrap_or(false),
+            whole_panel: plan.await_all.unwrap_or(false),
+        };
+        Self { aim, pool: None, panel: Vec::new() }
+    }
+
+    /// `draw`, from 0 to 1, decides whether this is one of the items that all are asked about.
+    pub fn convene(&mut self, best_first: &[Candidate], pool: Pool, draw: f64) {
+        let panelist = |it: &Candidate| Panelist {
+            subject: it.subject_id.clone(),
+            weights: it.weights,
+            latency: it.latency,
+        };
+        self.panel = best_first.iter().map(panelist).collect();
+        self.aim.whole_panel |= pool.explores(draw);
+        self.pool = Some(pool);
+    }
+
+    /// A stage's seats are its panel's first members, in order.
+    fn answers(&self, seats: &[&Seat]) -> Vec<(Weights, bool)> {
+        let clear = |(panelist, seat): (&Panelist, &&Seat)| {
+            Some((panelist.weights, seat.answer().and_then(Answer::clear)?))
+        };
+        self.panel.iter().zip(seats).filter_map(clear).collect()
+    }
+
+    /// Whether it would reach its confidence in a pass, even if all who have not answered failed the work.
+    fn passes_at_worst(&self, seats: &[&Seat], pool: Pool) -> bool {
+        let is_silent = |at: &usize| seats.get(*at).is_none_or(|seat| seat.state == SeatState::Expired);
+        let silent = (0..self.panel.len()).filter(is_silent).map(|at| (self.panel[at].weights, false));
+        let answers: Vec<_> = self.answers(seats).into_iter().chain(silent).collect();
+        let panel = Panel { prior: pool.prior(), answers: &answers, unasked: &[] };
+        panel.step(Aim { best_effort: false, ..self.aim }) == Step::Decided { pass: true }
+    }
+
+    pub fn reading(&self, seats: &[&Seat]) -> Option<Reading> {
+        Some(Panel { prior: self.pool?.prior(), answers: &self.answers(seats), unasked: &[] }.reading())
+    }
+
+    /// How sure the stage is, but no more than audits have shown that it can be.
+    pub fn confidence(&self, seats: &[&Seat]) -> Option<f64> {
+        Some(self.pool?.confidence(self.reading(seats)?.certainty()))
+    }
+}
+
+impl Staffing for Adaptive {
+    fn need(&self, opened_at: Time) -> Option<(Need, Option<Time>)> {
+        self.pool.is_none().then_some((Need::Panel, Some(opened_at)))
+    }
+
+    fn lead(&self, seats: &[&Seat], may_ask: bool) -> Option<Lead> {
+        let Some(pool) = self.pool else {
+            return Some(if may_ask { Lead::Wait } else { Lead::GiveUp(None) });
+        };
+        let unasked = self.panel.get(seats.len()..).filter(|_| may_ask).unwrap_or_default();
+        let (answers, open) = (self.answers(seats), seats.iter().filter(|seat| seat.is_open()).count());
+        let ask = |count: usize| {
+            Lead::Ask(unasked.iter().take(count).map(|it| (it.subject.clone(), it.latency)).collect())
+        };
+        let owed = if self.aim.whole_panel {
+            unasked.len()
+        } else {
+            FIRST_ASKED.saturating_sub(answers.len() + open)
+        };
+        if owed > 0 && !unasked.is_empty() {
+            return Some(ask(owed));
+        }
+        // Nothing is weighed while an answer is awaited, so the order of answers cannot matter.
+        if open > 0 {
+            return Some(Lead::Wait);
+        }
+        let weights: Vec<Weights> = unasked.iter().map(|it| it.weights).collect();
+        let panel = Panel { prior: pool.prior(), answers: &answers, unasked: &weights };
+        // The author sets the deadline, so a panel that it cuts short is not settled by best effort.
+        Some(match panel.step(Aim { best_effort: self.aim.best_effort && may_ask, ..self.aim }) {
+            Step::AskOn => ask(1),
+            Step::Decided { pass: true } if !may_ask && !self.passes_at_worst(seats, pool) => Lead::GiveUp(
+                Some("those who were yet to answer at the deadline could have changed the outcome".into()),
+            ),
+            Step::Decided { pass: true } => Lead::End(Ending::Passed),
+            Step::Decided { pass: false } => Lead::End(Ending::Failed),
+            Step::Undecided if answers.is_empty() => Lead::GiveUp(None),
+            Step::Undecided if !panel.reading().is_supported() => {
+                Lead::GiveUp(Some("the answers point to no outcome".into()))
+            }
+            Step::Undecided => Lead::GiveUp(Some(format!(
+                "with nobody left to ask, the answers reach a certainty of {:.3}, and the plan asks for {}",
+                panel.reading().certainty(),
+                self.aim.confidence
+            ))),
+        })
+    }
+}

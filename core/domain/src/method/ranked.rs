@@ -1,0 +1,20 @@
+//! `ranked`: the service seats the best qualified verifiers, and the next when one gives no answer.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Need, Staffing};
+use crate::time::Time;
+use crate::verification::Seat;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ranked {}
+
+impl Staffing for Ranked {
+    fn replaces(&self, seat: &Seat) -> bool {
+        !seat.has_checked()
+    }
+
+    fn need(&self, opened_at: Time) -> Option<(Need, Option<Time>)> {
+        Some((Need::Verifiers, Some(opened_at)))
+    }
+}

@@ -1,0 +1,170 @@
+//! What the operator stores for others to name: policies and rules.
+
+use countersign_checks::json::{Json, present};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::limits::POLICY_BYTES;
+use crate::names::Name;
+use crate::plan::Plan;
+use crate::refusal::Refusal;
+use crate::time::Time;
+
+/// A plan under a name. Each change is a new version; a verification keeps the one it ran under.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Policy {
+    pub name: Name,
+    pub version: u64,
+    pub plan: Plan,
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub criteria: Option<Json>,
+    pub task_type: Option<Name>,
+    pub max_attempts: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempts_per: Option<AttemptsPer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author_sets: Option<Vec<AuthorField>>,
+    pub updated_at: Time,
+}
+
+/// What `max_attempts` is counted by, for each author.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AttemptsPer {
+    Task,
+    SubTask,
+}
+
+/// A field of a request that steers its check: it instructs a judge, or picks the verifiers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AuthorField {
+    Criteria,
+    TaskType,
+}
+
+impl AuthorField {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Criteria => "criteria",
+            Self::TaskType => "task_type",
+        }
+    }
+}
+
+/// Replaces the whole policy. One just read can be sent back.
+#[derive(Debug, Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PolicyRequest {
+    pub plan: Plan,
+    /// Replaces the criteria of every request.
+    #[serde(default, deserialize_with = "present")]
+    pub criteria: Option<Json>,
+    /// Replaces the task type of every request.
+    pub task_type: Option<Name>,
+    /// Verifications per author and task. Deleted ones count.
+    pub max_attempts: Option<u32>,
+    /// `task` by default. With `sub_task`, each sub-task has attempts of its own.
+    pub attempts_per: Option<AttemptsPer>,
+    /// The fields, of those that the policy leaves out, that an author who is held to it may send.
+    pub author_sets: Option<Vec<AuthorField>>,
+    /// If given, the version that this change is based on.
+    version: Option<u64>,
+    name: Option<Name>,
+    #[expect(dead_code, reason = "read so that a policy can be sent back")]
+    updated_at: Option<Time>,
+}
+
+impl PolicyRequest {
+    /// The version after `last`, which is 0 for a name that was never used.
+    pub fn into_policy(self, name: Name, last: u64, now: Time) -> Result<Policy, Refusal> {
+        if self.max_attempts == Some(0) {
+            return Err(Refusal::invalid("max_attempts: must be 1 or more; leave it out for no limit"));
+        }
+        if self.name.is_some_and(|given| given != name) {
+            return Err(Refusal::invalid("name: differs from the name in the path; leave it out"));
+        }
+        if last > 0 && self.version.is_some_and(|given| given != last) {
+            let detail = format!("version: the policy is now at version {last}; read it again");
+            return Err(Refusal::conflict("stale_version", detail));
+        }
+        let Self { plan, criteria, task_type, max_attempts, attempts_per, author_sets, .. } = self;
+        let version = last + 1;
+        let policy = Policy {
+            name,
+            version,
+            plan,
+            criteria,
+            task_type,
+            max_attempts,
+            attempts_per,
+            author_sets,
+            updated_at: now,
+        };
+        if let Some(field) = policy.author_sets.iter().flatten().find(|field| policy.fixes(**field)) {
+            let detail =
+                format!("author_sets: the policy's own {} replaces the author's; keep one", field.name());
+            return Err(Refusal::invalid(detail));
+        }
+        Refusal::unless_within("the policy", Json::of(&policy).size(), POLICY_BYTES).map(|()| policy)
+    }
+}
+
+impl Policy {
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        let terms = |it: &Self| Json::of(&Self { version: 0, updated_at: self.updated_at, ..it.clone() });
+        terms(self) == terms(other)
+    }
+
+    fn fixes(&self, field: AuthorField) -> bool {
+        match field {
+            AuthorField::Criteria => self.criteria.is_some(),
+            AuthorField::TaskType => self.task_type.is_some(),
+        }
+    }
+
+    /// Refuses a field from an author who is held to this policy, unless it is replaced or allowed.
+    pub fn admits_field(&self, field: AuthorField) -> Result<(), Refusal> {
+        if self.fixes(field) || self.author_sets.iter().flatten().any(|allowed| *allowed == field) {
+            return Ok(());
+        }
+        let detail = format!(
+            "{}: it would steer the check, and the author is held to policy \"{}\"; leave it out, \
+             or ask the operator to list it in the policy's author_sets",
+            field.name(),
+            self.name
+        );
+        Err(Refusal::forbidden("set_by_policy", detail))
+    }
+
+    /// Refuses an attempt past the last that is allowed.
+    pub fn admits_attempt(&self, made: u32) -> Result<(), Refusal> {
+        match self.max_attempts {
+            Some(most) if made >= most => Err(Refusal::conflict(
+                "too_many_attempts",
+                format!(
+                    "policy \"{}\" has max_attempts {most} for this author and {}, \
+                     and all are used; ask the operator",
+                    self.name,
+                    if self.attempts_per == Some(AttemptsPer::SubTask) { "sub-task" } else { "task" }
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A rule under a name, for social tasks.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct StoredRule {
+    pub id: Name,
+    pub expression: String,
+}
+
+#[derive(Debug, Clone, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RuleRequest {
+    /// CEL over `vote`, `agent` and `task` to qualify a vote; over `tally` and `task` to pick winners.
+    pub expression: String,
+    pub id: Option<Name>,
+}

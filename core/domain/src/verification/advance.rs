@@ -1,0 +1,213 @@
+//! Moves a verification through its plan: deadlines fall, stages end, and the next one opens.
+
+use super::event::Step;
+use super::stage::Gate;
+use super::{Ending, Seat, SeatState, Stage, Status, Transition, Verification};
+use crate::answer::Answer;
+use crate::decide::{Decide, Standing, Tally};
+use crate::limits::SEATS;
+use crate::method::{Lead, Method};
+use crate::names::SubjectId;
+use crate::time::Time;
+
+impl Verification {
+    pub(super) fn seats_at(&self, position: usize) -> impl Iterator<Item = &Seat> + Clone {
+        self.seats.iter().filter(move |seat| seat.position == position)
+    }
+
+    /// How many verifiers the open stage can seat now. Later stages' seats are kept for them.
+    pub fn vacancies(&self) -> usize {
+        let Some(stage) = self.open_stage().filter(|stage| !stage.staffed) else { return 0 };
+        let held = self.seats_at(self.current).filter(|seat| !seat.replaced).count();
+        let promised: usize = self.stages.iter().skip(self.current + 1).map(|later| later.seats).sum();
+        stage.seats.saturating_sub(held).min(SEATS.saturating_sub(self.seats.len() + promised))
+    }
+
+    fn next_move(&self, stage: &Stage) -> Lead {
+        let seats: Vec<&Seat> = self.seats_at(self.current).collect();
+        let own = || stage.method.staffing().lead(&seats, !stage.staffed);
+        stage.ending.map(Lead::End).or_else(own).unwrap_or_else(|| self.by_decision_rule(stage))
+    }
+
+    /// How the open stage ends if it is undecided.
+    fn undecided(&self, stage: &Stage) -> Ending {
+        let mut seats = self.seats_at(self.current);
+        let answered = seats.clone().any(|seat| seat.answer().is_some());
+        let ran_out = stage.lapsed || seats.any(|seat| seat.state == SeatState::Expired);
+        if ran_out && !answered { Ending::TimedOut } else { Ending::Undecided }
+    }
+
+    fn by_decision_rule(&self, stage: &Stage) -> Lead {
+        let seats = self.seats_at(self.current);
+        let tally = |single: bool, seats_in_all: usize, vacancies: usize| {
+            let group = seats.clone().filter(|seat| !seat.replaced && seat.single == single);
+            let count = |answer| group.clone().filter(|seat| seat.answer() == Some(answer)).count();
+            let awaited = group.clone().filter(|seat| seat.is_open()).count() + vacancies;
+            Tally { seats: seats_in_all, passes: count(Answer::Pass), fails: count(Answer::Fail), awaited }
+        };
+        let singles = match &stage.method {
+            Method::Direct(direct) => direct.named.iter().filter(|named| named.single).count(),
+            _ => usize::from(stage.seats == 1),
+        };
+        let vacancies = self.vacancies();
+        let groups = [
+            (Decide::All, tally(true, singles, vacancies)),
+            (stage.decide, tally(false, stage.seats - singles, vacancies)),
+        ];
+        let groups = groups.iter().filter(|(_, tally)| tally.seats > 0);
+        let awaited = groups.clone().any(|(_, tally)| tally.awaited > 0);
+        let standing = groups.map(|(rule, tally)| rule.standing(*tally)).reduce(Standing::and);
+
+        match standing {
+            // A vote has no seats; it ends by its count, or by the verification's deadline.
+            None if !stage.staffed => Lead::Wait,
+            Some(standing) if !standing.is_settled() || (stage.await_all && awaited) => Lead::Wait,
+            Some(Standing { failed: true, .. }) => Lead::End(Ending::Failed),
+            Some(Standing { passed: true, .. }) => Lead::End(Ending::Passed),
+            _ => Lead::GiveUp(None),
+        }
+    }
+}
+
+impl Transition {
+    fn is_past(&self, bound: Option<Time>) -> bool {
+        bound.is_some_and(|bound| bound <= self.now)
+    }
+
+    /// Applies every consequence of the time and of the answers so far.
+    pub(super) fn advance(&mut self) {
+        loop {
+            self.lapse();
+            if self.lapse_round() {
+                continue;
+            }
+            match self
+                .state
+                .open_stage()
+                .map(|stage| (self.state.next_move(stage), self.state.undecided(stage)))
+            {
+                None | Some((Lead::Wait, _)) => return,
+                Some((Lead::Ask(verifiers), _)) => {
+                    verifiers
+                        .into_iter()
+                        .for_each(|(subject, latency)| self.seat_picked(subject, latency, None));
+                }
+                Some((Lead::End(ending), _)) => self.end_stage(ending),
+                Some((Lead::GiveUp(note), ending)) => {
+                    self.stage().notes.extend(note);
+                    self.end_stage(ending);
+                }
+            }
+        }
+    }
+
+    fn lapse(&mut self) {
+        for index in 0..self.state.seats.len() {
+            let seat = &self.state.seats[index];
+            if seat.is_open() && self.is_past(self.state.deadline_of(seat)) {
+                self.expire_seat(index);
+            }
+        }
+        let Some(stage) = self.state.open_stage() else { return };
+        if self.is_past(Time::earliest(self.state.deadline, stage.closes_at())) {
+            let stage = self.stage();
+            (stage.staffed, stage.lapsed) = (true, true);
+        }
+    }
+
+    pub(super) fn close_seat(&mut self, index: usize, state: SeatState) {
+        let seat = &mut self.state.seats[index];
+        seat.state = state;
+        let stage = &self.state.stages[seat.position];
+        seat.late = stage.ending.is_some();
+        seat.replaced = !seat.late && stage.method.staffing().replaces(seat);
+    }
+
+    fn expire_seat(&mut self, index: usize) {
+        self.data.steps.push(Step::SeatExpired { subject_id: self.state.seats[index].subject.clone() });
+        self.close_seat(index, SeatState::Expired);
+    }
+
+    /// For one who is asked again: a seat left open in an earlier stage would keep it blind after it answers.
+    pub(super) fn expire_seat_left_by(&mut self, subject: &SubjectId) {
+        if let Some(left) = self.state.seats.iter().position(|it| it.subject == *subject && it.is_open()) {
+            self.state.seats[left].deadline = Some(self.now);
+            self.expire_seat(left);
+        }
+    }
+
+    pub(super) fn fill_seat(&mut self, seat: Seat) {
+        self.expire_seat_left_by(&seat.subject);
+        self.data.steps.push(Step::SeatFilled { subject_id: seat.subject.clone() });
+        self.state.seats.push(seat);
+    }
+
+    /// The stage that is open, or was last.
+    pub(super) fn stage(&mut self) -> &mut Stage {
+        &mut self.state.stages[self.state.current]
+    }
+
+    pub(super) fn open_stage(&mut self, position: usize) {
+        self.state.current = position;
+        let now = self.now;
+        let out_of_time = self.is_past(self.state.deadline);
+        let stage = self.stage();
+        stage.opened_at = Some(now);
+        let foregone = match &stage.gate {
+            Gate::Run => stage.method.staffing().foregone(),
+            Gate::Skip => Some((Ending::Skipped, Vec::new())),
+            Gate::Broken(fault) => Some((Ending::Undecided, vec![fault.clone()])),
+        };
+        if let Some((ending, notes)) = foregone {
+            (stage.ending, stage.notes) = (Some(ending), notes);
+            return;
+        }
+        let (place, named) = (stage.place, stage.method.staffing().named().to_vec());
+        let timeout = stage.timeout_seconds.map(|timeout| now.after(timeout));
+        self.data.steps.push(Step::StageOpened { stage: place.stage, fallback: place.fallback });
+        for named in named.into_iter().filter(|_| !out_of_time) {
+            self.fill_seat(Seat::new(named.subject, position, named.single, named.deadline.or(timeout)));
+        }
+    }
+
+    fn end_stage(&mut self, ending: Ending) {
+        self.stage().ending = Some(ending);
+        let (position, place) = (self.state.current, self.stage().place);
+        self.data.steps.push(Step::StageEnded { stage: place.stage, fallback: place.fallback, ending });
+        match ending {
+            Ending::Failed => self.reach_verdict(false),
+            Ending::Passed => self.open_next_stage(),
+            Ending::Skipped if place.fallback == 0 => self.open_next_stage(),
+            // A skipped fallback leaves the stage before it undecided, so it never clears the way.
+            Ending::Skipped | Ending::Undecided | Ending::TimedOut => {
+                let has_fallback =
+                    self.state.stages.get(position + 1).is_some_and(|next| next.place.fallback > 0);
+                if has_fallback && !self.is_past(self.state.deadline) {
+                    return self.open_stage(position + 1);
+                }
+                let mut endings = self.state.stages[..=position].iter().rev().map(|stage| stage.ending);
+                match endings.find(|ending| *ending != Some(Ending::Skipped)).flatten() {
+                    Some(Ending::TimedOut) => self.conclude(Status::Expired),
+                    _ => self.conclude(Status::Inconclusive),
+                }
+            }
+        }
+    }
+
+    fn open_next_stage(&mut self) {
+        let stages = &self.state.stages;
+        match (self.state.current + 1..stages.len()).find(|next| stages[*next].place.fallback == 0) {
+            Some(next) => self.open_stage(next),
+            None if stages.iter().any(|stage| stage.ending == Some(Ending::Passed)) => {
+                self.reach_verdict(true);
+            }
+            None => self.conclude(Status::Inconclusive),
+        }
+    }
+
+    pub(super) fn conclude(&mut self, status: Status) {
+        self.state.status = status;
+        self.state.decided_at = Some(self.now);
+        self.data.steps.push(Step::Decided { status });
+    }
+}

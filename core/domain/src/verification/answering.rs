@@ -1,0 +1,159 @@
+//! What a verifier does: it claims, bids, reports progress, answers or declines.
+
+use super::seat::Submission;
+use super::transition::Outcome;
+use super::{EventType, Offer, Qualification, Seat, SeatState, Transition};
+use crate::answer::Reading;
+use crate::caller::Caller;
+use crate::method::Method;
+use crate::names::SubjectId;
+use crate::payload::Payload;
+use crate::plan::Place;
+use crate::refusal::Refusal;
+use crate::selection::Candidate;
+use crate::time::Time;
+
+/// The stage that a result is for, as far as its verifier says.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Aim {
+    pub stage: Option<usize>,
+    pub fallback: Option<usize>,
+}
+
+impl From<Place> for Aim {
+    fn from(place: Place) -> Self {
+        Self { stage: Some(place.stage), fallback: Some(place.fallback) }
+    }
+}
+
+impl Aim {
+    fn fits(self, place: Place) -> bool {
+        self.stage.is_none_or(|it| it == place.stage) && self.fallback.is_none_or(|it| it == place.fallback)
+    }
+}
+
+impl Transition {
+    pub(super) fn submit(
+        &mut self,
+        caller: &Caller,
+        verifier: SubjectId,
+        reading: Reading,
+        aim: Aim,
+        qualification: Option<Qualification>,
+    ) -> Outcome {
+        let state = &self.state;
+        let meant = |seat: &Seat| seat.subject == verifier && aim.fits(state.stages[seat.position].place);
+        let repeats = |seat: &Seat| {
+            let sent = seat.submission.as_ref();
+            sent.is_some_and(|sent| sent.status == reading.status && sent.fingerprint == reading.fingerprint)
+        };
+        // A retry of an answer must not answer the seat that it opened too.
+        if state.seats.iter().any(|seat| meant(seat) && seat.has_answered() && repeats(seat)) {
+            return Ok(None);
+        }
+        let is_on_offer = matches!(state.offer(self.now), Some(Offer::Job { .. }))
+            && aim.fits(state.stages[state.current].place);
+        let index = match (state.seats.iter().rposition(meant), qualification) {
+            (Some(index), _) => index,
+            (None, Some(qualification)) if is_on_offer => self.take_job(qualification?),
+            (None, _) => return Err(self.no_seat(&verifier)),
+        };
+        self.check_open(index)?;
+
+        let seat = &self.state.seats[index];
+        let stage = &self.state.stages[seat.position];
+        let kind = match reading.answer {
+            Some(answer) => {
+                self.data.answer = Some(answer);
+                self.close_seat(index, SeatState::Answered { answer, reason: reading.reason });
+                EventType::Answered
+            }
+            None => {
+                match &stage.method {
+                    Method::Job(job) => {
+                        let renewed =
+                            Time::earliest(Some(self.now.after(job.lease_seconds)), stage.closes_at());
+                        self.state.seats[index].deadline = renewed;
+                    }
+                    _ if repeats(seat) => return Ok(None),
+                    _ => {}
+                }
+                self.count_edit()?;
+                EventType::Progressed
+            }
+        };
+        let Reading { status, fingerprint, data, .. } = reading;
+        let seat = &mut self.state.seats[index];
+        seat.submission = Some(Submission { status, fingerprint, by: caller.name(), at: self.now });
+        seat.data = (data.text() != "{}").then_some(Payload::Inline(data));
+        Ok(Some(kind))
+    }
+
+    fn no_seat(&self, verifier: &SubjectId) -> Refusal {
+        let detail = format!("\"{verifier}\" has no seat here; answer what its inbox lists");
+        Refusal::forbidden("no_seat", detail)
+    }
+
+    fn check_open(&self, index: usize) -> Result<(), Refusal> {
+        let seat = &self.state.seats[index];
+        let (code, what) = match (&seat.state, self.state.deadline_of(seat)) {
+            (SeatState::Open, _) => return Ok(()),
+            (SeatState::Answered { .. }, _) => ("already_answered", "has its answer, which is final".into()),
+            (SeatState::Declined, _) => ("seat_declined", "was declined, which is final".into()),
+            (SeatState::Expired, Some(at)) => {
+                ("seat_expired", format!("expired at {at}; ask the author for a new verification"))
+            }
+            _ => ("cancelled", "was cancelled with the verification; nothing more is needed".into()),
+        };
+        Err(Refusal::conflict(code, format!("the seat of \"{}\" {what}", seat.subject)))
+    }
+
+    pub(super) fn claim(&mut self, verifier: &SubjectId, qualification: Option<Qualification>) -> Outcome {
+        if let Some(held) = self.state.seats.iter().rposition(|seat| seat.subject == *verifier) {
+            return self.check_open(held).map(|()| None);
+        }
+        match (self.state.offer(self.now), qualification) {
+            (Some(Offer::Job { .. }), Some(qualification)) => self.take_job(qualification?),
+            _ => {
+                return Err(Refusal::conflict(
+                    "no_free_seat",
+                    "no seat here is free to claim; take another job",
+                ));
+            }
+        };
+        Ok(Some(EventType::Claimed))
+    }
+
+    fn take_job(&mut self, verifier: Candidate) -> usize {
+        let (now, position) = (self.now, self.state.current);
+        let stage = self.stage();
+        let lease =
+            if let Method::Job(job) = &stage.method { Some(now.after(job.lease_seconds)) } else { None };
+        let deadline = Time::earliest(lease, stage.closes_at());
+        let seat = Seat::new(verifier.subject_id, position, stage.seats == 1, deadline);
+        self.fill_seat(seat);
+        self.state.seats.len() - 1
+    }
+
+    pub(super) fn bid(&mut self, price: u64, qualification: Option<Qualification>) -> Outcome {
+        match (self.state.offer(self.now), qualification, &mut self.stage().method) {
+            (Some(Offer::Auction { .. }), Some(qualification), Method::Auction(auction)) => {
+                Ok(auction.take(&qualification?, price)?.then_some(EventType::Bid))
+            }
+            _ => {
+                Err(Refusal::conflict("not_bidding", "no auction is open here; bid on what the inbox lists"))
+            }
+        }
+    }
+
+    pub(super) fn decline(&mut self, verifier: &SubjectId) -> Outcome {
+        let held = self.state.seats.iter().rposition(|seat| seat.subject == *verifier);
+        let index = held.ok_or_else(|| self.no_seat(verifier))?;
+        if self.state.seats[index].state == SeatState::Declined {
+            return Ok(None);
+        }
+        self.check_open(index)?;
+        self.close_seat(index, SeatState::Declined);
+        Ok(Some(EventType::Declined))
+    }
+}

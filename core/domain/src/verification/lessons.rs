@@ -1,0 +1,152 @@
+//! What a change of a verification teaches about its verifiers. It follows from the two states, so
+//! each panel, review and audit teaches once.
+
+use serde::{Deserialize, Serialize};
+
+use super::review::{Resolution, Round};
+use super::{Seat, Source, Verification};
+use crate::answer::Answer;
+use crate::method::Method;
+use crate::names::{SubjectId, VerificationId};
+use crate::track::{self, Belief, Panel, Pool, Reading};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Lesson {
+    pub pupils: Pupils,
+    pub truth: Truth,
+    /// For an adaptive stage: its pool's name, and what the stage made of its answers.
+    pub pool: Option<(String, Reading)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pupils {
+    /// Verifiers and their clear answers.
+    Seats(Vec<(SubjectId, bool)>),
+    /// The jurors of a round whose names sort after `after`.
+    Jury { verification_id: VerificationId, round: usize, after: Option<String> },
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Truth {
+    /// What the answers themselves add up to.
+    Panel,
+    /// What a jury found, for its own members.
+    Majority(bool),
+    Known(bool),
+}
+
+impl Lesson {
+    /// What to believe of the work, given each pupil's record and answer. `None` teaches nothing.
+    pub fn belief(&self, answers: &[(track::Record, bool)], pool: &mut Pool) -> Option<Belief> {
+        let reading = self.pool.as_ref().map(|(_, reading)| *reading);
+        let belief = match self.truth {
+            Truth::Panel => {
+                pool.count();
+                let answers: Vec<_> =
+                    answers.iter().map(|(record, answer)| (record.weights(), *answer)).collect();
+                reading
+                    .unwrap_or_else(|| Panel { prior: 0.5, answers: &answers, unasked: &[] }.reading())
+                    .lesson()?
+            }
+            Truth::Majority(pass) => Belief::estimated(f64::from(u8::from(pass))),
+            Truth::Known(pass) => {
+                reading.into_iter().for_each(|reading| pool.calibrate(reading, pass));
+                Belief::audited(pass)
+            }
+        };
+        pool.learn(belief);
+        Some(belief)
+    }
+}
+
+fn clear<'a>(seats: impl Iterator<Item = &'a Seat>) -> Vec<(SubjectId, bool)> {
+    seats.filter_map(|seat| Some((seat.subject.clone(), seat.answer().and_then(Answer::clear)?))).collect()
+}
+
+impl Verification {
+    /// The stream of items that this one is of. Each has its own share of good work.
+    pub fn pool(&self) -> String {
+        match (&self.source, &self.task_type) {
+            (Source::Policy { name, .. }, _) => format!("policy {name}"),
+            (_, Some(task_type)) => format!("task type {task_type}"),
+            (_, None) => "all".into(),
+        }
+    }
+
+    /// The positions of the stages that a round's verdict rests on: the one that failed the work, or
+    /// all that have passed it since the last round.
+    fn stages_behind(&self, round: &Round) -> std::ops::RangeInclusive<usize> {
+        let earlier =
+            self.rounds.iter().map(|it| it.position + 1).filter(|next| *next <= round.position).max();
+        (if round.pass { earlier.unwrap_or(0) } else { round.position })..=round.position
+    }
+
+    pub(super) fn answers_behind(&self, round: &Round) -> Vec<(SubjectId, bool)> {
+        clear(self.seats.iter().filter(|seat| self.stages_behind(round).contains(&seat.position)))
+    }
+
+    fn lesson_of(&self, position: usize, truth: Truth) -> Option<Lesson> {
+        let seats: Vec<&Seat> = self.seats_at(position).collect();
+        let pool = match &self.stages[position].method {
+            Method::Adaptive(adaptive) => adaptive.reading(&seats).map(|reading| (self.pool(), reading)),
+            _ => None,
+        };
+        let answers = clear(seats.into_iter());
+        let fewest = if matches!(truth, Truth::Panel) && pool.is_none() { 2 } else { 1 };
+        (answers.len() >= fewest).then_some(Lesson { pupils: Pupils::Seats(answers), truth, pool })
+    }
+
+    fn jury_lesson(&self, round: usize, truth: Truth) -> Lesson {
+        Lesson {
+            pupils: Pupils::Jury { verification_id: self.id.clone(), round, after: None },
+            truth,
+            pool: None,
+        }
+    }
+
+    pub fn lessons_since(&self, before: &Self) -> Vec<Lesson> {
+        let mut lessons = Vec::new();
+        let found = |round: &Round| round.resolution.as_ref().and_then(Resolution::finding);
+        for (number, round) in self.rounds.iter().enumerate() {
+            let Some(pass) = found(round).filter(|_| before.rounds.get(number).and_then(found).is_none())
+            else {
+                continue;
+            };
+            lessons.extend(
+                self.stages_behind(round).filter_map(|position| self.lesson_of(position, Truth::Known(pass))),
+            );
+            match (
+                &round.resolution,
+                round.dispute.as_ref().map_or(0, |it| it.for_worker + it.against_worker),
+            ) {
+                (Some(Resolution::Jury { .. }), 2..) => {
+                    lessons.push(self.jury_lesson(number, Truth::Majority(pass)))
+                }
+                (Some(Resolution::Ruling { .. }), 1..) => {
+                    lessons.push(self.jury_lesson(number, Truth::Known(pass)))
+                }
+                _ => {}
+            }
+        }
+        if self.status.is_final() && !before.status.is_final() {
+            let reviewed = |at| {
+                self.rounds
+                    .iter()
+                    .any(|round| found(round).is_some() && self.stages_behind(round).contains(&at))
+            };
+            let ended =
+                (0..self.stages.len()).filter(|at| self.stages[*at].ending.is_some() && !reviewed(*at));
+            lessons.extend(ended.filter_map(|position| self.lesson_of(position, Truth::Panel)));
+        }
+        for (is, was) in [(&self.audit, &before.audit), (&self.ruling, &before.ruling)] {
+            let Some(truth) = is.as_ref().filter(|_| was.is_none()).map(|it| Truth::Known(it.pass)) else {
+                continue;
+            };
+            lessons.extend((0..self.stages.len()).filter_map(|position| self.lesson_of(position, truth)));
+            lessons.extend(self.last_dispute().map(|round| self.jury_lesson(round, truth)));
+        }
+        lessons
+    }
+}

@@ -1,0 +1,255 @@
+//! A verification: its state, and the commands that change it.
+//!
+//! [`Verification::create`] makes one and [`Transition`] changes one. What else must be written (the
+//! timer, inbox entries, the board) is a function of the state, so it cannot drift from it.
+
+mod advance;
+mod answering;
+mod create;
+mod credits;
+mod document;
+mod edit;
+mod event;
+mod lessons;
+mod metadata;
+mod news;
+mod reasons;
+mod review;
+mod seat;
+mod sight;
+mod staffing;
+mod stage;
+mod transition;
+mod withdrawal;
+
+#[cfg(test)]
+mod properties;
+
+pub use answering::Aim;
+pub use create::{Circumstances, CreateRequest, SeatRequest};
+pub use credits::Credits;
+pub use document::{Document, Tombstone};
+pub use edit::{Edit, EditRequest};
+pub use event::{Event, EventType};
+pub use lessons::{Lesson, Pupils};
+pub use news::News;
+pub use reasons::Verdict;
+pub use review::{DisputeTerms, JuryBallot};
+pub use seat::{Seat, SeatState};
+use serde::{Deserialize, Serialize};
+pub use sight::{Offer, Sight};
+pub use staffing::Supply;
+pub use stage::{Ending, Stage};
+pub use transition::{Command, Qualification, Transition};
+use utoipa::ToSchema;
+
+use super::method::{Method, Need};
+use super::names::{Name, SocialTaskId, SubjectId, TaskId, VerificationId};
+use super::payload::{Payload, Payloads};
+use super::plan::Plan;
+use super::selection::{Candidate, Shortlist};
+use super::time::Time;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Pending,
+    Provisional,
+    Disputed,
+    Passed,
+    Failed,
+    Inconclusive,
+    Expired,
+    Cancelled,
+}
+
+impl Status {
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Pending | Self::Provisional | Self::Disputed)
+    }
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// Where the plan came from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Default,
+    Request,
+    Policy { name: Name, version: u64 },
+}
+
+/// The head record. Its large values are references, so it stays small.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verification {
+    pub id: VerificationId,
+    pub version: u64,
+    pub status: Status,
+    pub author: SubjectId,
+    pub task_id: TaskId,
+    pub sub_task_id: Option<TaskId>,
+    sub_task_data_ptr: Option<String>,
+    workflow_level: Option<Name>,
+    verification_type: Option<Name>,
+    pub task_type: Option<Name>,
+    authenticated: bool,
+    pub created_at: Time,
+    updated_at: Option<Time>,
+    pub deadline: Option<Time>,
+    pub decided_at: Option<Time>,
+    work_digest: Option<String>,
+    pub input: Option<Payload>,
+    pub work: Option<Payload>,
+    pub criteria: Option<Payload>,
+    metadata: Option<Payload>,
+    /// What rules read, once `metadata` has been changed.
+    first_metadata: Option<Payload>,
+    /// `None` once deleted.
+    pub plan: Option<Payload>,
+    source: Source,
+    /// Each stage of the plan, followed by its fallbacks.
+    pub stages: Vec<Stage>,
+    /// The position in `stages` of the one that is open, or was last.
+    pub current: usize,
+    pub seats: Vec<Seat>,
+    pub credits: Option<Credits>,
+    dispute_terms: Option<DisputeTerms>,
+    /// One for each verdict that was provisional.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<review::Round>,
+    audit: Option<review::Finding>,
+    /// One that came when the status was final.
+    ruling: Option<review::Finding>,
+    /// The ids of its entries in the selection log. `None` if they are not known, or it can have none.
+    pub selections: Option<Vec<String>>,
+    /// Changes by PUT or progress.
+    edits: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deleted: bool,
+}
+
+impl Verification {
+    /// The stage that is waiting for answers.
+    pub fn open_stage(&self) -> Option<&Stage> {
+        self.stages.get(self.current).filter(|_| self.status == Status::Pending)
+    }
+
+    /// The plan, if its payload has been fetched.
+    pub fn read_plan(&self) -> Option<Plan> {
+        self.plan.as_ref()?.json()?.read().ok()
+    }
+
+    /// The value that rules know by `name`, as it was at creation.
+    pub fn variable(&self, name: &str) -> Option<&Payload> {
+        match name {
+            "input" => self.input.as_ref(),
+            "work" => self.work.as_ref(),
+            _ => self.first_metadata.as_ref().or(self.metadata.as_ref()),
+        }
+    }
+
+    /// When `seat` closes: at its own deadline, or the verification's.
+    pub fn deadline_of(&self, seat: &Seat) -> Option<Time> {
+        Time::earliest(seat.deadline, self.deadline)
+    }
+
+    /// The seats whose answer the open stage is waiting for.
+    pub fn awaited(&self) -> impl Iterator<Item = &Seat> {
+        let open = self.open_stage().is_some();
+        self.seats.iter().filter(move |seat| open && seat.position == self.current && seat.is_open())
+    }
+
+    /// What the open stage needs from the service at `now`.
+    pub fn need(&self, now: Time) -> Option<Need> {
+        self.next_need().filter(|(_, from)| from.is_none_or(|from| from <= now)).map(|(need, _)| need)
+    }
+
+    /// Whether any of its stages has the service pick verifiers, which the selection log records.
+    pub fn picks_verifiers(&self) -> bool {
+        let picks =
+            |it: &Stage| matches!(it.method, Method::Ranked(_) | Method::Auction(_) | Method::Adaptive(_));
+        self.stages.iter().any(picks)
+    }
+
+    /// Whether `verifier` has an unanswered seat in the open stage because it qualified, and not by name.
+    pub fn seat_rests_on_qualifying(&self, verifier: &SubjectId) -> bool {
+        self.open_stage().is_some_and(|stage| !matches!(stage.method, Method::Direct(_)))
+            && self.seats_at(self.current).any(|seat| seat.subject == *verifier && !seat.has_answered())
+    }
+
+    /// The social tasks of its `vote` stages so far.
+    pub fn votes(&self) -> impl Iterator<Item = &SocialTaskId> {
+        let votes = self.stages.iter().filter(|stage| matches!(stage.method, Method::Vote(_)));
+        votes.filter_map(|stage| stage.method.social_task())
+    }
+
+    /// A `vote` stage's voters verify, so they need what its seats would. An election's do not.
+    pub fn stake_to_vote(&self) -> u64 {
+        let is_vote = self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Vote(_)));
+        self.credits.filter(|_| is_vote).map_or(0, |credits| credits.min_stake)
+    }
+
+    /// The social task that is still to be counted although the deadline has passed, and that deadline.
+    pub fn overdue_vote(&self, now: Time) -> Option<(SocialTaskId, Time)> {
+        let Need::Count(task) = self.need(now)? else { return None };
+        Some((task, self.deadline.filter(|deadline| *deadline <= now)?))
+    }
+
+    /// Whether it was this verification's deadline, which its author sets, that closed a `vote` stage `at`.
+    pub fn cuts_vote_short(&self, at: Option<Time>) -> bool {
+        self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Vote(_)))
+            && self.deadline.zip(at).is_some_and(|(deadline, at)| deadline <= at)
+    }
+
+    fn next_need(&self) -> Option<(Need, Option<Time>)> {
+        let stage = self.open_stage().filter(|stage| !stage.staffed)?;
+        let wanting = stage.seats == 0 || self.vacancies() > 0;
+        stage.method.staffing().need(stage.opened_at?).filter(|_| wanting)
+    }
+
+    /// Those of `shortlist` whom the open stage seats. `ranked` starts with a full panel or not at all.
+    pub fn would_seat<'a>(&self, shortlist: &'a Shortlist) -> &'a [Candidate] {
+        let ranked = self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Ranked(_)));
+        let fewer =
+            if ranked && self.seats_at(self.current).next().is_none() { &[] } else { &*shortlist.candidates };
+        shortlist.candidates.get(..self.vacancies()).unwrap_or(fewer)
+    }
+
+    /// When the verification next changes with no request: the time of its one timer.
+    pub fn next_due(&self) -> Option<Time> {
+        let seats = self.seats.iter().filter(|seat| seat.is_open()).map(|seat| self.deadline_of(seat));
+        let stage = self.open_stage().map(|stage| [self.deadline, stage.closes_at()]);
+        let need = self.next_need().and_then(|(_, from)| from);
+        seats
+            .chain(stage.into_iter().flatten())
+            .chain([need, self.open_round().map(review::Round::next_due)])
+            .flatten()
+            .min()
+    }
+
+    /// The payloads that make a document bulky, which is all but the plan.
+    pub fn bulk(&self) -> usize {
+        let own = [&self.input, &self.work, &self.criteria, &self.metadata].into_iter().flatten();
+        own.chain(self.seats.iter().filter_map(|seat| seat.data.as_ref())).map(Payload::size).sum()
+    }
+}
+
+impl Payloads for Verification {
+    fn payloads(&mut self) -> Vec<&mut Payload> {
+        let own = [
+            &mut self.plan,
+            &mut self.metadata,
+            &mut self.first_metadata,
+            &mut self.criteria,
+            &mut self.input,
+            &mut self.work,
+        ];
+        own.into_iter().chain(self.seats.iter_mut().map(|seat| &mut seat.data)).flatten().collect()
+    }
+}

@@ -1,0 +1,94 @@
+//! One verifier's place in a stage.
+
+use serde::{Deserialize, Serialize};
+
+use crate::answer::{Answer, ResultStatus};
+use crate::names::SubjectId;
+use crate::payload::Payload;
+use crate::time::Time;
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Seat {
+    pub subject: SubjectId,
+    /// The position of its stage among the verification's.
+    pub position: usize,
+    pub state: SeatState,
+    pub deadline: Option<Time>,
+    /// Must pass by itself, and shows in `single_subject_results`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub single: bool,
+    /// It went to another verifier, and no longer counts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub replaced: bool,
+    /// It closed after its stage was decided, and so changed nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub late: bool,
+    /// The winning bid.
+    pub price: Option<u64>,
+    /// Who sent the last result or progress, and when.
+    pub submission: Option<Submission>,
+    /// What they sent.
+    pub data: Option<Payload>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SeatState {
+    Open,
+    Answered {
+        answer: Answer,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
+    },
+    Declined,
+    Expired,
+    Cancelled,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Submission {
+    pub status: ResultStatus,
+    pub fingerprint: String,
+    pub by: SubjectId,
+    pub at: Time,
+}
+
+impl Seat {
+    pub fn new(subject: SubjectId, position: usize, single: bool, deadline: Option<Time>) -> Self {
+        let state = SeatState::Open;
+        Self {
+            subject,
+            position,
+            state,
+            deadline,
+            single,
+            replaced: false,
+            late: false,
+            price: None,
+            submission: None,
+            data: None,
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.state == SeatState::Open
+    }
+
+    /// The answer, if it came in time to count.
+    pub fn answer(&self) -> Option<Answer> {
+        match self.state {
+            SeatState::Answered { answer, .. } if !self.late => Some(answer),
+            _ => None,
+        }
+    }
+
+    pub fn has_answered(&self) -> bool {
+        matches!(self.state, SeatState::Answered { .. })
+    }
+
+    /// Whether the verifier looked at the work, however it found it.
+    pub fn has_checked(&self) -> bool {
+        self.answer().is_some_and(|answer| answer != Answer::CouldNotCheck)
+    }
+}

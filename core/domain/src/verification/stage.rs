@@ -1,0 +1,72 @@
+//! A stage as it runs: the part of its plan that decides it, and how far it has got.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::decide::Decide;
+use crate::method::Method;
+use crate::plan::Place;
+use crate::time::{Seconds, Time};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Passed,
+    Failed,
+    Undecided,
+    /// Undecided, because time ran out with no answer.
+    TimedOut,
+    Skipped,
+}
+
+/// What the stage's `when` gave at creation.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    #[default]
+    Run,
+    Skip,
+    Broken(String),
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stage {
+    pub place: Place,
+    pub gate: Gate,
+    pub method: Method,
+    pub seats: usize,
+    pub decide: Decide,
+    pub await_all: bool,
+    pub timeout_seconds: Option<Seconds>,
+    pub opened_at: Option<Time>,
+    /// No more verifiers will be seated.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub staffed: bool,
+    /// Time ran out for seats that were never filled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lapsed: bool,
+    pub ending: Option<Ending>,
+    /// The service's own reasons.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+impl Stage {
+    /// A job's seats stand free from the start, so its timeout runs from there.
+    pub fn closes_at(&self) -> Option<Time> {
+        let Method::Job(_) = self.method else { return None };
+        Some(self.opened_at?.after(self.timeout_seconds?))
+    }
+
+    /// Drops the text that may quote the work.
+    pub(super) fn erase(&mut self) {
+        self.notes.clear();
+        if let Gate::Broken(fault) = &mut self.gate {
+            fault.clear();
+        }
+        if let Method::Schema(automatic) | Method::Assert(automatic) = &mut self.method {
+            automatic.reasons.clear();
+        }
+    }
+}

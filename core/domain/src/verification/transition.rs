@@ -1,0 +1,166 @@
+//! One change to a verification: the clock has its turn, then one command.
+
+use super::event::EventData;
+use super::{Aim, Edit, Event, EventType, Verification};
+use crate::answer::Reading;
+use crate::caller::Caller;
+use crate::limits::EDITS;
+use crate::names::SubjectId;
+use crate::refusal::Refusal;
+use crate::selection::Candidate;
+use crate::time::Time;
+
+/// What a command did: `None` if it repeats what was done already.
+pub(super) type Outcome = Result<Option<EventType>, Refusal>;
+
+/// The fact that a verifier who comes forward needs: whether it qualifies for the stage on offer.
+pub type Qualification = Result<Candidate, Refusal>;
+
+#[derive(Debug, Clone)]
+pub enum Command {
+    Submit {
+        verifier: SubjectId,
+        reading: Reading,
+        aim: Aim,
+        qualification: Option<Qualification>,
+    },
+    Claim {
+        verifier: SubjectId,
+        qualification: Option<Qualification>,
+    },
+    Bid {
+        verifier: SubjectId,
+        price: u64,
+        qualification: Option<Qualification>,
+    },
+    Decline {
+        verifier: SubjectId,
+    },
+    Edit(Edit),
+    /// `has_ballots` is whether anyone has voted in one of its `vote` stages.
+    Cancel {
+        has_ballots: bool,
+    },
+    Delete {
+        has_ballots: bool,
+    },
+    /// `is_verifier` is whether the record of `by` has that role, and `objection` why it fails the filter.
+    Dispute {
+        by: SubjectId,
+        reason: String,
+        is_verifier: bool,
+        objection: Option<Refusal>,
+    },
+    /// `earlier` is how this juror has voted already.
+    JuryVote {
+        juror: SubjectId,
+        supports_worker: bool,
+        earlier: Option<bool>,
+        qualification: Option<Qualification>,
+    },
+    Rule {
+        pass: bool,
+        reason: Option<String>,
+    },
+    Audit {
+        pass: bool,
+    },
+}
+
+pub struct Transition {
+    pub(super) state: Verification,
+    pub(super) now: Time,
+    pub(super) data: EventData,
+    pub(super) cause: Option<(EventType, SubjectId)>,
+}
+
+impl Transition {
+    /// Starts by letting deadlines fall, so that a late timer cannot admit a late answer.
+    pub fn begin(state: Verification, now: Time) -> Self {
+        let mut transition = Self { state, now, data: EventData::default(), cause: None };
+        transition.advance();
+        transition
+    }
+
+    pub fn state(&self) -> &Verification {
+        &self.state
+    }
+
+    /// The new state, and its event unless nothing changed.
+    pub fn finish(self) -> (Verification, Option<Event>) {
+        let Self { mut state, now, mut data, cause } = self;
+        if cause.is_none() && data.steps.is_empty() {
+            return (state, None);
+        }
+        let (kind, actor) = cause.unwrap_or_else(|| (EventType::Advanced, SubjectId::service()));
+        state.version += 1;
+        if !matches!(kind, EventType::Created | EventType::Updated) {
+            state.updated_at = Some(now);
+        }
+        data.status = Some(state.status);
+        let event = Event { version: state.version, kind, actor, at: now, data };
+        (state, Some(event))
+    }
+
+    pub fn apply(mut self, caller: &Caller, command: Command) -> Result<Self, Refusal> {
+        if self.state.deleted {
+            return Err(Refusal::not_found("verification", &self.state.id));
+        }
+        let kind = match command {
+            Command::Submit { verifier, reading, aim, qualification } => {
+                self.acting(caller, &verifier)?.submit(caller, verifier, reading, aim, qualification)?
+            }
+            Command::Claim { verifier, qualification } => {
+                self.acting(caller, &verifier)?.claim(&verifier, qualification)?
+            }
+            Command::Bid { verifier, price, qualification } => {
+                self.acting(caller, &verifier)?.bid(price, qualification)?
+            }
+            Command::Decline { verifier } => self.acting(caller, &verifier)?.decline(&verifier)?,
+            Command::Edit(edit) => self.managing(caller)?.edit(edit)?,
+            Command::Cancel { has_ballots } => self.managing(caller)?.cancel(caller, has_ballots)?,
+            Command::Delete { has_ballots } => self.managing(caller)?.delete(caller, has_ballots)?,
+            Command::Dispute { by, reason, is_verifier, objection } => {
+                caller.may_act_for(&by)?;
+                self.dispute(by, &reason, is_verifier, objection)?
+            }
+            Command::JuryVote { juror, supports_worker, earlier, qualification } => {
+                self.acting(caller, &juror)?.cast(supports_worker, earlier, qualification)?
+            }
+            Command::Rule { pass, reason } if caller.is_operator() => self.rule(pass, reason)?,
+            Command::Audit { pass } if caller.is_operator() => self.audit(pass)?,
+            Command::Rule { .. } | Command::Audit { .. } => {
+                return Err(Refusal::forbidden("operator_only", "only the operator rules and audits"));
+            }
+        };
+        match kind {
+            Some(kind) => self.cause = Some((kind, caller.name())),
+            None => self.data.subject_id = None,
+        }
+        self.advance();
+        Ok(self)
+    }
+
+    fn acting(&mut self, caller: &Caller, verifier: &SubjectId) -> Result<&mut Self, Refusal> {
+        caller.may_act_for(verifier)?;
+        if *verifier == self.state.author {
+            let detail = format!("\"{verifier}\" is the author, and cannot verify its own work");
+            return Err(Refusal::forbidden("own_work", detail));
+        }
+        self.data.subject_id = Some(verifier.clone());
+        Ok(self)
+    }
+
+    fn managing(&mut self, caller: &Caller) -> Result<&mut Self, Refusal> {
+        self.state.may_manage(caller).map(|()| self)
+    }
+
+    pub(super) fn count_edit(&mut self) -> Result<(), Refusal> {
+        self.state.edits += 1;
+        if self.state.edits > EDITS {
+            let detail = format!("a verification takes {EDITS} changes by PUT or progress, and all are used");
+            return Err(Refusal::conflict("too_many_changes", detail));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! Removing what is old and finished: verifications with their history, social tasks and selections.
+//! Ledgers, track records and counts of attempts stay.
+
+use std::time::Duration;
+
+use countersign_domain::names::new_id;
+use countersign_domain::social::{SocialTask, VoteId};
+use countersign_domain::time::Time;
+use countersign_domain::verification::Verification;
+use futures_util::future::try_join_all;
+
+use super::effects::{Effect, Task};
+use super::records::delete;
+use super::store::{Indexed, Key, Range, Record, Write};
+use super::verifications::links;
+use super::{App, Result, blobs, keys, now, retry};
+
+const LISTS: [&str; 4] =
+    [keys::list::VERIFICATIONS, keys::list::DELETED, keys::list::SOCIAL_TASKS, keys::list::SELECTIONS];
+const AT_ONCE: usize = 64;
+/// So many keys keep an effect within a record's size.
+const KEYS_PER_EFFECT: usize = 1000;
+
+/// Reads a retention setting, such as `30d` or `12h`.
+pub fn parse_retention(text: &str) -> std::result::Result<Duration, String> {
+    let span = text
+        .parse::<jiff::Span>()
+        .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
+    let span = span.ok().and_then(|span| Duration::try_from(span).ok()).filter(|span| !span.is_zero());
+    span.ok_or_else(|| "write it in weeks, days, hours, minutes or seconds, as in 30d or 12h".into())
+}
+
+fn discard(keys: &[Key]) -> impl Iterator<Item = Write> {
+    keys.chunks(KEYS_PER_EFFECT).map(|keys| Effect::now(Task::Discard { keys: keys.to_vec() }).put())
+}
+
+impl App {
+    /// Looks at one batch of each list for what finished more than `kept_for` ago, and says whether
+    /// there is more to look at. Its place is stored, so what is old but still open blocks nothing.
+    pub async fn remove_old(&self, kept_for: Duration) -> Result<bool> {
+        let cutoff =
+            Time::from_micros(now().micros().saturating_sub_unsigned(kept_for.as_micros() as u64).max(0));
+        let (newest, mut more) = (new_id(cutoff, 0), false);
+        for list in LISTS {
+            let place = keys::retention(list);
+            let after = self.load::<String>(&place).await?.map(|it| it.value);
+            let mut batch =
+                self.store.scan(&Range { after: after.clone(), ..Range::first(list, AT_ONCE) }).await?;
+            batch.retain(|entry| entry.sort < newest);
+            try_join_all(batch.iter().map(|entry| retry(|| self.remove_if_finished(list, entry, cutoff))))
+                .await?;
+            let next = batch.get(AT_ONCE - 1).map(|last| &last.sort);
+            more |= next.is_some();
+            if next.is_some() || after.is_some() {
+                let write =
+                    next.map_or_else(|| delete(place.clone()), |next| Record::of(place.clone(), next).put());
+                retry(|| self.commit(vec![write.clone()])).await?;
+            }
+        }
+        Ok(more)
+    }
+
+    async fn remove_if_finished(
+        &self,
+        list: &str,
+        Indexed { key, .. }: &Indexed,
+        cutoff: Time,
+    ) -> Result<()> {
+        let Some(record) = self.store.get(key).await? else { return Ok(()) };
+        let parts = match list {
+            keys::list::SELECTIONS => Some(Vec::new()),
+            keys::list::SOCIAL_TASKS => self.parts_of_task(record.read()?.value, cutoff).await?,
+            _ => self.parts_of_verification(record.read()?.value, cutoff).await?,
+        };
+        let Some(parts) = parts else { return Ok(()) };
+        let head = Write::Delete(record.key, Some(record.revision).into());
+        self.commit([head].into_iter().chain(discard(&parts)).collect()).await?;
+        self.store.purge();
+        Ok(())
+    }
+
+    async fn parts_of_verification(&self, mut head: Verification, cutoff: Time) -> Result<Option<Vec<Key>>> {
+        if !head.status.is_final() || head.decided_at >= Some(cutoff) {
+            return Ok(None);
+        }
+        let mut parts =
+            [blobs::keys_of(&mut head), links(&head), vec![keys::timer(&head.id), keys::voted(&head.id)]]
+                .concat();
+        parts.extend((1..=head.version).map(|version| keys::event(&head.id, version)));
+        for round in 0..head.last_dispute().map_or(0, |last| last + 1) {
+            let ballots =
+                self.store.range(&Range::first(keys::jury(&head.id, round), KEYS_PER_EFFECT)).await?;
+            parts.extend(ballots.into_iter().map(|ballot| ballot.key));
+        }
+        Ok(Some(parts))
+    }
+
+    async fn parts_of_task(&self, mut task: SocialTask, cutoff: Time) -> Result<Option<Vec<Key>>> {
+        if task.closed_at.is_none_or(|closed| closed >= cutoff) {
+            return Ok(None);
+        }
+        // A stage's task is part of its verification's record, and stays as long.
+        if let Some(id) = &task.verification_id
+            && self.store.get(&keys::verification(id)).await?.is_some()
+        {
+            return Ok(None);
+        }
+        let voters = self.parties_of(&task.id, false).await?;
+        let ballots = voters.iter().map(|voter| keys::vote(&VoteId::of(&task.id, voter)));
+        Ok(Some([ballots.collect(), blobs::keys_of(&mut task)].concat()))
+    }
+}

@@ -1,0 +1,179 @@
+//! Model judges: the service answers their seats through an OpenAI-compatible chat endpoint.
+//!
+//! Whatever goes wrong ends as "could not check" or as an unclear answer, never as a pass or a fail.
+
+mod chat;
+mod prompt;
+mod reasoning;
+mod reply;
+mod response;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use chat::Chat;
+use countersign_checks::json::Json;
+use countersign_domain::answer::{Reading, ResultData, ResultStatus, quote};
+use countersign_domain::endpoint::Judge;
+use countersign_domain::time::Time;
+use prompt::Prompt;
+use reply::Reply;
+use response::{Completion, Trouble};
+use serde_json::json;
+
+use super::Secrets;
+use super::places::Places;
+use crate::app::effects::{Errand, Setback};
+use crate::app::judging::{Case, Hearing};
+use crate::app::{App, now};
+
+const CALLS_PER_JUDGE: usize = 4;
+/// No tokenizer averages this many bytes a token, so fewer tokens mean that the prompt was cut.
+const MOST_BYTES_PER_TOKEN: u64 = 32;
+/// No model's context is shorter, so a smaller count is not a limit that was reached.
+const SHORTEST_CONTEXT: u64 = 500;
+
+pub struct Judges {
+    chat: Chat,
+    places: Places,
+    secrets: Arc<dyn Secrets>,
+}
+
+#[async_trait]
+impl Errand for Judges {
+    async fn run(&self, app: &App, data: &Json) -> Result<(), Setback> {
+        let hearing: Hearing = data.read().map_err(|_| "the errand is unreadable".to_owned())?;
+        let Some(case) = app.case(&hearing).await? else { return Ok(()) };
+        // Trying ends a little before the seat does, to leave time for saying "could not check".
+        let margin = (hearing.opened_at.until(hearing.deadline) / 4).min(Duration::from_secs(5));
+        let until = Time::from_micros(hearing.deadline.micros() - margin.as_micros() as i64);
+
+        // A last call with no time to be answered would only hide the cause behind a timeout.
+        let reading = match self.ask(&hearing, &case, until).await {
+            Ok((reply, completion)) => answer(&case.endpoint, &reply, &completion),
+            Err(Trouble { passing: true, retry_after, .. })
+                if let pause = retry_after.unwrap_or_default().max(backoff(hearing.opened_at))
+                    && now().after(pause + margin / 2) < until =>
+            {
+                return Err(Setback::Later(pause));
+            }
+            Err(trouble) => could_not_check(&case.endpoint, &trouble),
+        };
+        Ok(app.hand_in(&hearing, case, reading?).await?)
+    }
+}
+
+impl Judges {
+    pub fn new(secrets: Arc<dyn Secrets>) -> Self {
+        Self { chat: Chat::default(), places: Places::default(), secrets }
+    }
+
+    async fn ask(&self, hearing: &Hearing, case: &Case, until: Time) -> Result<(Reply, Completion), Trouble> {
+        let endpoint = &case.endpoint;
+        let prompt = Prompt::of(&case.document)
+            .ok_or_else(|| Trouble::lasting("there is no work to judge; send it in \"work\""))?;
+        if let Some(most) = endpoint.max_prompt_bytes.filter(|most| prompt.size() > *most) {
+            let size = prompt.size();
+            return Err(Trouble::lasting(format!(
+                "it is too long for this judge: {size} bytes, where {most} fit"
+            )));
+        }
+        let key = match &endpoint.api_key_env {
+            None => None,
+            Some(name) => {
+                let key = self
+                    .secrets
+                    .get(name)
+                    .await
+                    .map_err(Trouble::passing)?
+                    .filter(|key| !key.trim().is_empty());
+                Some(key.ok_or_else(|| {
+                    Trouble::lasting(format!("the judge's key, {name}, is not set on the server"))
+                })?)
+            }
+        };
+        let (calls, patience) = (endpoint.max_concurrency.unwrap_or(CALLS_PER_JUDGE), now().until(until));
+        let place = self.places.take(&hearing.judge, calls, patience.min(Duration::from_secs(5))).await;
+        let _place =
+            place.ok_or_else(|| Trouble::passing("the judge was busy with other work until the deadline"))?;
+        let longest = endpoint.timeout_seconds.unwrap_or(Judge::LONGEST_CALL);
+        let (key, until) = (key.as_deref().map(str::trim), until.min(now().after(longest)));
+        let completion = self.chat.complete(endpoint, key, &prompt, until).await?;
+        Ok((reply_in(&completion, &prompt)?, completion))
+    }
+}
+
+/// What the model says, if it has read the whole prompt and finished its reply.
+fn reply_in(completion: &Completion, prompt: &Prompt) -> Result<Reply, Trouble> {
+    let unclear = |reason| Ok(Reply { pass: None, reason, check_word: None });
+    if let Some(refusal) = &completion.refusal {
+        return unclear(format!("the judge refused: {refusal}"));
+    }
+    if let Some(stop) = completion.abnormal_stop() {
+        return unclear(format!("the judge's reply was cut short, with finish_reason {stop:?}"));
+    }
+    let reply = reply::read(&completion.text, &prompt.user);
+    let is_too_few = |read: &u64| {
+        *read >= SHORTEST_CONTEXT && read.saturating_mul(MOST_BYTES_PER_TOKEN) < prompt.size() as u64
+    };
+    let is_repeated =
+        |word: &String| reply.check_word.as_ref().is_some_and(|it| it.to_ascii_lowercase().contains(word));
+    let why = match completion.prompt_tokens.filter(is_too_few) {
+        Some(read) => format!("it is too long for the model, which read only {read} tokens of it"),
+        None if prompt.check_word.as_ref().is_none_or(is_repeated) => return Ok(reply),
+        None => "the reply lacks the check word that opens the prompt, so the prompt may be too long for \
+                 the model's context, and its start dropped"
+            .into(),
+    };
+    Err(Trouble { body: Some(completion.text.clone()), ..Trouble::lasting(why) })
+}
+
+/// Half as long again as it has taken so far, which needs no count of attempts.
+fn backoff(since: Time) -> Duration {
+    let pause = (since.until(now()) / 2).clamp(Duration::from_millis(250), Duration::from_secs(20));
+    pause.mul_f64(0.75 + rand::random::<f64>() / 4.0)
+}
+
+fn reading(
+    status: ResultStatus,
+    result: serde_json::Value,
+    output: serde_json::Value,
+) -> Result<Reading, String> {
+    let data = ResultData {
+        verification_result: Some(Json::of(&result)),
+        verification_output: Some(Json::of(&output)),
+    };
+    Reading::of(status, &data).map_err(|refusal| refusal.detail)
+}
+
+/// As much of a reply as a result has room for, however it is escaped, and whether that is not all.
+fn kept(reply: &str) -> (&str, bool) {
+    let mut end = reply.len();
+    while Json::of(&&reply[..end]).size() > 56 * 1024 {
+        end = reply.floor_char_boundary(end * 3 / 4);
+    }
+    (&reply[..end], end < reply.len())
+}
+
+fn answer(endpoint: &Judge, reply: &Reply, completion: &Completion) -> Result<Reading, String> {
+    let (pass, reason) = (reply.pass, quote(&reply.reason));
+    let result =
+        pass.map_or_else(|| json!({"reason": reason}), |pass| json!({"pass": pass, "reason": reason}));
+    let (raw_reply, raw_reply_cut) = kept(&completion.text);
+    let output = json!({
+        "raw_reply": raw_reply,
+        "raw_reply_cut": raw_reply_cut,
+        "model": completion.model.as_deref().unwrap_or(endpoint.model.as_str()),
+        "finish_reason": completion.finish_reason,
+        "tokens": {"prompt": completion.prompt_tokens, "completion": completion.completion_tokens},
+        "latency_ms": completion.latency.as_millis() as u64,
+    });
+    reading(ResultStatus::Completed, result, output)
+}
+
+fn could_not_check(endpoint: &Judge, trouble: &Trouble) -> Result<Reading, String> {
+    let result = json!({"reason": quote(&format!("could not check: {}", trouble.why))});
+    let raw_reply = trouble.body.as_deref().map(|body| kept(body).0);
+    reading(ResultStatus::Error, result, json!({"model": endpoint.model, "raw_reply": raw_reply}))
+}
