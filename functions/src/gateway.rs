@@ -9,7 +9,7 @@ use aws_config::timeout::TimeoutConfig;
 use aws_sdk_apigatewaymanagement::error::SdkError;
 use aws_sdk_apigatewaymanagement::{Client, config};
 use countersign_checks::json::Json;
-use countersign_core::app::sockets::{Gateway, PostError};
+use countersign_core::connect::sockets::{Gateway, PostError};
 
 use crate::aws::describe;
 

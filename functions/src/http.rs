@@ -6,9 +6,9 @@ use anyhow::ensure;
 use aws_lambda_events::apigw::{ApiGatewayV2httpRequest, ApiGatewayV2httpResponse};
 use axum::Router;
 use axum::response::Response;
-use countersign_core::api::{self, Problem};
-use countersign_core::app::store::StoreError;
-use countersign_core::app::{App, Error};
+use countersign_core::app::App;
+use countersign_core::error::{Error, StoreError};
+use countersign_core::http::{self, Problem};
 use lambda_http::Body;
 use lambda_http::request::LambdaRequest;
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -28,12 +28,12 @@ const IN_A_QUERY: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').
 /// It has the reading routes too, which every role may serve, because the gateway ranks routes in
 /// another way: it sends the list of the task "history" to `/verifications/{id}/history`.
 pub fn router(app: App, name: &str) -> anyhow::Result<Router> {
-    let mut routes = api::routes();
+    let mut routes = http::routes();
     if name != NO_ROUTE {
         ensure!(routes.iter().any(|route| route.name == name), "there is no function or route named {name}");
         routes.retain(|route| route.name == name || !route.access.writes());
     }
-    Ok(api::router(app, routes))
+    Ok(http::router(app, routes))
 }
 
 /// The path as the caller wrote it. The gateway has decoded it, and the router would do so again.
@@ -73,7 +73,7 @@ pub async fn answer(
     let late = || Problem::from(Error::Store(StoreError::Unavailable("the request ran out of time".into())));
     match tokio::time::timeout(time_limit, router.oneshot(request)).await {
         Ok(response) => reply(response?).await,
-        Err(_) => reply(api::recorded("out_of_time", async { late() }).await).await,
+        Err(_) => reply(http::recorded("out_of_time", async { late() }).await).await,
     }
 }
 

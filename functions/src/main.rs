@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use countersign_core::app::parse_retention;
+use countersign_core::app::retention::parse_retention;
 use countersign_core::connect;
 use countersign_functions::aws::{self, optional_setting, setting};
 use countersign_functions::dynamo::Usage;

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use aws_config::SdkConfig;
 use countersign_checks::json::Json;
 use countersign_core::app::App;
-use countersign_core::app::effects::{Errand, Setback};
+use countersign_core::app::outbound_call::{Errand, Setback};
 use countersign_core::connect::nats::{Bridge, Options};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use aws_config::SdkConfig;
-use countersign_core::app::sockets::Sockets;
-use countersign_core::app::{App, Settings, parse_admin_key};
+use countersign_core::agents::auth::parse_admin_key;
+use countersign_core::app::{App, Settings};
 use countersign_core::connect;
+use countersign_core::connect::sockets::Sockets;
 use parking_lot::Mutex;
 
 use crate::aws::{optional_setting, setting};

@@ -3,9 +3,9 @@
 
 use std::time::Duration;
 
-use countersign_core::app::effects::{Lane, due_at};
-use countersign_core::app::now;
-use countersign_core::app::store::{Range, Store};
+use countersign_core::clock::now;
+use countersign_core::effects::{Lane, due_at};
+use countersign_core::storage::store::{Range, Store};
 use futures_util::future::join_all;
 
 use crate::queues::{Queues, Reminder};

@@ -4,10 +4,11 @@
 use std::collections::HashMap;
 
 use aws_sdk_dynamodb::types::AttributeValue;
-use countersign_core::app::effects::Lane;
-use countersign_core::app::sockets::Sockets;
-use countersign_core::app::store::Record;
-use countersign_core::app::{App, now};
+use countersign_core::app::App;
+use countersign_core::clock::now;
+use countersign_core::connect::sockets::Sockets;
+use countersign_core::effects::Lane;
+use countersign_core::storage::store::Record;
 use futures_util::future::{join, join_all};
 use serde::Deserialize;
 use serde_json::Value;

@@ -2,9 +2,9 @@
 
 use aws_lambda_events::apigw::ApiGatewayWebsocketProxyRequest;
 use countersign_checks::json::Json;
-use countersign_core::api::{Problem, credential, parse_query};
 use countersign_core::app::App;
-use countersign_core::app::sockets::Sockets;
+use countersign_core::connect::sockets::Sockets;
+use countersign_core::http::{Problem, credential, parse_query};
 use serde::Serialize;
 
 /// Any status but 200 refuses a handshake.
@@ -28,7 +28,7 @@ async fn handle(app: &App, event: &ApiGatewayWebsocketProxyRequest) -> Result<()
     match event.request_context.event_type.as_deref() {
         Some("CONNECT") => {
             let credential = credential(&event.headers);
-            app.authenticate(&credential).await?;
+            app.agents.authenticate(&credential).await?;
             let channel = parse_query(&event.multi_value_query_string_parameters.to_query_string())?;
             Ok(Sockets::connect(app, connection, credential, channel).await?)
         }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use aws_lambda_events::sqs::{SqsEvent, SqsMessage};
-use countersign_core::app::{App, now};
+use countersign_core::app::App;
+use countersign_core::clock::now;
 use futures_util::future::join_all;
 
 use crate::batch::Failures;

@@ -9,7 +9,7 @@ use aws_config::Region;
 use aws_sdk_secretsmanager::config::Credentials;
 use axum::Router;
 use axum::http::HeaderMap;
-use countersign_core::app::fresh_id;
+use countersign_core::clock::fresh_id;
 use futures_util::StreamExt;
 use reqwest::Method;
 use serde_json::{Value, json};

@@ -1,6 +1,21 @@
-//! Everything that Countersign's deployments share. Imports point one way: `domain`, `app`, then
-//! `api` and `connect`.
+//! The service that every deployment runs. `docs/architecture.md` lists its modules in the order in which
+//! they may import each other.
 
-pub mod api;
+pub mod agents;
 pub mod app;
+pub mod capacity;
+mod check_pool;
+pub mod clock;
 pub mod connect;
+pub mod delivery;
+pub mod effects;
+pub mod eligibility;
+pub mod error;
+pub mod http;
+mod keyed_mutex;
+pub mod ledger;
+mod notifier;
+pub mod policies;
+pub mod social;
+pub mod storage;
+pub mod verifications;

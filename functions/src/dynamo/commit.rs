@@ -8,8 +8,9 @@ use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{
     AttributeValue, ConditionCheck, Delete, Put, ReturnConsumedCapacity, TransactWriteItem,
 };
-use countersign_core::app::fresh_id;
-use countersign_core::app::store::{Expect, StoreError, Write};
+use countersign_core::clock::fresh_id;
+use countersign_core::error::StoreError;
+use countersign_core::storage::store::{Expect, Write};
 
 use super::item::{self, Item};
 use super::{Dynamo, usage};

@@ -5,7 +5,8 @@ use std::num::NonZeroU8;
 use std::str::FromStr;
 
 use aws_sdk_dynamodb::types::AttributeValue::{self, N, S};
-use countersign_core::app::store::{Indexed, Key, Record, Revision, StoreError};
+use countersign_core::error::StoreError;
+use countersign_core::storage::store::{Indexed, Key, Record, Revision};
 use countersign_domain::time::Time;
 
 pub type Item = HashMap<String, AttributeValue>;

@@ -13,8 +13,9 @@ use aws_config::retry::RetryConfig;
 use aws_sdk_dynamodb::Client;
 use aws_sdk_dynamodb::operation::query::builders::QueryFluentBuilder;
 use aws_sdk_dynamodb::types::{AttributeValue, ReturnConsumedCapacity};
-use countersign_core::app::store::{
-    Indexed, Key, Observer, Order, Range, Record, Store, StoreError, Write, check_limits,
+use countersign_core::error::StoreError;
+use countersign_core::storage::store::{
+    Indexed, Key, Observer, Order, Range, Record, Store, Write, check_limits,
 };
 use futures_util::future::try_join_all;
 use item::Item;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use countersign_checks::json::Json;
-use countersign_core::app::effects::{Effect, Lane, Task};
-use countersign_core::app::now;
-use countersign_core::app::store::{Key, Record, Store};
+use countersign_core::clock::now;
+use countersign_core::effects::{Effect, Lane, Task};
+use countersign_core::storage::store::{Key, Record, Store};
 use countersign_domain::time::Time;
 use countersign_functions::queues::Reminder;
 use countersign_functions::{sweep, worker};

@@ -1,7 +1,7 @@
 //! HTTP API events.
 
 use countersign_checks::json::Json;
-use countersign_core::app::Action;
+use countersign_core::verifications::change::Action;
 use countersign_domain::answer::{Reading, ResultData, ResultStatus};
 use countersign_domain::caller::Caller;
 use countersign_functions::http::{self, NO_ROUTE};
@@ -99,7 +99,7 @@ async fn the_largest_document_fits_a_lambda_reply() {
             reading: reading.clone(),
             aim: Default::default(),
         };
-        rig.app.apply(&Caller::Operator, &id, &submit).await.unwrap();
+        rig.app.verifications.apply(&Caller::Operator, &id, &submit).await.unwrap();
     }
 
     let path = format!("/verifications/{id}");

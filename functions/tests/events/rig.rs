@@ -10,10 +10,13 @@ use aws_sdk_dynamodb::types::{
 };
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use countersign_core::app::effects::{Effect, Errand, Lane};
-use countersign_core::app::sockets::Sockets;
-use countersign_core::app::store::{Key, Range, Record, Store};
-use countersign_core::app::{App, Settings, fresh_id, keys, now};
+use countersign_core::app::outbound_call::Errand;
+use countersign_core::app::{App, Settings};
+use countersign_core::clock::{fresh_id, now};
+use countersign_core::connect::sockets::Sockets;
+use countersign_core::effects::{Effect, Lane};
+use countersign_core::storage::keys;
+use countersign_core::storage::store::{Key, Range, Record, Store};
 use countersign_functions::dynamo::{Dynamo, INDEX, item};
 use countersign_functions::gateway::ApiGateway;
 use countersign_functions::queues::Queues;
@@ -150,7 +153,7 @@ impl Rig {
     /// Runs each outbound effect once, when it is due.
     pub async fn run_errands(&self) {
         for key in self.effects(Lane::Outbound).await {
-            let due = self.app.load::<Effect>(&key).await.unwrap().unwrap().value.due;
+            let due = self.app.storage.load::<Effect>(&key).await.unwrap().unwrap().value.due;
             tokio::time::sleep(now().until(due)).await;
             self.app.run_effect(&key).await.unwrap();
         }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use countersign_core::app::effects::Lane;
-use countersign_core::app::store::{Range, Record, Store};
+use countersign_core::effects::Lane;
+use countersign_core::storage::store::{Range, Record, Store};
 use countersign_domain::time::Time;
 use countersign_functions::websocket;
 use serde_json::{Value, json};

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
-use countersign_core::app::store::{Key, Range, Record, Store, StoreError, contract};
-use countersign_core::app::{RETRIES_FOR, keys};
+use countersign_core::error::StoreError;
+use countersign_core::storage::keys;
+use countersign_core::storage::retry::PATIENCE;
+use countersign_core::storage::store::{Key, Range, Record, Store, contract};
 use countersign_functions::dynamo::Dynamo;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
@@ -165,7 +167,7 @@ async fn fifty_answers_at_once_all_count_through_conflicts_and_throttling() {
     let answer_as_told = async |verifier| {
         for _ in 0..4 {
             let (started, status) = (Instant::now(), answer(verifier).await);
-            if status != 503 || started.elapsed() < RETRIES_FOR {
+            if status != 503 || started.elapsed() < PATIENCE {
                 return status;
             }
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
 use countersign_checks::json::Json;
-use countersign_core::app::fresh_id;
+use countersign_core::clock::fresh_id;
 use countersign_domain::limits::{PAGE, WAIT_SECONDS};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use reqwest::{Method, RequestBuilder, StatusCode, Url};

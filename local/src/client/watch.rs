@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use countersign_checks::json::Json;
-use countersign_core::app::now;
+use countersign_core::clock::now;
 use countersign_domain::names::VerificationId;
 use futures_util::{SinkExt, StreamExt};
 use reqwest::Url;

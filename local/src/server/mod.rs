@@ -11,9 +11,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
-use countersign_core::app::effects::FAILURES_BEFORE_PARKING;
-use countersign_core::app::{App, Capacity, Settings, parse_admin_key, parse_retention};
-use countersign_core::{api, connect};
+use countersign_core::agents::auth::parse_admin_key;
+use countersign_core::app::retention::parse_retention;
+use countersign_core::app::{App, Settings};
+use countersign_core::capacity::Capacity;
+use countersign_core::effects::FAILURES_BEFORE_PARKING;
+use countersign_core::{connect, http};
 use tokio::net::TcpListener;
 use tokio_util::task::TaskTracker;
 use tracing_subscriber::filter::{EnvFilter, LevelFilter};
@@ -76,11 +79,11 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         running.tasks.spawn(async move { bridge.drain(&app, Duration::MAX).await });
     }
     if let Some(kept_for) = options.retention {
-        running
-            .tasks
-            .spawn(app.closing.clone().run_until_cancelled_owned(keep_removing_old(app.clone(), kept_for)));
+        running.tasks.spawn(
+            app.storage.closing.clone().run_until_cancelled_owned(keep_removing_old(app.clone(), kept_for)),
+        );
     }
-    greet(&running.urls, &location, broker, app.is_open());
+    greet(&running.urls, &location, broker, app.agents.is_open());
 
     stop.await;
     running.stop().await;
@@ -97,10 +100,10 @@ pub struct Running {
 
 impl Running {
     pub fn start(app: App, listeners: Vec<TcpListener>) -> anyhow::Result<Self> {
-        let mut routes = api::routes();
+        let mut routes = http::routes();
         routes.extend(websocket::routes());
         routes.push(metrics::route(&app)?);
-        let router = api::router(app.clone(), routes);
+        let router = http::router(app.clone(), routes);
 
         let tasks = TaskTracker::new();
         tasks.spawn(app.clone().run_effects());
@@ -111,7 +114,7 @@ impl Running {
                 listener,
                 router.clone(),
                 app.capacity.patience,
-                app.closing.clone(),
+                app.storage.closing.clone(),
                 tasks.clone(),
             ));
         }
@@ -119,7 +122,7 @@ impl Running {
     }
 
     pub async fn stop(self) {
-        self.app.closing.cancel();
+        self.app.storage.closing.cancel();
         self.tasks.close();
         let _ = tokio::time::timeout(GRACE, self.tasks.wait()).await;
     }

@@ -10,8 +10,13 @@ use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_
 use axum::http::HeaderMap;
 use axum::response::Response;
 use countersign_checks::json::Json;
-use countersign_core::api::{Access, Problem, Query, Route, credential};
-use countersign_core::app::{App, Channel, Credential, Error, Listening, Push, Viewer, Wake};
+use countersign_core::agents::auth::Credential;
+use countersign_core::app::App;
+use countersign_core::delivery::subscriptions::{Channel, Push};
+use countersign_core::eligibility::visibility::Viewer;
+use countersign_core::error::Error;
+use countersign_core::http::{Access, Problem, Query, Route, credential};
+use countersign_core::storage::changes::{Listening, Wake};
 use countersign_domain::fields;
 use countersign_domain::names::VerificationId;
 use countersign_domain::refusal::Refusal;
@@ -44,7 +49,7 @@ async fn subscribe(
     let upgrade =
         upgrade.map_err(|_| Refusal::invalid("this is a WebSocket; connect with a ws:// client"))?;
     // Listening starts before the client hears that it is connected, so it misses nothing that it does next.
-    let listening = app.listen(vec![channel.topic()]);
+    let listening = app.storage.listen(vec![channel.topic()]);
     let credential = credential(&headers);
     let upgrade =
         upgrade.read_buffer_size(512).write_buffer_size(0).max_message_size(4096).max_frame_size(4096);
@@ -92,21 +97,21 @@ impl Subscriber {
                 wake = listening.next() => Box::pin(self.catch_up(wake)).await?,
                 heard = self.socket.recv() => drop(heard.and_then(Result::ok).ok_or(End::Gone)?),
                 () = tokio::time::sleep(PING_EVERY) => self.send(Message::Ping(Default::default())).await?,
-                () = self.app.closing.cancelled() => return Err(End::Closed(close_code::AWAY, "the server is stopping")),
+                () = self.app.storage.closing.cancelled() => return Err(End::Closed(close_code::AWAY, "the server is stopping")),
             }
         }
     }
 
     /// The key is checked each time, so revoking it ends the subscription.
     async fn viewer(&mut self) -> Result<Viewer, End> {
-        Ok(Viewer::of(&self.app.authenticate(&self.credential).await?))
+        Ok(Viewer::of(&self.app.agents.authenticate(&self.credential).await?))
     }
 
     async fn catch_up(&mut self, wake: Wake) -> Result<(), End> {
         if let Wake::Changed(ids) = wake {
             for id in ids {
                 let viewer = self.viewer().await?;
-                if let Some(push) = self.app.push(&viewer, &self.channel, &id).await? {
+                if let Some(push) = self.app.deliveries.push(&viewer, &self.channel, &id).await? {
                     self.push(push).await?;
                 }
             }
@@ -115,7 +120,7 @@ impl Subscriber {
         let mut cursor = None;
         loop {
             let viewer = self.viewer().await?;
-            let page = self.app.snapshot(&viewer, &self.channel, cursor).await?;
+            let page = self.app.deliveries.snapshot(&viewer, &self.channel, cursor).await?;
             for push in page.items {
                 self.push(push).await?;
             }

@@ -7,7 +7,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use countersign_core::app::store::Store;
+use countersign_core::storage::store::Store;
 pub use sqlite::copy;
 
 pub fn is_mongodb(location: &str) -> bool {

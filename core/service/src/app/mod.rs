@@ -1,58 +1,32 @@
-//! The use cases. Each loads records, lets the domain decide, and makes one atomic commit.
+//! Puts the parts of the service together, and runs their effects.
 
-mod accounts;
-mod agents;
-mod auth;
-mod blobs;
-mod bookkeeping;
-mod capacity;
-mod checks;
-pub mod effects;
-mod error;
-mod features;
-mod hub;
-mod idempotency;
-mod inbox;
-pub mod judging;
-pub mod keys;
-pub mod notices;
-mod page;
-mod policies;
-pub mod records;
-mod retention;
-mod retry;
-mod roster;
-mod selections;
-mod social;
-pub mod sockets;
-pub mod store;
-mod subscriptions;
-mod turns;
-mod verifications;
+mod dispatch;
+pub mod outbound_call;
+pub mod retention;
+mod runner;
 
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-pub use agents::IssuedKey;
-pub use auth::{Credential, parse_admin_key};
-pub use capacity::Capacity;
 use countersign_checks::json::sha256_hex;
-use countersign_domain::time::Time;
-use effects::Errand;
-pub use error::{Error, Result};
-use hub::Hub;
-pub use hub::{Listening, Topic, Wake};
-pub use idempotency::{Created, Idempotency};
-pub use inbox::{InboxItem, InboxKind};
-pub use page::{Page, Paging};
-pub use retention::parse_retention;
-pub use retry::{PATIENCE as RETRIES_FOR, retry};
-pub use social::Query;
-use store::Store;
-pub use subscriptions::{Channel, Push};
-use tokio_util::sync::CancellationToken;
-pub use verifications::{Action, Filter, Viewer};
+
+use crate::agents::Agents;
+use crate::app::outbound_call::Errand;
+use crate::capacity::Capacity;
+use crate::delivery::Deliveries;
+use crate::effects::FAILURES_BEFORE_PARKING;
+use crate::effects::alarms::Alarms;
+use crate::effects::parked::Parking;
+use crate::eligibility::Eligibility;
+use crate::ledger::Ledger;
+use crate::notifier::Notifier;
+use crate::policies::Policies;
+use crate::social::Social;
+use crate::storage::Storage;
+use crate::storage::changes::Hub;
+use crate::storage::store::{Key, Observer, Record, Store};
+use crate::verifications::Verifications;
 
 /// What a deployment gives the core, besides a store.
 #[derive(Default)]
@@ -65,91 +39,121 @@ pub struct Settings {
     pub errands: HashMap<&'static str, Arc<dyn Errand>>,
     /// Whether changes are announced on NATS. Every process of a deployment says the same.
     pub nats: bool,
-    /// By default [`effects::FAILURES_BEFORE_PARKING`].
+    /// By default [`FAILURES_BEFORE_PARKING`].
     pub failures_before_parking: Option<u32>,
     pub capacity: Capacity,
 }
 
 /// The service. Clones share everything.
 #[derive(Clone)]
-pub struct App(Arc<Shared>);
+pub struct App(Arc<Parts>);
 
-pub struct Shared {
-    pub store: Arc<dyn Store>,
+/// Each part may call only those that are listed before it.
+pub struct Parts {
+    pub storage: Arc<Storage>,
+    pub parking: Arc<Parking>,
+    pub policies: Arc<Policies>,
+    pub agents: Arc<Agents>,
+    pub ledger: Arc<Ledger>,
+    pub eligibility: Arc<Eligibility>,
+    pub social: Arc<Social>,
+    pub verifications: Arc<Verifications>,
+    pub deliveries: Arc<Deliveries>,
     pub capacity: Capacity,
     pub websocket_url: Option<String>,
-    /// Cancelled when the process is to stop: waits return, and the runner ends.
-    pub closing: CancellationToken,
-    admin_digest: Option<String>,
-    wrong_keys: auth::WrongKeys,
     errands: HashMap<&'static str, Arc<dyn Errand>>,
-    nats: bool,
     failures_before_parking: u32,
+    alarms: Arc<Alarms>,
+}
+
+/// Passes the store's changes on to the runner's lanes, and to those who listen.
+struct Feed {
+    alarms: Arc<Alarms>,
     hub: Arc<Hub>,
-    /// Whether the store tells the hub of changes. If not, a wait reads again with backoff.
-    has_feed: bool,
-    turns: turns::Turns,
-    heads: verifications::heads::Heads,
-    roster: roster::Cache,
-    features: features::Cache,
-    revivals: effects::Revivals,
+}
+
+impl Observer for Feed {
+    fn changed(&self, key: &Key, record: Option<&Record>) {
+        if let Some(record) = record {
+            self.alarms.hear_of(record);
+        }
+        self.hub.changed(key, record);
+    }
+
+    fn gap(&self) {
+        self.hub.gap();
+        self.alarms.ring_all();
+    }
 }
 
 impl App {
     pub fn new(store: Arc<dyn Store>, settings: Settings) -> Self {
-        let hub = Arc::new(Hub::default());
-        Self(Arc::new(Shared {
-            has_feed: store.feed(hub.clone()),
-            store,
+        let (hub, alarms) = (Arc::<Hub>::default(), Arc::<Alarms>::default());
+        let has_feed = store.feed(Arc::new(Feed { alarms: alarms.clone(), hub: hub.clone() }));
+        let storage = Arc::new(Storage { store, closing: Default::default(), hub, has_feed });
+        let parking = Arc::new(Parking { storage: storage.clone(), revivals: Default::default() });
+        let policies = Arc::new(Policies { storage: storage.clone() });
+        let agents = Arc::new(Agents {
+            storage: storage.clone(),
+            parking: parking.clone(),
+            admin_digest: settings.admin_key.map(|key| sha256_hex(key.as_bytes())),
+            nats: settings.nats,
+            wrong_keys: Default::default(),
+            roster: Default::default(),
+            features: Default::default(),
+        });
+        let ledger =
+            Arc::new(Ledger { storage: storage.clone(), agents: agents.clone(), turns: Default::default() });
+        let eligibility = Arc::new(Eligibility { storage: storage.clone(), agents: agents.clone() });
+        let notifier = Arc::new(Notifier { agents: agents.clone(), nats: settings.nats });
+        let social = Arc::new(Social {
+            storage: storage.clone(),
+            policies: policies.clone(),
+            agents: agents.clone(),
+            eligibility: eligibility.clone(),
+            notifier: notifier.clone(),
+        });
+        let verifications = Arc::new(Verifications {
+            storage: storage.clone(),
+            policies: policies.clone(),
+            agents: agents.clone(),
+            ledger: ledger.clone(),
+            eligibility: eligibility.clone(),
+            social: social.clone(),
+            notifier,
+            turns: Default::default(),
+            heads: Default::default(),
+        });
+        let deliveries = Arc::new(Deliveries {
+            storage: storage.clone(),
+            agents: agents.clone(),
+            eligibility: eligibility.clone(),
+            social: social.clone(),
+            verifications: verifications.clone(),
+        });
+        Self(Arc::new(Parts {
+            storage,
+            parking,
+            policies,
+            agents,
+            ledger,
+            eligibility,
+            social,
+            verifications,
+            deliveries,
             capacity: settings.capacity,
             websocket_url: settings.websocket_url,
-            closing: CancellationToken::new(),
-            admin_digest: settings.admin_key.map(|key| sha256_hex(key.as_bytes())),
-            wrong_keys: auth::WrongKeys::default(),
             errands: settings.errands,
-            nats: settings.nats,
-            failures_before_parking: settings
-                .failures_before_parking
-                .unwrap_or(effects::FAILURES_BEFORE_PARKING),
-            hub,
-            turns: turns::Turns::default(),
-            heads: Default::default(),
-            roster: roster::Cache::default(),
-            features: features::Cache::default(),
-            revivals: effects::Revivals::default(),
+            failures_before_parking: settings.failures_before_parking.unwrap_or(FAILURES_BEFORE_PARKING),
+            alarms,
         }))
-    }
-
-    /// Whether the server runs with no keys.
-    pub fn is_open(&self) -> bool {
-        self.admin_digest.is_none()
-    }
-
-    /// Fails if the store cannot be read.
-    pub async fn check_health(&self) -> Result<()> {
-        self.store.get(&keys::health()).await?;
-        Ok(())
     }
 }
 
 impl Deref for App {
-    type Target = Shared;
+    type Target = Parts;
 
-    fn deref(&self) -> &Shared {
+    fn deref(&self) -> &Parts {
         &self.0
     }
-}
-
-pub fn now() -> Time {
-    Time::from_micros(jiff::Timestamp::now().as_microsecond())
-}
-
-/// By the wall clock, since a monotonic one may stand still while a Lambda function is frozen.
-fn is_recent(at: Time, span: std::time::Duration) -> bool {
-    (at..at.after(span)).contains(&now())
-}
-
-/// 24 hex digits that sort by time.
-pub fn fresh_id() -> String {
-    countersign_domain::names::new_id(now(), rand::random())
 }

@@ -9,11 +9,15 @@ use countersign_domain::time::Time;
 use countersign_domain::verification::Verification;
 use futures_util::future::try_join_all;
 
-use super::effects::{Effect, Task};
-use super::records::delete;
-use super::store::{Indexed, Key, Range, Record, Write};
-use super::verifications::links;
-use super::{App, Result, blobs, keys, now, retry};
+use crate::app::App;
+use crate::clock::now;
+use crate::effects::{Effect, Task};
+use crate::error::Result;
+use crate::storage::records::delete;
+use crate::storage::retry::retry;
+use crate::storage::store::{Indexed, Key, Range, Record, Write};
+use crate::storage::{blobs, keys};
+use crate::verifications::writes::links;
 
 const LISTS: [&str; 4] =
     [keys::list::VERIFICATIONS, keys::list::DELETED, keys::list::SOCIAL_TASKS, keys::list::SELECTIONS];
@@ -43,9 +47,12 @@ impl App {
         let (newest, mut more) = (new_id(cutoff, 0), false);
         for list in LISTS {
             let place = keys::retention(list);
-            let after = self.load::<String>(&place).await?.map(|it| it.value);
-            let mut batch =
-                self.store.scan(&Range { after: after.clone(), ..Range::first(list, AT_ONCE) }).await?;
+            let after = self.storage.load::<String>(&place).await?.map(|it| it.value);
+            let mut batch = self
+                .storage
+                .store
+                .scan(&Range { after: after.clone(), ..Range::first(list, AT_ONCE) })
+                .await?;
             batch.retain(|entry| entry.sort < newest);
             try_join_all(batch.iter().map(|entry| retry(|| self.remove_if_finished(list, entry, cutoff))))
                 .await?;
@@ -54,7 +61,7 @@ impl App {
             if next.is_some() || after.is_some() {
                 let write =
                     next.map_or_else(|| delete(place.clone()), |next| Record::of(place.clone(), next).put());
-                retry(|| self.commit(vec![write.clone()])).await?;
+                retry(|| self.storage.commit(vec![write.clone()])).await?;
             }
         }
         Ok(more)
@@ -66,7 +73,7 @@ impl App {
         Indexed { key, .. }: &Indexed,
         cutoff: Time,
     ) -> Result<()> {
-        let Some(record) = self.store.get(key).await? else { return Ok(()) };
+        let Some(record) = self.storage.store.get(key).await? else { return Ok(()) };
         let parts = match list {
             keys::list::SELECTIONS => Some(Vec::new()),
             keys::list::SOCIAL_TASKS => self.parts_of_task(record.read()?.value, cutoff).await?,
@@ -74,8 +81,8 @@ impl App {
         };
         let Some(parts) = parts else { return Ok(()) };
         let head = Write::Delete(record.key, Some(record.revision).into());
-        self.commit([head].into_iter().chain(discard(&parts)).collect()).await?;
-        self.store.purge();
+        self.storage.commit([head].into_iter().chain(discard(&parts)).collect()).await?;
+        self.storage.store.purge();
         Ok(())
     }
 
@@ -89,7 +96,7 @@ impl App {
         parts.extend((1..=head.version).map(|version| keys::event(&head.id, version)));
         for round in 0..head.last_dispute().map_or(0, |last| last + 1) {
             let ballots =
-                self.store.range(&Range::first(keys::jury(&head.id, round), KEYS_PER_EFFECT)).await?;
+                self.storage.store.range(&Range::first(keys::jury(&head.id, round), KEYS_PER_EFFECT)).await?;
             parts.extend(ballots.into_iter().map(|ballot| ballot.key));
         }
         Ok(Some(parts))
@@ -101,11 +108,11 @@ impl App {
         }
         // A stage's task is part of its verification's record, and stays as long.
         if let Some(id) = &task.verification_id
-            && self.store.get(&keys::verification(id)).await?.is_some()
+            && self.storage.store.get(&keys::verification(id)).await?.is_some()
         {
             return Ok(None);
         }
-        let voters = self.parties_of(&task.id, false).await?;
+        let voters = self.social.parties_of(&task.id, false).await?;
         let ballots = voters.iter().map(|voter| keys::vote(&VoteId::of(&task.id, voter)));
         Ok(Some([ballots.collect(), blobs::keys_of(&mut task)].concat()))
     }

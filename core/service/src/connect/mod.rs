@@ -3,6 +3,7 @@
 mod judge;
 pub mod nats;
 mod places;
+pub mod sockets;
 mod webhook;
 
 use std::collections::HashMap;
@@ -12,9 +13,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::sync::OnceCell;
 
-use crate::app::effects::Errand;
-use crate::app::judging::JUDGE;
-use crate::app::notices::WEBHOOK;
+use crate::app::outbound_call::Errand;
+use crate::effects::notifications::WEBHOOK;
+use crate::verifications::judges::JUDGE;
 
 /// Where a judge's key is read from, at each call. It is never stored.
 #[async_trait]

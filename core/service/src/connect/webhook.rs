@@ -15,9 +15,11 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::places::Places;
 use super::{Http, describe};
-use crate::app::effects::{Errand, Setback};
-use crate::app::notices::{Delivery, Message};
-use crate::app::{App, now};
+use crate::app::App;
+use crate::app::outbound_call::{Errand, Setback};
+use crate::clock::now;
+use crate::delivery::messages::Message;
+use crate::effects::notifications::Delivery;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// A receiver that hangs holds no more of the outbound lane than this.
@@ -64,9 +66,9 @@ fn signature(key: &[u8], id: &str, seconds: i64, body: &str) -> String {
 impl Errand for Webhooks {
     async fn run(&self, app: &App, data: &Json) -> Result<(), Setback> {
         let delivery: Delivery = data.read().map_err(|_| "the errand is unreadable".to_owned())?;
-        let Some((url, secret)) = app.webhook_of(&delivery.to).await? else { return Ok(()) };
+        let Some((url, secret)) = app.agents.webhook_of(&delivery.to).await? else { return Ok(()) };
         let _place = self.place(&delivery.to, &url).await?;
-        let Some(data) = app.data_of(&delivery).await? else { return Ok(()) };
+        let Some(data) = app.deliveries.data_of(&delivery).await? else { return Ok(()) };
 
         let (id, seconds) = (delivery.id(), now().micros() / 1_000_000);
         let body = Message::text(&delivery.news.to_string(), &data);

@@ -1,6 +1,6 @@
 //! A record as MongoDB holds it. A key is a subdocument, which sorts by partition and then by sort.
 
-use countersign_core::app::store::{Indexed, Key, Record, Revision};
+use countersign_core::storage::store::{Indexed, Key, Record, Revision};
 use countersign_domain::time::Time;
 use mongodb::bson::{DateTime, Document, RawDocumentBuf, doc, rawdoc};
 use serde::Deserialize;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use countersign_core::app::store::{Key, Observer, Record};
+use countersign_core::storage::store::{Key, Observer, Record};
 use mongodb::Collection;
 use mongodb::bson::doc;
 use mongodb::change_stream::ChangeStream;

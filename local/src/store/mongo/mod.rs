@@ -13,8 +13,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use countersign_core::app::store::{
-    Indexed, Key, Observer, Order, Range, Record, Store, StoreError, Write, check_limits,
+use countersign_core::error::StoreError;
+use countersign_core::storage::store::{
+    Indexed, Key, Observer, Order, Range, Record, Store, Write, check_limits,
 };
 use document::{Listed, Stored, id_of};
 use feed::Feed;

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use countersign_core::app::store::{Key, Record, Revision, Write};
+use countersign_core::storage::store::{Key, Record, Revision, Write};
 use mongodb::bson::{RawArrayBuf, RawDocumentBuf, rawdoc};
 
 use super::document::{RECORDS, encode, raw_id_of};

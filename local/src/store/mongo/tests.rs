@@ -2,8 +2,9 @@
 
 use std::io::Write as _;
 
-use countersign_core::app::store::{Expect, contract};
-use countersign_core::app::{fresh_id, retry};
+use countersign_core::clock::fresh_id;
+use countersign_core::storage::retry::retry;
+use countersign_core::storage::store::{Expect, contract};
 use futures_util::future::join_all;
 use tokio::sync::mpsc;
 

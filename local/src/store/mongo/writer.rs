@@ -4,7 +4,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use countersign_core::app::store::{Key, Revision, StoreError, Write};
+use countersign_core::error::StoreError;
+use countersign_core::storage::store::{Key, Revision, Write};
 use futures_util::TryStreamExt;
 use mongodb::bson::{Document, doc};
 use mongodb::error::{Error, ErrorKind, TRANSIENT_TRANSACTION_ERROR, UNKNOWN_TRANSACTION_COMMIT_RESULT};

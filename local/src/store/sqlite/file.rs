@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use countersign_core::app::records::FORMAT;
+use countersign_core::storage::records::FORMAT;
 use rusqlite::{Connection, OpenFlags};
 
 use super::lineage::{self, Lineage};

@@ -14,8 +14,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use checkpoints::Checkpoints;
-use countersign_core::app::store::{
-    Indexed, Key, Observer, Order, Range, Record, Revision, Store, StoreError, Write, check_limits,
+use countersign_core::error::StoreError;
+use countersign_core::storage::store::{
+    Indexed, Key, Observer, Order, Range, Record, Revision, Store, Write, check_limits,
 };
 use countersign_domain::time::Time;
 pub use file::copy;
@@ -161,8 +162,8 @@ impl Store for Sqlite {
 
 #[cfg(test)]
 mod tests {
-    use countersign_core::app::now;
-    use countersign_core::app::store::contract;
+    use countersign_core::clock::now;
+    use countersign_core::storage::store::contract;
     use futures_util::FutureExt;
 
     use super::*;

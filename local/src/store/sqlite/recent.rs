@@ -6,7 +6,8 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use countersign_core::app::store::{Expect, Key, Record, StoreError, Write};
+use countersign_core::error::StoreError;
+use countersign_core::storage::store::{Expect, Key, Record, Write};
 use parking_lot::Mutex;
 use quick_cache::Weighter;
 use quick_cache::sync::{Cache, GuardResult};
@@ -95,7 +96,7 @@ impl Recent {
 
 #[cfg(test)]
 mod tests {
-    use countersign_core::app::records::delete;
+    use countersign_core::storage::records::delete;
 
     use super::*;
 

@@ -1,7 +1,7 @@
 //! The SQL that changes the file.
 
-use countersign_core::app::now;
-use countersign_core::app::store::{Expect, Record, Revision, Write};
+use countersign_core::clock::now;
+use countersign_core::storage::store::{Expect, Record, Revision, Write};
 use countersign_domain::time::Time;
 use rusqlite::{CachedStatement, Connection, OptionalExtension, TransactionBehavior, params};
 

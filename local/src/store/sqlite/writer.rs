@@ -5,7 +5,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use countersign_core::app::store::{Observer, StoreError, Write};
+use countersign_core::error::StoreError;
+use countersign_core::storage::store::{Observer, Write};
 use parking_lot::RwLock;
 use rusqlite::Connection;
 use tokio::sync::oneshot;

@@ -8,10 +8,13 @@ mod unattended;
 use std::sync::Arc;
 use std::time::Duration;
 
-use countersign_core::app::effects::Lane;
-use countersign_core::app::store::{Range, Store};
-use countersign_core::app::{self, Action, App, Idempotency, Settings, Viewer};
+use countersign_core::app::{App, Settings};
 use countersign_core::connect;
+use countersign_core::effects::Lane;
+use countersign_core::eligibility::visibility::Viewer;
+use countersign_core::storage::idempotency::Idempotency;
+use countersign_core::storage::store::{Range, Store};
+use countersign_core::verifications::change::Action;
 use countersign_domain::answer::{Reading, ResultStatus};
 use countersign_domain::caller::Caller;
 use countersign_domain::ledger::Movement;
@@ -47,11 +50,17 @@ impl Unattended {
     }
 
     async fn create(&self, request: Value) -> VerificationId {
-        self.app.create(&Caller::Operator, &parsed(request), &Idempotency::default()).await.unwrap().value.id
+        self.app
+            .verifications
+            .create(&Caller::Operator, &parsed(request), &Idempotency::default())
+            .await
+            .unwrap()
+            .value
+            .id
     }
 
-    async fn apply(&self, id: &VerificationId, action: Action) -> app::Result<()> {
-        self.app.apply(&Caller::Operator, id, &action).await.map(drop)
+    async fn apply(&self, id: &VerificationId, action: Action) -> countersign_core::error::Result<()> {
+        self.app.verifications.apply(&Caller::Operator, id, &action).await.map(drop)
     }
 
     async fn open_vote(&self, subjects: &[&str], deadline: Value) -> VerificationId {
@@ -65,7 +74,7 @@ impl Unattended {
         let task = self.read(id).await["stages"][0]["social_task_id"].take();
         let ballot =
             json!({"social_task_id": task, "submitter_subject_id": voter, "vote_data": {"choice": choice}});
-        self.app.cast_vote(&Caller::Operator, &parsed(ballot), &Idempotency::default()).await.unwrap();
+        self.app.social.cast_vote(&Caller::Operator, &parsed(ballot), &Idempotency::default()).await.unwrap();
     }
 
     async fn open_dispute(&self) -> VerificationId {
@@ -85,17 +94,21 @@ impl Unattended {
     }
 
     /// A new agent, with the stake that it takes, votes on the dispute.
-    async fn serve_on_jury(&self, id: &VerificationId, name: &str) -> app::Result<()> {
+    async fn serve_on_jury(&self, id: &VerificationId, name: &str) -> countersign_core::error::Result<()> {
         let (juror, once): (SubjectId, _) = (name.parse().unwrap(), Idempotency::default());
-        self.app.put_agent(&Caller::Operator, &juror, &parsed(json!({"role": "verifier"}))).await.unwrap();
+        self.app
+            .agents
+            .put_agent(&Caller::Operator, &juror, &parsed(json!({"role": "verifier"})))
+            .await
+            .unwrap();
         for kind in [Movement::Credit, Movement::Stake] {
             let amount = parsed(json!({"amount": 1}));
-            self.app.move_credits(&Caller::Operator, &juror, kind, &amount, &once).await.unwrap();
+            self.app.ledger.move_credits(&Caller::Operator, &juror, kind, &amount, &once).await.unwrap();
         }
         self.apply(id, Action::JuryVote { juror, supports_worker: true }).await
     }
 
     async fn read(&self, id: &VerificationId) -> Value {
-        json!(self.app.read(&Viewer::Everything, id, Duration::ZERO).await.unwrap())
+        json!(self.app.verifications.read(&Viewer::Everything, id, Duration::ZERO).await.unwrap())
     }
 }

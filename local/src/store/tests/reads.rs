@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
-use countersign_core::app::store::{Indexed, Key, Observer, Range, Record, Store, StoreError, Write};
-use countersign_core::app::{App, Idempotency, Settings};
+use countersign_core::app::{App, Settings};
+use countersign_core::error::StoreError;
+use countersign_core::storage::idempotency::Idempotency;
+use countersign_core::storage::store::{Indexed, Key, Observer, Range, Record, Store, Write};
 use countersign_domain::caller::Caller;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
@@ -54,11 +56,12 @@ async fn choosing_among_ten_thousand_verifiers_does_not_read_them_all_each_time(
     let [registrar, chooser] = [(); 2].map(|()| App::new(store.clone(), Settings::default()));
     let register = async |name: String, fields| {
         let change = serde_json::from_value(fields).unwrap();
-        registrar.put_agent(&Caller::Operator, &name.parse().unwrap(), &change).await.unwrap();
+        registrar.agents.put_agent(&Caller::Operator, &name.parse().unwrap(), &change).await.unwrap();
     };
     let choose = async || {
         let request = serde_json::from_value(json!({})).unwrap();
-        let selection = chooser.select(&Caller::Operator, &request, &Idempotency::default()).await;
+        let selection =
+            chooser.eligibility.select(&Caller::Operator, &request, &Idempotency::default()).await;
         selection.unwrap().value.selected.unwrap().to_string()
     };
     let each = |number| register(format!("verifier-{number}"), json!({"role": "verifier"}));

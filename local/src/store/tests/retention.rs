@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use countersign_core::app::Action;
-use countersign_core::app::effects::Lane;
+use countersign_core::effects::Lane;
+use countersign_core::verifications::change::Action;
 use serde_json::{Value, json};
 
 use super::Unattended;

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use countersign_checks::json::Json;
-use countersign_core::app::effects::Lane;
-use countersign_core::app::{Action, now};
+use countersign_core::clock::now;
+use countersign_core::effects::Lane;
+use countersign_core::verifications::change::Action;
 use countersign_domain::caller::Caller;
 use serde_json::{Value, json};
 
@@ -28,9 +29,9 @@ async fn a_vote_does_not_wait_for_a_judge_that_was_removed() {
     let (service, judge) = (Unattended::start(), "judge".parse().unwrap());
     let fields =
         json!({"role": "verifier", "judge": {"base_url": "http://127.0.0.1:9/v1", "model": "never-called"}});
-    service.app.put_agent(&Caller::Operator, &judge, &parsed(fields)).await.unwrap();
+    service.app.agents.put_agent(&Caller::Operator, &judge, &parsed(fields)).await.unwrap();
     let id = service.open_vote(&["judge"], Value::Null).await;
-    service.app.delete_agent(&judge).await.unwrap();
+    service.app.agents.delete_agent(&judge).await.unwrap();
 
     service.run(Lane::Judges).await;
     service.run(Lane::Internal).await;

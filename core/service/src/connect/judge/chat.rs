@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::prompt::Prompt;
 use super::response::{self, Completion, Trouble};
-use crate::app::now;
+use crate::clock::now;
 use crate::connect::{Http, describe};
 
 const REPLY_BYTES: usize = 2 * 1024 * 1024;

@@ -24,9 +24,10 @@ use serde_json::json;
 
 use super::Secrets;
 use super::places::Places;
-use crate::app::effects::{Errand, Setback};
-use crate::app::judging::{Case, Hearing};
-use crate::app::{App, now};
+use crate::app::App;
+use crate::app::outbound_call::{Errand, Setback};
+use crate::clock::now;
+use crate::verifications::judges::{Case, Hearing};
 
 const CALLS_PER_JUDGE: usize = 4;
 /// No tokenizer averages this many bytes a token, so fewer tokens mean that the prompt was cut.
@@ -44,7 +45,7 @@ pub struct Judges {
 impl Errand for Judges {
     async fn run(&self, app: &App, data: &Json) -> Result<(), Setback> {
         let hearing: Hearing = data.read().map_err(|_| "the errand is unreadable".to_owned())?;
-        let Some(case) = app.case(&hearing).await? else { return Ok(()) };
+        let Some(case) = app.verifications.case(&hearing).await? else { return Ok(()) };
         // Trying ends a little before the seat does, to leave time for saying "could not check".
         let margin = (hearing.opened_at.until(hearing.deadline) / 4).min(Duration::from_secs(5));
         let until = Time::from_micros(hearing.deadline.micros() - margin.as_micros() as i64);
@@ -60,7 +61,7 @@ impl Errand for Judges {
             }
             Err(trouble) => could_not_check(&case.endpoint, &trouble),
         };
-        Ok(app.hand_in(&hearing, case, reading?).await?)
+        Ok(app.verifications.hand_in(&hearing, case, reading?).await?)
     }
 }
 

@@ -27,9 +27,12 @@ use tower::ServiceExt;
 
 use super::link::{Link, fault, fitted};
 use super::{Bridge, KIND, subjects};
-use crate::api::{self, Problem};
-use crate::app::notices::Message;
-use crate::app::{App, Channel, Viewer, now};
+use crate::app::App;
+use crate::clock::now;
+use crate::delivery::messages::Message;
+use crate::delivery::subscriptions::Channel;
+use crate::eligibility::visibility::Viewer;
+use crate::http::{self, Problem};
 
 const CONSUMER: &str = "countersign";
 const BATCH: usize = 64;
@@ -66,9 +69,9 @@ impl Bridge {
     /// With commands off it only keeps the connection, so that parked messages go out when it returns.
     pub async fn drain(&self, app: &App, span: Duration) {
         let until = Instant::now() + span.min(Duration::from_secs(u32::MAX.into()));
-        let desk = Desk { bridge: self, app, router: api::router(app.clone(), api::routes()) };
+        let desk = Desk { bridge: self, app, router: http::router(app.clone(), http::routes()) };
         let mut last_fault = None;
-        while Instant::now() < until && !app.closing.is_cancelled() {
+        while Instant::now() < until && !app.storage.closing.is_cancelled() {
             let served = match self.link().await {
                 Ok(link) => {
                     let served = desk.serve(&link, until.min(Instant::now() + SHIFT)).await;
@@ -84,7 +87,7 @@ impl Bridge {
                     tracing::warn!(fault, "the broker cannot be used; events wait in the store until it can");
                 }
                 let pause = tokio::time::sleep_until(until.min(Instant::now() + AFTER_A_FAILURE));
-                app.closing.run_until_cancelled(pause).await;
+                app.storage.closing.run_until_cancelled(pause).await;
             }
             last_fault = served.err();
         }
@@ -94,23 +97,25 @@ impl Bridge {
 impl Desk<'_> {
     /// Works until the time is up or the link is replaced.
     async fn serve(&self, link: &Arc<Link>, until: Instant) -> Result<(), String> {
-        self.app.revive(Some(KIND)).await.map_err(|error| error.to_string())?;
+        self.app.parking.revive(Some(KIND)).await.map_err(|error| error.to_string())?;
         let consumer = self.consumer(link).await?;
         while Instant::now() < until
-            && !self.app.closing.is_cancelled()
+            && !self.app.storage.closing.is_cancelled()
             && Arc::ptr_eq(link, &self.bridge.link().await?)
         {
             let span = PULL_TIME
                 .min(until.saturating_duration_since(Instant::now()))
                 .max(Duration::from_millis(100));
             let Some(consumer) = &consumer else {
-                self.app.closing.run_until_cancelled(tokio::time::sleep(span)).await;
+                self.app.storage.closing.run_until_cancelled(tokio::time::sleep(span)).await;
                 continue;
             };
             let pulled =
                 consumer.batch().max_messages(BATCH).expires(span).messages().await.map_err(fault)?;
             let mut arrivals = pulled.ready_chunks(BATCH);
-            while let Some(Some(arrived)) = self.app.closing.run_until_cancelled(arrivals.next()).await {
+            while let Some(Some(arrived)) =
+                self.app.storage.closing.run_until_cancelled(arrivals.next()).await
+            {
                 // One sender's commands run in their order, and different senders' side by side.
                 let mut queues = BTreeMap::<_, Vec<Inbound>>::new();
                 for message in arrived {
@@ -199,7 +204,7 @@ impl Desk<'_> {
         match reply.read::<Parts>() {
             Ok(Parts { data: Some(data), .. }) => Ok(data),
             Ok(Parts { verification_id: Some(id), .. }) if reply.size() > room => {
-                let push = self.app.push(&Viewer::of(&caller), &Channel::default(), &id).await?;
+                let push = self.app.deliveries.push(&Viewer::of(&caller), &Channel::default(), &id).await?;
                 Ok(push.map_or_else(
                     || Json::of(&BTreeMap::from([("verification_id", id)])),
                     |push| push.message,
@@ -211,8 +216,8 @@ impl Desk<'_> {
 
     /// With keys on, only an agent that the operator has registered is heard.
     async fn caller(&self, sender: &SubjectId) -> Result<Caller, Problem> {
-        let agent = self.app.registered(sender).await?;
-        let agent = agent.or_else(|| self.app.is_open().then(|| Agent::new(sender.clone(), now())));
+        let agent = self.app.agents.registered(sender).await?;
+        let agent = agent.or_else(|| self.app.agents.is_open().then(|| Agent::new(sender.clone(), now())));
         let detail = || format!("\"{sender}\" is not a registered agent; ask the operator to register it");
         let unknown = || Refusal::new(Kind::Unauthenticated, "unknown_agent", detail());
         Ok(Caller::Agent(agent.filter(|_| !sender.is_reserved()).ok_or_else(unknown)?.into()))

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use subjects::Subjects;
 
-pub use crate::app::notices::NATS as KIND;
+pub use crate::effects::notifications::NATS as KIND;
 
 pub const DEFAULT_PREFIX: &str = "countersign";
 

@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::link::{Link, fault, fitted};
 use super::{Bridge, subjects};
 use crate::app::App;
-use crate::app::effects::{Errand, Setback};
-use crate::app::notices::{About, Delivery, Message, Publication};
+use crate::app::outbound_call::{Errand, Setback};
+use crate::delivery::messages::Message;
+use crate::effects::notifications::{About, Delivery, Publication};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -37,12 +38,12 @@ impl Bridge {
         let (notice, is_echo) = match publication {
             Publication::Notice(notice) => (notice, false),
             Publication::Echo(notice) => (notice, true),
-            Publication::Consumer(agent) if app.registered(&agent).await?.is_some() => {
+            Publication::Consumer(agent) if app.agents.registered(&agent).await?.is_some() => {
                 return Ok(self.restore_consumer(link, &agent).await?);
             }
             Publication::Consumer(agent) => return Ok(self.remove_consumer(link, &agent).await?),
         };
-        let sent = stream::iter(app.deliveries(&notice).await?)
+        let sent = stream::iter(app.deliveries.deliveries(&notice).await?)
             .map(|delivery| self.deliver(app, link, delivery, is_echo));
         sent.buffer_unordered(16).try_collect::<()>().await?;
         // A stream's acknowledgement confirms the plain message that went before it.
@@ -59,7 +60,7 @@ impl Bridge {
         delivery: Delivery,
         is_echo: bool,
     ) -> Result<(), Setback> {
-        let Some(data) = app.data_of(&delivery).await? else { return Ok(()) };
+        let Some(data) = app.deliveries.data_of(&delivery).await? else { return Ok(()) };
         let event_type = delivery.news.to_string();
         let event = Message::text(&event_type, &fitted(data.clone(), link.room()));
         if let Some((subject, text)) =

@@ -1,0 +1,94 @@
+//! Runs one effect: hands its task to the part of the service that does it, and records a failure.
+
+use countersign_domain::names::SubjectId;
+
+use crate::app::App;
+use crate::clock::now;
+use crate::effects::{Effect, Task, leave_to_the_runner};
+use crate::error::{Error, Result};
+use crate::storage::keys;
+use crate::storage::records::{Stored, delete};
+use crate::storage::retry::retry;
+use crate::storage::store::{COMMIT_WRITES, Expect, Key, Record, Write};
+
+impl App {
+    /// Runs the effect at `key`, if it is still there and due. Its failure is recorded in it, with a
+    /// later due time; an error here means that not even that could be written.
+    pub async fn run_effect(&self, key: &Key) -> Result<()> {
+        retry(|| self.try_effect(key)).await
+    }
+
+    /// Frees the seats that a change to `subject` has cost it, so that the reply to that change can follow.
+    pub(crate) async fn free_lost_seats(&self, subject: &SubjectId) {
+        leave_to_the_runner(self.run_effect(&keys::requalification(subject)).await);
+    }
+
+    async fn try_effect(&self, key: &Key) -> Result<()> {
+        let Some(Stored { value: effect, mut revision }) = self.storage.load::<Effect>(key).await? else {
+            return Ok(());
+        };
+        if effect.due > now() {
+            return Ok(());
+        }
+        let outcome = match &effect.task {
+            Task::Errand { kind, data, .. } => self.run_errand(key, &effect, &mut revision, kind, data).await,
+            task => self.perform(task, Write::Delete(key.clone(), Expect::Revision(revision))).await,
+        };
+        let unchanged = Expect::Revision(revision);
+        match outcome {
+            Err(error) if !error.is_conflict() => {
+                effect
+                    .destination
+                    .iter()
+                    .for_each(|destination| self.parking.did_not_get_through(destination));
+                let failed = effect.failed(&error, self.failures_before_parking);
+                tracing::warn!(effect = key.partition, failures = failed.failures, %error, "an effect failed");
+                self.storage.commit(vec![failed.record_at(key.clone()).put_if(unchanged)]).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// One attempt. `done` removes the effect, unless another runner has had it.
+    async fn perform(&self, task: &Task, done: Write) -> Result<()> {
+        match task {
+            Task::Timer(id) => self.verifications.attend(id, None).await,
+            Task::Report(id) => self.verifications.attend(id, Some(done)).await,
+            Task::SocialTimer(id) => self.social.close_if_due(id).await,
+            Task::Close { task, if_all_voted } => {
+                self.social.close_early(task, *if_all_voted).await?;
+                self.storage.commit(vec![done]).await
+            }
+            Task::Canvass { task, voters } => self.social.canvass(task, voters, done).await,
+            Task::Link { keys } => {
+                self.storage
+                    .commit(keys.iter().map(|key| Record::link(key.clone()).put()).chain([done]).collect())
+                    .await
+            }
+            Task::Discard { keys } => {
+                // Ten chunks stay within a commit's bytes. The first batch goes with the effect, so a
+                // blob that a slow request keeps after all is left whole.
+                let at_once = if keys.iter().any(keys::is_chunk) { 10 } else { COMMIT_WRITES - 1 };
+                let mut batches =
+                    keys.chunks(at_once).map(|keys| keys.iter().cloned().map(delete).collect::<Vec<_>>());
+                let first = batches.next().unwrap_or_default();
+                for batch in batches.collect::<Vec<_>>() {
+                    self.storage.commit(batch).await?;
+                }
+                self.storage.commit(first.into_iter().chain([done]).collect()).await?;
+                self.storage.store.purge();
+                Ok(())
+            }
+            Task::Erase { id, after } => self.verifications.erase(id, after.clone(), done).await,
+            Task::Requalify { subject, after } => {
+                self.verifications.requalify(subject, after.clone(), done).await
+            }
+            Task::Settle { .. } | Task::Learn(_) => self.ledger.keep_books(task, done).await,
+            Task::Spawn(effects) => {
+                self.storage.commit(effects.iter().map(Effect::put).chain([done]).collect()).await
+            }
+            Task::Notify(notice) => self.deliveries.fan_out(notice, done).await,
+            Task::Errand { .. } => Err(Error::Internal("an errand is run under a lease".into())),
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Subscribers whose sockets a gateway holds, for a deployment with no process that could.
+//!
+//! A subscription is stored before its snapshot is read, and a change is committed before its
+//! subscribers are, so no change falls between the two. Whatever cannot be sent at once becomes an errand.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use countersign_checks::json::Json;
+use countersign_domain::names::VerificationId;
+use countersign_domain::time::Time;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
+
+use crate::agents::auth::Credential;
+use crate::app::App;
+use crate::app::outbound_call::{Errand, Setback};
+use crate::clock::now;
+use crate::delivery::subscriptions::{Channel, Push};
+use crate::effects::{Effect, Lane, Task};
+use crate::eligibility::visibility::Viewer;
+use crate::error::{Error, Result};
+use crate::storage::changes::Topic;
+use crate::storage::keys;
+use crate::storage::keys::Watched;
+use crate::storage::records::delete;
+use crate::storage::retry::retry;
+use crate::storage::store::{COMMIT_WRITES, Key, Record, Write};
+
+/// The gateway closes every socket after two hours, and may not say so.
+const LONGEST_LIFE: Duration = Duration::from_secs(2 * 3600 + 60);
+/// Until its handshake ends, the gateway calls a socket gone. No handshake takes this long.
+const HANDSHAKE: Duration = Duration::from_secs(30);
+/// A snapshot of everything reads the index, which gets this long to catch up.
+const INDEX_LAG: Duration = Duration::from_secs(1);
+/// After this long, what is still to be sent is left to errands.
+const TURN: Duration = Duration::from_secs(10);
+const AT_ONCE: usize = 32;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum PostError {
+    #[error("the socket is closed, or not yet open")]
+    Gone,
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// Whoever holds the sockets.
+#[async_trait]
+pub trait Gateway: Send + Sync {
+    async fn post(&self, connection: &str, message: &Json) -> std::result::Result<(), PostError>;
+    async fn close(&self, connection: &str) -> std::result::Result<(), PostError>;
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Subscription {
+    connection: String,
+    credential: Credential,
+    channel: Channel,
+    since: Time,
+}
+
+/// What a subscriber is still to be sent.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Owed {
+    Snapshot { cursor: Option<String> },
+    Latest(Vec<VerificationId>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Delivery {
+    connection: String,
+    owed: Owed,
+}
+
+fn socket_key(connection: &str) -> Key {
+    Key::new(format!("socket/{connection}"), "-")
+}
+
+/// The partition that holds a topic's subscriptions.
+fn subscribers(topic: &Topic) -> String {
+    match topic {
+        Topic::Task(task) => format!("subscribers/task/{task}"),
+        Topic::Author(author) => format!("subscribers/author/{author}"),
+        _ => "subscribers/all".into(),
+    }
+}
+
+impl Subscription {
+    /// It is found by its connection and by its topic.
+    fn keys(&self) -> [Key; 2] {
+        [socket_key(&self.connection), Key::new(subscribers(&self.channel.topic()), &self.connection)]
+    }
+
+    fn owe(&self, due: Time, owed: Owed) -> Write {
+        let data = Json::of(&Delivery { connection: self.connection.clone(), owed });
+        Effect::at(due, Task::Errand { kind: Sockets::ERRAND.into(), lane: Lane::Outbound, data }).put()
+    }
+
+    async fn remove(&self, app: &App) -> Result<()> {
+        retry(|| app.storage.commit(self.keys().map(delete).into())).await
+    }
+}
+
+#[derive(Clone)]
+pub struct Sockets(pub Arc<dyn Gateway>);
+
+impl Sockets {
+    /// The kind of errand that this does.
+    pub const ERRAND: &str = "push";
+
+    pub async fn connect(
+        app: &App,
+        connection: &str,
+        credential: Credential,
+        channel: Channel,
+    ) -> Result<()> {
+        let lag = if channel.topic() == Topic::Everything { INDEX_LAG } else { Duration::ZERO };
+        let since = now();
+        let subscription = Subscription { connection: connection.into(), credential, channel, since };
+        let put = |key| Record::of(key, &subscription).expiring(since.after(LONGEST_LIFE)).put();
+        let mut writes = Vec::from(subscription.keys().map(put));
+        writes.push(subscription.owe(since.after(lag), Owed::Snapshot { cursor: None }));
+        retry(|| app.storage.commit(writes.clone())).await
+    }
+
+    pub async fn disconnect(app: &App, connection: &str) -> Result<()> {
+        match app.storage.load::<Subscription>(&socket_key(connection)).await? {
+            Some(subscription) => subscription.value.remove(app).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Tells subscribers of the verifications whose heads are among `changed`. They are sent what
+    /// the store holds now, so the order of `changed` does not matter, nor do repeats.
+    pub async fn announce(&self, app: &App, changed: &[Record]) -> Result<()> {
+        let until = Instant::now() + TURN;
+        let mut audiences: BTreeMap<String, Vec<VerificationId>> = BTreeMap::new();
+        for head in changed {
+            let Some(Watched::Verification(id)) = keys::watched(&head.key) else { continue };
+            for topic in Topic::channels_of(head).into_iter().chain([Topic::Everything]) {
+                let ids = audiences.entry(subscribers(&topic)).or_default();
+                if !ids.contains(&id) {
+                    ids.push(id.clone());
+                }
+            }
+        }
+        let lookups: Vec<_> = audiences.keys().map(|partition| alike(app, partition)).collect();
+        let found: Vec<_> = stream::iter(lookups).buffered(AT_ONCE).try_collect().await?;
+        let mut tellings = Vec::new();
+        for (groups, ids) in found.iter().zip(audiences.values()) {
+            for group in groups {
+                tellings.extend(ids.iter().map(|id| self.tell(app, group, id, until)));
+            }
+        }
+        // One errand for each subscriber, however many it missed: the stream waits for these commits.
+        let mut missed: BTreeMap<&str, (&Subscription, Vec<VerificationId>)> = BTreeMap::new();
+        for (subscription, id) in stream::iter(tellings).buffer_unordered(AT_ONCE).concat().await {
+            missed.entry(&subscription.connection).or_insert((subscription, Vec::new())).1.push(id.clone());
+        }
+        let errands: Vec<Write> = missed
+            .into_values()
+            .map(|(subscription, ids)| subscription.owe(now(), Owed::Latest(ids)))
+            .collect();
+        for errands in errands.chunks(COMMIT_WRITES) {
+            retry(|| app.storage.commit(errands.to_vec())).await?;
+        }
+        Ok(())
+    }
+
+    /// Sends `id` to subscribers who share a key and a channel. Returns those it missed.
+    async fn tell<'a>(
+        &self,
+        app: &App,
+        group: &'a [Subscription],
+        id: &'a VerificationId,
+        until: Instant,
+    ) -> Vec<(&'a Subscription, &'a VerificationId)> {
+        let later = |subscription| (subscription, id);
+        let Some(Subscription { credential, channel, .. }) = group.first() else { return Vec::new() };
+        if Instant::now() > until {
+            return group.iter().map(later).collect();
+        }
+        let read = async {
+            app.deliveries.push(&Viewer::of(&app.agents.authenticate(credential).await?), channel, id).await
+        };
+        let push = match read.await {
+            Ok(Some(push)) => push,
+            Ok(None) => return Vec::new(),
+            // The errand reads again, and closes the socket if its key was revoked.
+            Err(_) => return group.iter().map(later).collect(),
+        };
+        let mut sends = Vec::new();
+        for subscription in group {
+            sends.push(async {
+                let sent = Instant::now() <= until && self.send(app, subscription, &push).await.is_ok();
+                Vec::from_iter((!sent).then(|| later(subscription)))
+            });
+        }
+        stream::iter(sends).buffer_unordered(AT_ONCE).concat().await
+    }
+
+    /// Returns whether the subscriber is still there.
+    async fn send(&self, app: &App, subscription: &Subscription, push: &Push) -> Result<bool> {
+        match self.0.post(&subscription.connection, &push.message).await {
+            Ok(()) => Ok(true),
+            Err(PostError::Gone) if subscription.since.after(HANDSHAKE) < now() => {
+                subscription.remove(app).await.map(|()| false)
+            }
+            Err(error) => Err(Error::Internal(format!("a push failed: {error}"))),
+        }
+    }
+
+    async fn deliver(&self, app: &App, delivery: Delivery) -> Result<()> {
+        let until = Instant::now() + TURN;
+        let Some(stored) = app.storage.load::<Subscription>(&socket_key(&delivery.connection)).await? else {
+            return Ok(());
+        };
+        let subscription = stored.value;
+        let mut owed = self.pay(app, &subscription, delivery.owed).await?;
+        while let Some(next) = owed {
+            let paid = if Instant::now() > until {
+                None
+            } else {
+                self.pay(app, &subscription, next.clone()).await.ok()
+            };
+            match paid {
+                Some(rest) => owed = rest,
+                // A new errand keeps the progress that a retry of this one would lose.
+                None => return app.storage.commit(vec![subscription.owe(now(), next)]).await,
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends one page, and returns what is owed after it. The key is checked each time.
+    async fn pay(&self, app: &App, subscription: &Subscription, owed: Owed) -> Result<Option<Owed>> {
+        let viewer = match app.agents.authenticate(&subscription.credential).await {
+            Err(Error::Refused(_)) => return self.dismiss(app, subscription).await.map(|()| None),
+            caller => Viewer::of(&caller?),
+        };
+        let (pushes, rest) = match owed {
+            Owed::Latest(mut ids) => {
+                let Some(id) = ids.pop() else { return Ok(None) };
+                let push = app.deliveries.push(&viewer, &subscription.channel, &id).await?;
+                (Vec::from_iter(push), (!ids.is_empty()).then_some(Owed::Latest(ids)))
+            }
+            Owed::Snapshot { cursor } => {
+                let page = app.deliveries.snapshot(&viewer, &subscription.channel, cursor).await?;
+                (page.items, page.next_cursor.map(|cursor| Owed::Snapshot { cursor: Some(cursor) }))
+            }
+        };
+        for push in &pushes {
+            if !self.send(app, subscription, push).await? {
+                return Ok(None);
+            }
+        }
+        Ok(rest)
+    }
+
+    async fn dismiss(&self, app: &App, subscription: &Subscription) -> Result<()> {
+        match self.0.close(&subscription.connection).await {
+            Ok(()) | Err(PostError::Gone) => subscription.remove(app).await,
+            Err(error) => Err(Error::Internal(format!("a socket could not be closed: {error}"))),
+        }
+    }
+}
+
+/// The live subscriptions of a partition, in groups that are sent the same.
+async fn alike(app: &App, partition: &str) -> Result<Vec<Vec<Subscription>>> {
+    let mut groups: HashMap<_, Vec<Subscription>> = HashMap::new();
+    for subscription in app.storage.load_all::<Subscription>(partition.into()).await? {
+        if now() < subscription.since.after(LONGEST_LIFE) {
+            let likeness = (subscription.credential.clone(), subscription.channel.clone());
+            groups.entry(likeness).or_default().push(subscription);
+        }
+    }
+    Ok(groups.into_values().collect())
+}
+
+#[async_trait]
+impl Errand for Sockets {
+    async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), Setback> {
+        let delivery = data.read().map_err(|error| format!("a delivery is unreadable: {error}"))?;
+        Ok(self.deliver(app, delivery).await?)
+    }
+}

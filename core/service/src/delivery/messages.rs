@@ -1,0 +1,99 @@
+//! Turns a notice into one message for each agent that it concerns, as of when it is sent.
+
+use countersign_checks::json::Json;
+use countersign_domain::agent::Agent;
+use countersign_domain::caller::Caller;
+use countersign_domain::limits::VOTERS;
+use countersign_domain::names::{SubjectId, VerificationId};
+use countersign_domain::verification::{News, Verification};
+use serde::Serialize;
+
+use crate::clock::now;
+use crate::delivery::Deliveries;
+use crate::effects::notifications::{About, Delivery, Notice, WEBHOOK, webhook_destination};
+use crate::effects::{Effect, Lane};
+use crate::eligibility::selections::shortlist;
+use crate::eligibility::visibility::Viewer;
+use crate::error::Result;
+use crate::storage::keys;
+use crate::storage::retry::retry;
+use crate::storage::store::{COMMIT_WRITES, Write};
+
+/// What goes out on NATS and to webhooks.
+#[derive(Debug, Clone, Serialize)]
+pub struct Message<'a> {
+    pub event_type: &'a str,
+    pub sender_subject_id: SubjectId,
+    pub event_data: &'a Json,
+}
+
+impl<'a> Message<'a> {
+    pub fn text(event_type: &'a str, event_data: &'a Json) -> String {
+        Json::of(&Self { event_type, sender_subject_id: SubjectId::service(), event_data }).text().to_owned()
+    }
+}
+
+impl Deliveries {
+    pub async fn deliveries(&self, notice: &Notice) -> Result<Vec<Delivery>> {
+        let everyone = match (notice.to_all, &notice.about) {
+            (None, _) => Vec::new(),
+            (Some(_), About::Verification(id)) => retry(|| self.offered_to(id)).await?,
+            (Some(news), About::SocialTask(id)) => {
+                retry(|| self.social.parties_of(id, news == News::Status)).await?
+            }
+        };
+        let everyone = everyone.into_iter().zip(notice.to_all.into_iter().cycle());
+        let delivery =
+            |(to, news)| Delivery { about: notice.about.clone(), version: notice.version, to, news };
+        Ok(notice.to.iter().cloned().chain(everyone).map(delivery).collect())
+    }
+
+    /// The best thousand who qualify for what is on offer. The others find it in their inbox.
+    async fn offered_to(&self, id: &VerificationId) -> Result<Vec<SubjectId>> {
+        let head = self.storage.load::<Verification>(&keys::verification(id)).await?;
+        let Some(head) = head.map(|it| it.value).filter(|head| head.offer(now()).is_some()) else {
+            return Ok(Vec::new());
+        };
+        let roster = self.agents.roster().await?;
+        let mut terms = self.eligibility.offer_requirements(&head, &roster).await?;
+        terms.anyone = false;
+        let qualified = shortlist(terms, roster, None).await?.candidates;
+        Ok(qualified.into_iter().take(VOTERS).map(|candidate| candidate.subject_id).collect())
+    }
+
+    /// The event's data, unless there is nothing that its agent may see.
+    pub async fn data_of(&self, delivery: &Delivery) -> Result<Option<Json>> {
+        retry(|| async {
+            match &delivery.about {
+                About::Verification(id) => {
+                    let Some(head) = self.storage.load::<Verification>(&keys::verification(id)).await? else {
+                        return Ok(None);
+                    };
+                    let push = self.push_for(&Viewer::Agent(delivery.to.clone()), head.value).await?;
+                    Ok(push.map(|push| push.message))
+                }
+                About::SocialTask(id) => {
+                    let reader = Caller::Agent(Agent::new(delivery.to.clone(), now()).into());
+                    self.social.task_for_event(&reader, id, delivery.news == News::Status).await
+                }
+            }
+        })
+        .await
+    }
+
+    /// Each errand's key is its delivery's id, so a second run makes no second errand.
+    pub(crate) async fn fan_out(&self, notice: &Notice, done: Write) -> Result<()> {
+        let (deliveries, roster) = (self.deliveries(notice).await?, self.agents.registrations().await?);
+        let hooked =
+            deliveries.iter().filter(|it| roster.get(&it.to).is_some_and(|agent| agent.webhook.is_some()));
+        let errand = |delivery: &Delivery| {
+            let effect = Effect::errand(WEBHOOK, Lane::Outbound, webhook_destination(&delivery.to), delivery);
+            effect.record_at(keys::effect(&delivery.id())).put()
+        };
+        let writes: Vec<Write> = hooked.map(errand).chain([done]).collect();
+        for batch in writes.chunks(COMMIT_WRITES) {
+            self.storage.commit(batch.to_vec()).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! When each lane's runner next wakes.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
+
+use countersign_domain::time::Time;
+use tokio::sync::Notify;
+
+use crate::effects::Lane;
+use crate::storage::store::Record;
+
+/// When each lane means to wake next, so that only a sooner effect disturbs it.
+#[derive(Default)]
+pub struct Alarms(pub [Alarm; Lane::ALL.len()]);
+
+#[derive(Default)]
+pub struct Alarm {
+    pub micros: AtomicI64,
+    pub bell: Notify,
+}
+
+impl Alarms {
+    pub fn hear_of(&self, record: &Record) {
+        if let Some((lane, due)) = Lane::of(record)
+            && lane.start_of(due).micros() < self.0[lane as usize].micros.load(Ordering::SeqCst)
+        {
+            self.0[lane as usize].bell.notify_one();
+        }
+    }
+
+    pub fn ring_all(&self) {
+        self.0.iter().for_each(|alarm| alarm.bell.notify_one());
+    }
+}
+
+impl Lane {
+    pub fn concurrency(self) -> usize {
+        match self {
+            Self::Internal | Self::Outbound | Self::Nats => 64,
+            Self::Judges => 256,
+            Self::Parked => 8,
+            // Each takes others along.
+            Self::Accounts => 1,
+        }
+    }
+
+    /// An effect that takes others along waits a moment for them.
+    pub fn start_of(self, due: Time) -> Time {
+        if self == Self::Accounts { due.after(Duration::from_millis(40)) } else { due }
+    }
+}

@@ -1,0 +1,205 @@
+//! Effects: records of what is still to do, written in the commit that causes them.
+//!
+//! Each runs at least once, so each is idempotent. One that stays inside the store is removed in the
+//! commit of its result. One that calls outside is leased first.
+
+pub mod alarms;
+pub mod notifications;
+pub mod parked;
+pub mod staged_blobs;
+
+use std::time::Duration;
+
+use countersign_checks::json::Json;
+use countersign_domain::ledger::Posting;
+use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};
+use countersign_domain::time::Time;
+use countersign_domain::verification::Lesson;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::clock::{fresh_id, now};
+use crate::effects::notifications::Notice;
+use crate::error::{Error, Result};
+use crate::storage::keys;
+use crate::storage::records::delete;
+use crate::storage::store::{Key, Record, Write};
+
+/// With the backoff, about two and a half minutes of trying.
+pub const FAILURES_BEFORE_PARKING: u32 = 16;
+const PARKED_FOR: Duration = Duration::from_secs(3600);
+
+/// Each lane has its own queue and concurrency, so that a slow one delays no other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Lane {
+    Internal,
+    /// Settlements and track records, which share busy verifiers and must not delay deadlines.
+    Accounts,
+    Judges,
+    /// Webhooks, and pushes to sockets that a gateway holds.
+    Outbound,
+    Nats,
+    /// Effects that kept failing, whatever their own lane.
+    Parked,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    /// A verification's one timer: let deadlines fall, and find what its stage needs.
+    Timer(VerificationId),
+    /// Tell a verification that its stage's social task has closed.
+    Report(VerificationId),
+    /// A social task's one timer.
+    SocialTimer(SocialTaskId),
+    /// Close a social task now, or only if everyone has voted.
+    Close {
+        task: SocialTaskId,
+        if_all_voted: bool,
+    },
+    /// Bring these voters' inboxes and ballots in line with their task.
+    Canvass {
+        task: SocialTaskId,
+        voters: Vec<SubjectId>,
+    },
+    /// Make an errand for each webhook that a notice is for.
+    Notify(Notice),
+    /// Pay out, return and unlock credits.
+    Settle {
+        id: VerificationId,
+        postings: Vec<Posting>,
+    },
+    /// Update track records.
+    Learn(Lesson),
+    /// Write effects that their commit had no room for.
+    Spawn(Vec<Effect>),
+    /// Write links that their commit had no room for.
+    Link {
+        keys: Vec<Key>,
+    },
+    Discard {
+        keys: Vec<Key>,
+    },
+    /// Remove what is left of a deleted verification's text. `after` is how far the selection log was searched.
+    Erase {
+        id: VerificationId,
+        after: Option<String>,
+    },
+    /// Free the seats that an agent no longer qualifies for. `after` is how far its inbox was searched.
+    Requalify {
+        subject: SubjectId,
+        after: Option<String>,
+    },
+    Errand {
+        kind: String,
+        lane: Lane,
+        data: Json,
+    },
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Effect {
+    pub task: Task,
+    pub due: Time,
+    pub failures: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub parked: bool,
+    /// What an errand calls. When one gets through, those that are parked for it are tried again.
+    pub destination: Option<String>,
+    pub last_error: Option<String>,
+}
+
+impl Lane {
+    pub const ALL: [Self; 6] =
+        [Self::Internal, Self::Accounts, Self::Judges, Self::Outbound, Self::Nats, Self::Parked];
+
+    /// The list of the index that holds the lane's effects, soonest first.
+    pub fn list(self) -> &'static str {
+        match self {
+            Self::Internal => "due/internal",
+            Self::Accounts => "due/accounts",
+            Self::Judges => "due/judges",
+            Self::Outbound => "due/outbound",
+            Self::Nats => "due/nats",
+            Self::Parked => "due/parked",
+        }
+    }
+
+    /// The lane and due time of `record`, if it is an effect.
+    pub fn of(record: &Record) -> Option<(Self, Time)> {
+        let place = record.index.as_ref()?;
+        Some((Self::ALL.into_iter().find(|lane| lane.list() == place.partition)?, due_at(&place.sort)?))
+    }
+}
+
+/// The due time that a position in a lane's list stands for.
+pub fn due_at(position: &str) -> Option<Time> {
+    position.split_once('/')?.0.parse().ok().map(Time::from_micros)
+}
+
+impl Effect {
+    pub fn now(task: Task) -> Self {
+        Self::at(now(), task)
+    }
+
+    pub fn at(due: Time, task: Task) -> Self {
+        Self { task, due, failures: 0, parked: false, destination: None, last_error: None }
+    }
+
+    pub fn errand(kind: &str, lane: Lane, destination: String, data: &impl Serialize) -> Self {
+        let task = Task::Errand { kind: kind.into(), lane, data: Json::of(data) };
+        Self { destination: Some(destination), ..Self::now(task) }
+    }
+
+    pub fn lane(&self) -> Lane {
+        match self.task {
+            _ if self.parked => Lane::Parked,
+            Task::Errand { lane, .. } => lane,
+            Task::Settle { .. } | Task::Learn(_) => Lane::Accounts,
+            _ => Lane::Internal,
+        }
+    }
+
+    pub fn record(&self) -> Record {
+        self.record_at(keys::effect(&fresh_id()))
+    }
+
+    pub fn record_at(&self, key: Key) -> Record {
+        let mut position = format!("{:019}/{}", self.due.micros(), key.partition);
+        position.extend(self.destination.as_deref().filter(|_| self.parked).map(parked::suffix));
+        Record::of(key, self).listed(self.lane().list(), position)
+    }
+
+    pub fn put(&self) -> Write {
+        self.record().put()
+    }
+
+    /// The effect as it is stored after one more failure.
+    pub(crate) fn failed(&self, error: &Error, patience: u32) -> Self {
+        let failures = self.failures.saturating_add(1);
+        let backoff =
+            Duration::from_secs(1 << self.failures.min(4)).mul_f64(0.5 + rand::random::<f64>() / 2.0);
+        let parked = failures >= patience;
+        let due = now().after(if parked { PARKED_FOR } else { backoff });
+        let last_error = Some(format!("{:.500}", error.to_string()));
+        Self { due, failures, parked, last_error, ..self.clone() }
+    }
+}
+
+/// The write that sets a record's one timer, or clears it.
+pub(crate) fn set_timer(key: Key, due: Option<Time>, task: Task) -> Write {
+    match due {
+        Some(due) => Effect::at(due, task).record_at(key).put(),
+        None => delete(key),
+    }
+}
+
+/// Takes the outcome of a request that did an effect's work at once, so that its reply could follow the result.
+/// After a failure the effect is still stored, and the request has succeeded all the same.
+pub(crate) fn leave_to_the_runner(outcome: Result<()>) {
+    if let Err(error) = outcome {
+        tracing::warn!(%error, "an effect is left to the runner");
+    }
+}

@@ -1,0 +1,190 @@
+//! Effects that kept failing: the operator's view of them, and the ways that they come back.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use countersign_checks::json::{Json, Node, sha256_hex};
+use countersign_domain::refusal::Refusal;
+use countersign_domain::time::Time;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use parking_lot::Mutex;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::clock::now;
+use crate::effects::{Effect, Lane, Task, due_at};
+use crate::error::Result;
+use crate::storage::Storage;
+use crate::storage::paging::{Page, Paging, Source};
+use crate::storage::records::Stored;
+use crate::storage::retry::retry;
+use crate::storage::store::{Key, Order, Range, Write};
+
+/// A destination that works is asked for its parked effects no more often than this.
+const REVIVED_EVERY: Duration = Duration::from_secs(60);
+/// One call retries no more, so that it ends in time.
+const RETRIED_AT_ONCE: usize = 5000;
+const COUNTED: usize = 10_000;
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct ParkedEffect {
+    effect_id: String,
+    /// `webhook`, `nats`, `judge`, or one of the service's own steps.
+    kind: String,
+    destination: Option<String>,
+    failures: u32,
+    last_error: Option<String>,
+    /// When it is next tried by itself.
+    due: Time,
+}
+
+/// How far behind a lane is.
+#[derive(Debug, Clone, Copy)]
+pub struct Backlog {
+    /// Effects that are due, up to 10,000. Every parked effect counts.
+    pub count: usize,
+    /// How long ago the oldest fell due.
+    pub age: Duration,
+}
+
+/// The effects that kept failing.
+pub struct Parking {
+    pub(crate) storage: Arc<Storage>,
+    pub(crate) revivals: Revivals,
+}
+
+/// When each destination's parked effects were last looked for.
+#[derive(Default)]
+pub struct Revivals(Mutex<HashMap<String, Instant>>);
+
+/// Ends a parked effect's position, so that the index alone tells its destination.
+pub(crate) fn suffix(destination: &str) -> String {
+    format!("/{:.16}", sha256_hex(destination.as_bytes()))
+}
+
+fn id_of(key: &Key) -> String {
+    format!("{}/{}", key.partition, key.sort).replace('/', ".")
+}
+
+fn key_of(id: &str) -> Option<Key> {
+    let (partition, sort) =
+        id.rsplit_once('.').filter(|(partition, sort)| !partition.is_empty() && !sort.is_empty())?;
+    Some(Key::new(partition.replace('.', "/"), sort))
+}
+
+impl ParkedEffect {
+    fn of(key: &Key, effect: Effect) -> Self {
+        let task = Json::of(&effect.task);
+        let kind = match (effect.task, task.tree()) {
+            (Task::Errand { kind, .. }, _) => kind,
+            (_, Node::Object(variant)) => variant.iter().map(|(name, _)| &**name).collect(),
+            _ => String::new(),
+        };
+        let Effect { destination, failures, last_error, due, .. } = effect;
+        Self { effect_id: id_of(key), kind, destination, failures, last_error, due }
+    }
+}
+
+impl Parking {
+    async fn parked(&self, key: &Key) -> Result<Option<Stored<Effect>>> {
+        let record = self.storage.store.get(key).await?;
+        record.filter(|it| matches!(Lane::of(it), Some((Lane::Parked, _)))).map(|it| it.read()).transpose()
+    }
+
+    pub async fn parked_effects(&self, paging: &Paging) -> Result<Page> {
+        self.storage
+            .page(&[Source::Index(Lane::Parked.list(), Order::Ascending)], paging, |_, entry| async move {
+                Ok(self
+                    .parked(&entry.key)
+                    .await?
+                    .map(|effect| Json::of(&ParkedEffect::of(&entry.key, effect.value))))
+            })
+            .await
+    }
+
+    /// It keeps its failures, so one more parks it again.
+    async fn unpark(&self, key: &Key) -> Result<bool> {
+        retry(|| async {
+            let Some(effect) = self.parked(key).await? else { return Ok(false) };
+            let (unchanged, due) = (effect.unchanged(), Effect { due: now(), parked: false, ..effect.value });
+            self.storage.commit(vec![due.record_at(key.clone()).put_if(unchanged)]).await.map(|()| true)
+        })
+        .await
+    }
+
+    pub async fn retry_parked(&self, id: &str) -> Result<usize> {
+        match key_of(id) {
+            Some(key) if self.unpark(&key).await? => Ok(1),
+            _ => Err(Refusal::not_found("parked effect", id).into()),
+        }
+    }
+
+    /// Tries again what is parked for `destination`, or for any, and says how many that was.
+    pub async fn revive(&self, destination: Option<&str>) -> Result<usize> {
+        let suffix = destination.map(suffix).unwrap_or_default();
+        let (mut range, mut keys) = (Range::first(Lane::Parked.list(), 500), Vec::new());
+        loop {
+            let page = self.storage.store.scan(&range).await?;
+            range.after = page.last().filter(|_| page.len() == range.limit).map(|entry| entry.sort.clone());
+            keys.extend(
+                page.into_iter().filter(|entry| entry.sort.ends_with(&suffix)).map(|entry| entry.key),
+            );
+            if range.after.is_none() || keys.len() >= RETRIED_AT_ONCE {
+                break;
+            }
+        }
+        let revived =
+            stream::iter(keys).map(|key| async move { self.unpark(&key).await }).buffer_unordered(32);
+        revived.try_fold(0, |count, revived| async move { Ok(count + usize::from(revived)) }).await
+    }
+
+    /// A call to `destination` has worked.
+    pub(crate) async fn got_through(&self, destination: &str) {
+        {
+            let mut looked = self.revivals.0.lock();
+            if looked.get(destination).is_some_and(|at| at.elapsed() < REVIVED_EVERY) {
+                return;
+            }
+            looked.insert(destination.into(), Instant::now());
+        }
+        if let Err(error) = self.revive(Some(destination)).await {
+            tracing::warn!(%error, "parked effects are left to their hourly try");
+        }
+    }
+
+    /// A call that failed has its destination's parked effects looked for at its next success.
+    pub(crate) fn did_not_get_through(&self, destination: &str) {
+        self.revivals.0.lock().remove(destination);
+    }
+
+    /// Gives up a call. The service's own steps cannot be given up, since verdicts and credits rest on them.
+    pub async fn drop_parked(&self, id: &str) -> Result<()> {
+        let missing = || Refusal::not_found("parked effect", id);
+        let key = key_of(id).ok_or_else(missing)?;
+        retry(|| async {
+            let effect = self.parked(&key).await?.ok_or_else(missing)?;
+            if !matches!(effect.value.task, Task::Errand { .. }) {
+                let detail = "this is one of the service's own steps, and cannot be dropped; mend its cause and retry it";
+                return Err(Refusal::conflict("effect_needed", detail).into());
+            }
+            self.storage.commit(vec![Write::Delete(key.clone(), effect.unchanged())]).await
+        })
+        .await
+    }
+
+    pub async fn backlog(&self, lane: Lane) -> Result<Backlog> {
+        let (mut range, mut due, now) = (Range::first(lane.list(), 16), Vec::new(), now());
+        loop {
+            let page = self.storage.store.scan(&range).await?;
+            let times = page.iter().filter_map(|entry| due_at(&entry.sort));
+            let times: Vec<Time> = times.filter(|at| lane == Lane::Parked || *at <= now).collect();
+            due.extend(&times);
+            if times.len() < range.limit || due.len() >= COUNTED {
+                let age = due.first().map_or(Duration::ZERO, |oldest: &Time| oldest.until(now));
+                return Ok(Backlog { count: due.len().min(COUNTED), age });
+            }
+            (range.after, range.limit) = (page.last().map(|entry| entry.sort.clone()), 1000);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Finding verifiers, for a stage or for whoever asks, and the log of it.
+
+use countersign_checks::json::Json;
+use countersign_domain::caller::Caller;
+use countersign_domain::limits::PAGE;
+use countersign_domain::names::SubjectId;
+use countersign_domain::plan::{MethodName, Plan, StagePlan, WORK_VARIABLES};
+use countersign_domain::refusal::Refusal;
+use countersign_domain::selection::{Requirements, Selection, SelectionRequest, Shortlist};
+use countersign_domain::trust::DEFAULT_TRUST_BIAS;
+use countersign_domain::verification::{Qualification, Verification};
+
+use crate::agents::roster::Roster;
+use crate::check_pool;
+use crate::clock::{fresh_id, now};
+use crate::eligibility::Eligibility;
+use crate::error::{Error, Result};
+use crate::storage::idempotency::{Created, Idempotency};
+use crate::storage::keys;
+use crate::storage::paging::{Page, Paging, Source};
+use crate::storage::retry::retry;
+use crate::storage::store::{Order, Record, Write};
+
+pub(crate) fn log(selection: &Selection) -> Write {
+    let id = &selection.selection_id;
+    Record::of(keys::selection(id), selection).listed(keys::list::SELECTIONS, id).put()
+}
+
+/// Those of `among` who qualify, in their order; or of every agent, best first.
+pub(crate) async fn shortlist(
+    terms: Requirements,
+    roster: Roster,
+    among: Option<Vec<SubjectId>>,
+) -> Result<Shortlist> {
+    let seed = rand::random();
+    check_pool::run_if(terms.has_rules() || among.is_none(), move || match &among {
+        Some(names) => terms.sift(names.iter().map(|name| (name, roster.get(name)))),
+        None => terms.rank(roster.agents().map(|agent| (&agent.subject_id, Some(agent))), seed),
+    })
+    .await
+}
+
+fn lost_plan(verification: &Verification) -> Error {
+    Error::Internal(format!("the plan of {} is unreadable", verification.id))
+}
+
+impl Eligibility {
+    /// The plan of the stage that is open, or was last.
+    pub(crate) async fn stage_plan(&self, verification: &Verification) -> Result<StagePlan> {
+        let stage =
+            self.plan(verification).await?.flat().nth(verification.current).map(|(_, stage)| stage.clone());
+        stage.ok_or_else(|| lost_plan(verification))
+    }
+
+    async fn plan(&self, verification: &Verification) -> Result<Plan> {
+        let plan =
+            self.storage.fetch(verification.plan.as_ref().ok_or_else(|| lost_plan(verification))?).await?;
+        plan.read().map_err(|_| lost_plan(verification))
+    }
+
+    /// What it takes to come forward: for the open stage, or for the jury of a dispute.
+    pub(crate) async fn offer_requirements(
+        &self,
+        verification: &Verification,
+        roster: &Roster,
+    ) -> Result<Requirements> {
+        let mut stage = self.stage_plan(verification).await?;
+        let Some(round) = verification.open_round() else {
+            let terms = self.requirements(verification, &stage, roster).await?;
+            return Ok(Requirements { volunteers: true, ..terms });
+        };
+        let plan = self.plan(verification).await?;
+        (stage.filter, stage.rank) = (verification.dispute_filter(round, &plan).cloned(), None);
+        let terms = self.requirements(verification, &stage, roster).await?;
+        Ok(Requirements { volunteers: true, ..terms }.for_jury(verification, &plan))
+    }
+
+    pub(crate) async fn requirements(
+        &self,
+        verification: &Verification,
+        stage: &StagePlan,
+        roster: &Roster,
+    ) -> Result<Requirements> {
+        let mut terms = Requirements::of(verification, stage, |subject| roster.get(subject));
+        terms.anyone = self.agents.is_open() && stage.method == MethodName::Job && stage.filter.is_none();
+        // A name that is only part of a word or a string costs a needless read, and no more.
+        let is_read =
+            |name: &&str| [&stage.filter, &stage.rank].into_iter().flatten().any(|it| it.contains(*name));
+        for name in WORK_VARIABLES.iter().copied().filter(is_read).collect::<Vec<_>>() {
+            match verification.variable(name) {
+                Some(payload) => terms.values.push((name, self.storage.fetch(payload).await?)),
+                None if name == "metadata" => terms.values.push((name, Json::empty_object())),
+                None => {}
+            }
+        }
+        Ok(terms)
+    }
+
+    /// Whether `subject` may take up what the open stage offers.
+    pub(crate) async fn qualify(
+        &self,
+        verification: &Verification,
+        subject: &SubjectId,
+        roster: &Roster,
+    ) -> Result<Qualification> {
+        let terms = self.offer_requirements(verification, roster).await?;
+        let mut list = shortlist(terms, roster.clone(), Some(vec![subject.clone()])).await?;
+        Ok(list.candidates.pop().ok_or_else(|| list.refusal(subject)))
+    }
+
+    pub async fn select(
+        &self,
+        caller: &Caller,
+        request: &SelectionRequest,
+        once: &Idempotency,
+    ) -> Result<Created<Selection>> {
+        let trust_bias = request.trust_bias.unwrap_or(DEFAULT_TRUST_BIAS);
+        if !(0.0..=1.0).contains(&trust_bias) {
+            return Err(Refusal::invalid("trust_bias: must be from 0 to 1").into());
+        }
+        let excluded = request.exclude.iter().flatten().cloned().collect();
+        let terms = Requirements {
+            excluded,
+            task_type: request.task_type.clone(),
+            trust_bias,
+            ..Requirements::default()
+        };
+        retry(|| async {
+            if let Some(id) = once.earlier::<String>(&self.storage).await? {
+                let logged = self.storage.load(&keys::selection(&id)).await?;
+                return Ok(Created::repeat(logged.ok_or_else(|| Refusal::not_found("selection", id))?.value));
+            }
+            let roster = self.agents.roster().await?;
+            let list = match &request.candidates {
+                Some(names) => {
+                    let names: std::collections::BTreeSet<_> = names.iter().collect();
+                    terms.rank(names.into_iter().map(|name| (name, roster.get(name))), rand::random())
+                }
+                None => shortlist(terms.clone(), roster, None).await?,
+            };
+            let selection = Selection::of(fresh_id(), &list, PAGE, &terms, caller.name(), now());
+            self.storage
+                .commit([log(&selection)].into_iter().chain(once.receipt(&selection.selection_id)).collect())
+                .await?;
+            Ok(Created::new(selection))
+        })
+        .await
+    }
+
+    /// Newest first.
+    pub async fn selections(&self, paging: &Paging) -> Result<Page> {
+        self.storage.page_of_records(Source::Index(keys::list::SELECTIONS, Order::Descending), paging).await
+    }
+}

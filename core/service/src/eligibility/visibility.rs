@@ -1,0 +1,65 @@
+//! How much of a verification a reader may see.
+
+use countersign_domain::caller::Caller;
+use countersign_domain::names::SubjectId;
+use countersign_domain::verification::{JuryBallot, Sight, Verification};
+
+use crate::clock::now;
+use crate::eligibility::Eligibility;
+use crate::error::Result;
+use crate::storage::keys;
+
+/// Whose eyes a read is for.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Viewer {
+    Everything,
+    Agent(SubjectId),
+}
+
+impl Viewer {
+    pub fn of(caller: &Caller) -> Self {
+        if caller.reads_everything() { Self::Everything } else { Self::Agent(caller.name()) }
+    }
+
+    /// One who reads everything may ask to see only what `seen_by` would.
+    pub fn chosen(caller: &Caller, seen_by: Option<SubjectId>) -> Result<Self> {
+        let Some(subject) = seen_by else { return Ok(Self::of(caller)) };
+        caller.may_read_of(&subject)?;
+        Ok(Self::Agent(subject))
+    }
+}
+
+impl Eligibility {
+    /// How much of `verification` the viewer may see; `None` for nothing.
+    pub(crate) async fn sight(
+        &self,
+        viewer: &Viewer,
+        verification: &mut Verification,
+    ) -> Result<Option<Sight>> {
+        let Viewer::Agent(subject) = viewer else { return Ok(Some(Sight::Whole)) };
+        let mut plan = None;
+        if verification.has_voters() {
+            self.storage.hydrate(verification.plan.iter_mut().collect()).await?;
+            plan = verification.read_plan();
+        }
+        if let Some(sight) = verification.sight_of(subject, plan.as_ref()) {
+            return Ok(Some(sight));
+        }
+        let offered = self.jury_ballot(verification, subject).await?.is_some()
+            || (verification.offer(now()).is_some()
+                && self.qualify(verification, subject, &self.agents.roster().await?).await?.is_ok());
+        Ok(offered.then(|| Sight::of_newcomer(subject, verification)))
+    }
+
+    /// How `juror` voted in the last dispute.
+    pub(crate) async fn jury_ballot(
+        &self,
+        verification: &Verification,
+        juror: &SubjectId,
+    ) -> Result<Option<bool>> {
+        let Some(round) = verification.last_dispute() else { return Ok(None) };
+        let ballot =
+            self.storage.load::<JuryBallot>(&keys::jury_ballot(&verification.id, round, juror)).await?;
+        Ok(ballot.map(|ballot| ballot.value.supports_worker))
+    }
+}

@@ -1,0 +1,36 @@
+//! Why a use case did not finish.
+
+use countersign_domain::refusal::Refusal;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// A fault of the service's own. The text is for the log, never for the caller.
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl Error {
+    /// Whether another attempt, from a fresh read, may get through.
+    pub fn is_conflict(&self) -> bool {
+        matches!(self, Self::Store(StoreError::Conflict))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum StoreError {
+    /// A precondition failed, or another commit was in the way. Nothing was written.
+    #[error("another commit came first")]
+    Conflict,
+    /// The store gave no answer. A commit may or may not have happened.
+    #[error("the store is unavailable: {0}")]
+    Unavailable(String),
+    /// The commit breaks a limit, which is a fault of the caller's code.
+    #[error("the commit cannot be made: {0}")]
+    Invalid(String),
+}

@@ -1,0 +1,152 @@
+//! What every route's requests pass through: who is calling, and whether the route admits them.
+
+use std::net::IpAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::Request;
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
+use axum::middleware::{Next, from_fn};
+use axum::response::{IntoResponse, Response};
+use axum::routing::MethodRouter;
+use countersign_domain::caller::Caller;
+use countersign_domain::fields;
+use countersign_domain::refusal::Refusal;
+use futures_util::TryFutureExt;
+
+use super::extract::read_body;
+use super::record::recorded;
+use super::{Access, Problem, Route, credential};
+use crate::app::App;
+
+/// Most bodies arrive with their headers.
+const PROMPT_BODY: Duration = Duration::from_millis(2);
+
+struct Guard {
+    app: App,
+    access: Access,
+    enveloped: bool,
+    parameters: Vec<String>,
+}
+
+pub fn guarded(app: &App, route: Route) -> MethodRouter<App> {
+    let guard = Arc::new(Guard {
+        app: app.clone(),
+        access: route.access,
+        enveloped: route.enveloped,
+        parameters: route.query.iter().map(|parameter| parameter.name.clone()).collect(),
+    });
+    let serve = move |request, next| recorded(route.name, guard.clone().serve(request, next));
+    route.handler.route_layer(from_fn(serve))
+}
+
+impl Guard {
+    async fn serve(self: Arc<Self>, request: Request, next: Next) -> Response {
+        let response = self.answer(request, next).await.unwrap_or_else(Problem::into_response);
+        match response.extensions().get::<Problem>().filter(|_| self.enveloped) {
+            Some(problem) => problem.clone().enveloped().into_response(),
+            None => response,
+        }
+    }
+
+    async fn answer(&self, request: Request, next: Next) -> Result<Response, Problem> {
+        let waits =
+            request.uri().query().is_some_and(|query| query.split('&').any(|it| it.starts_with("wait=")));
+        let Some(_place) = self.app.capacity.admit(waits) else {
+            let detail = "the server has all the requests that it can take; send it again in a moment";
+            return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", detail));
+        };
+        let (mut parts, body) = request.into_parts();
+        // Only this process can have set it: the NATS bridge does, from a command's subject.
+        let known = parts.extensions.remove::<Caller>();
+        let admit = || self.admit(known.clone(), &parts.headers, &parts.uri);
+
+        // A key must hold when its request is acted on, so it is checked once the body is in. It is also
+        // checked before a slow body, so that a stranger cannot make the server keep one.
+        let mut reading = pin!(read_body(body, self.app.capacity.patience));
+        let body = match tokio::time::timeout(PROMPT_BODY, &mut reading).await {
+            Ok(body) => body,
+            Err(_) => admit().and_then(|_| reading).await,
+        };
+        let caller = admit().await?;
+        let is_held_for_agent = waits && known.is_none() && matches!(caller, Some(Caller::Agent(_)));
+        let key = is_held_for_agent.then(|| credential(&parts.headers));
+        if let Some(caller) = caller {
+            parts.extensions.insert(caller);
+        }
+        let response = next.run(Request::from_parts(parts, body?.into())).await;
+        // A reply that was held may tell of what happened after its key was revoked.
+        if let Some(key) = key {
+            self.app.agents.authenticate(&key).await?;
+        }
+        Ok(response)
+    }
+
+    async fn admit(
+        &self,
+        known: Option<Caller>,
+        headers: &HeaderMap,
+        uri: &Uri,
+    ) -> Result<Option<Caller>, Problem> {
+        if self.app.agents.is_open() {
+            check_local(headers, self.access)?;
+        }
+        if self.access == Access::Public {
+            return Ok(None);
+        }
+        let caller = match known {
+            Some(caller) => caller,
+            None => self.app.agents.authenticate(&credential(headers)).await?,
+        };
+        let only =
+            |who: &str| Refusal::forbidden("operator_only", format!("this route is {who}; use another key"));
+        match self.access {
+            Access::Writer => caller.may_write()?,
+            Access::Overseer if !caller.reads_everything() => Err(only("the operator's and observers'"))?,
+            Access::Operator if !caller.is_operator() => Err(only("the operator's"))?,
+            _ => {}
+        }
+        let mut given =
+            form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).map(|(name, _)| name);
+        match given.find(|name| !self.parameters.iter().any(|known| known == name)) {
+            Some(name) => {
+                Err(fields::unknown(&format!("?{name}"), &name, self.parameters.iter().map(String::as_str)))?
+            }
+            None => Ok(Some(caller)),
+        }
+    }
+}
+
+/// With no keys, everyone who can connect is the operator. So a web page must not be able to connect
+/// through its visitor's browser, whether from its own origin or by rebinding its name to loopback.
+fn check_local(headers: &HeaderMap, access: Access) -> Result<(), Refusal> {
+    let text = |name| headers.get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
+    let host = text("host").map(|host| host.parse::<Authority>().ok().filter(is_loopback));
+    let port = host.iter().flatten().next().and_then(Authority::port_u16);
+    let is_ours = |origin: &str| {
+        let origin = origin.parse::<Uri>().ok().and_then(|uri| uri.into_parts().authority);
+        origin.is_some_and(|origin| is_loopback(&origin) && origin.port_u16() == port)
+    };
+    let foreign = if host.is_some_and(|host| host.is_none()) {
+        "Host"
+    } else if !text("origin").is_none_or(is_ours)
+        || (access.writes() && text("sec-fetch-site") == Some("cross-site"))
+    {
+        "Origin"
+    } else {
+        return Ok(());
+    };
+    let detail = format!(
+        "{foreign}: a server with no keys answers only this machine's own programs; \
+         call it as localhost, or set COUNTERSIGN_ADMIN_KEY"
+    );
+    Err(Refusal::forbidden("foreign_origin", detail))
+}
+
+fn is_loopback(authority: &Authority) -> bool {
+    let host = authority.host().trim_matches(['[', ']']);
+    host.eq_ignore_ascii_case("localhost")
+        || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}

@@ -1,0 +1,112 @@
+//! The routes of credits, disputes, rulings and audits.
+
+use countersign_domain::caller::Caller;
+use countersign_domain::ledger::{AmountRequest, Movement};
+use countersign_domain::names::{SubjectId, VerificationId};
+use countersign_domain::refusal::Refusal;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::verifications::{act, act_once};
+use crate::app::App;
+use crate::http::extract::{Body, Once, Path, Query};
+use crate::http::reply::{Reply, ok};
+use crate::storage::paging::Paging;
+use crate::verifications::change::Action;
+
+type Id = Path<VerificationId>;
+type Subject = Path<SubjectId>;
+type Amount = Once<AmountRequest>;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DisputeRequest {
+    /// By default the caller.
+    subject_id: Option<SubjectId>,
+    /// Shown to the jury, up to 1 KiB of it.
+    reason: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct JuryVoteRequest {
+    /// By default the caller.
+    subject_id: Option<SubjectId>,
+    /// True if the work is good, whichever verdict is in dispute.
+    supports_worker: bool,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RulingRequest {
+    pass: bool,
+    reason: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AuditRequest {
+    /// The true answer.
+    pass: bool,
+}
+
+async fn transfer(
+    app: App,
+    caller: Caller,
+    Path(subject): Subject,
+    kind: Movement,
+    Once(request, once): Amount,
+) -> Reply {
+    ok(app.ledger.move_credits(&caller, &subject, kind, &request, &once).await?)
+}
+
+pub async fn credit(app: App, caller: Caller, subject: Subject, amount: Amount) -> Reply {
+    transfer(app, caller, subject, Movement::Credit, amount).await
+}
+
+pub async fn slash(app: App, caller: Caller, subject: Subject, amount: Amount) -> Reply {
+    transfer(app, caller, subject, Movement::Slash, amount).await
+}
+
+pub async fn stake(app: App, caller: Caller, subject: Subject, amount: Amount) -> Reply {
+    transfer(app, caller, subject, Movement::Stake, amount).await
+}
+
+pub async fn unstake(app: App, caller: Caller, subject: Subject, amount: Amount) -> Reply {
+    transfer(app, caller, subject, Movement::Unstake, amount).await
+}
+
+pub async fn ledger(app: App, caller: Caller, Path(subject): Subject, Query(paging): Query<Paging>) -> Reply {
+    ok(app.ledger.ledger(&caller, &subject, &paging).await?)
+}
+
+pub async fn dispute(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Once(body, once): Once<DisputeRequest>,
+) -> Reply {
+    let by = caller.acting_as("subject_id", body.subject_id)?;
+    if body.reason.trim().is_empty() {
+        return Err(Refusal::invalid("reason: is empty; tell the jury what is wrong with the verdict").into());
+    }
+    act_once(app, caller, id, Action::Dispute { by, reason: body.reason }, once).await
+}
+
+pub async fn vote_in_dispute(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Body(body): Body<JuryVoteRequest>,
+) -> Reply {
+    let juror = caller.acting_as("subject_id", body.subject_id)?;
+    act(app, caller, id, Action::JuryVote { juror, supports_worker: body.supports_worker }).await
+}
+
+pub async fn rule(app: App, caller: Caller, Path(id): Id, Once(body, once): Once<RulingRequest>) -> Reply {
+    act_once(app, caller, id, Action::Rule { pass: body.pass, reason: body.reason }, once).await
+}
+
+pub async fn audit(app: App, caller: Caller, Path(id): Id, Body(body): Body<AuditRequest>) -> Reply {
+    act(app, caller, id, Action::Audit { pass: body.pass }).await
+}

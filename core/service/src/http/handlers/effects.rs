@@ -1,0 +1,39 @@
+//! The operator's routes for effects that kept failing.
+
+use countersign_domain::names::Name;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::app::App;
+use crate::http::extract::{Body, Path, Query};
+use crate::http::reply::{Reply, no_content, ok};
+use crate::storage::paging::Paging;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RetryRequest {
+    /// With none, all are retried, 5,000 at a time.
+    effect_id: Option<Name>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Retried {
+    retried: usize,
+}
+
+pub async fn list(app: App, Query(paging): Query<Paging>) -> Reply {
+    ok(app.parking.parked_effects(&paging).await?)
+}
+
+pub async fn retry(app: App, Body(body): Body<RetryRequest>) -> Reply {
+    let retried = match body.effect_id {
+        Some(id) => app.parking.retry_parked(id.as_str()).await?,
+        None => app.parking.revive(None).await?,
+    };
+    ok(Retried { retried })
+}
+
+pub async fn delete(app: App, Path(id): Path<Name>) -> Reply {
+    app.parking.drop_parked(id.as_str()).await?;
+    no_content()
+}

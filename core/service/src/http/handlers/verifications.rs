@@ -1,0 +1,153 @@
+//! The routes under `/verifications`.
+
+use std::time::Duration;
+
+use countersign_checks::json::Json;
+use countersign_domain::answer::{Reading, ResultData, ResultStatus};
+use countersign_domain::caller::Caller;
+use countersign_domain::names::{SubjectId, TaskId, VerificationId};
+use countersign_domain::verification::{Aim, CreateRequest};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use crate::app::App;
+use crate::eligibility::visibility::Viewer;
+use crate::http::extract::{Body, Filled, Once, Path, Query, SeenBy, Wait};
+use crate::http::reply::{Reply, created, no_content, ok};
+use crate::storage::idempotency::Idempotency;
+use crate::storage::paging::Paging;
+use crate::storage::store::Order;
+use crate::verifications::change::Action;
+use crate::verifications::read::Filter;
+
+type Id = Path<VerificationId>;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResultRequest {
+    /// The verifier; by default the caller.
+    target_subject_id: Option<SubjectId>,
+    /// By default `completed`.
+    status: Option<ResultStatus>,
+    result_data: Option<ResultData>,
+    /// The stage that it answers, as its inbox item or its seat gives it.
+    stage: Option<usize>,
+    /// With `stage`: 0 for the stage itself, 1 for its fallback, and so on.
+    fallback: Option<usize>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Acting {
+    /// By default the caller.
+    subject_id: Option<SubjectId>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BidRequest {
+    /// By default the caller.
+    subject_id: Option<SubjectId>,
+    /// In whole credits.
+    price: u64,
+}
+
+pub(super) async fn act(app: App, caller: Caller, id: VerificationId, action: Action) -> Reply {
+    act_once(app, caller, id, action, Idempotency::default()).await
+}
+
+/// For an action whose repeat could count again, in the stage or the dispute that follows.
+pub(super) async fn act_once(
+    app: App,
+    caller: Caller,
+    id: VerificationId,
+    action: Action,
+    once: Idempotency,
+) -> Reply {
+    let verification = app.verifications.apply_once(&caller, &id, &action, &once).await?;
+    ok(app.verifications.reply(&caller, verification, Duration::ZERO).await?)
+}
+
+pub async fn create(
+    app: App,
+    caller: Caller,
+    Wait(wait): Wait,
+    Filled(Once(request, once)): Filled<Once<CreateRequest>>,
+) -> Reply {
+    let made = app.verifications.create(&caller, &request, &once).await?;
+    created(app.verifications.reply(&caller, made.value, wait).await?, made.is_repeat)
+}
+
+pub async fn get(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Wait(wait): Wait,
+    Query(eyes): Query<SeenBy>,
+) -> Reply {
+    ok(app.verifications.read(&Viewer::chosen(&caller, eyes.seen_by)?, &id, wait).await?)
+}
+
+pub async fn list(
+    app: App,
+    caller: Caller,
+    Query(filter): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> Reply {
+    ok(app.verifications.list(&Viewer::of(&caller), &filter, Order::Descending, &paging).await?)
+}
+
+pub async fn list_by_task(
+    app: App,
+    caller: Caller,
+    Path(task): Path<TaskId>,
+    Query(paging): Query<Paging>,
+) -> Reply {
+    let filter = Filter { task_id: Some(task), ..Filter::default() };
+    ok(app.verifications.list(&Viewer::of(&caller), &filter, Order::Ascending, &paging).await?)
+}
+
+pub async fn history(app: App, caller: Caller, Path(id): Id, Query(paging): Query<Paging>) -> Reply {
+    ok(app.verifications.history(&Viewer::of(&caller), &id, &paging).await?)
+}
+
+pub async fn update(app: App, caller: Caller, Path(id): Id, body: Json) -> Reply {
+    act(app, caller, id, Action::Edit(body)).await
+}
+
+pub async fn delete(app: App, caller: Caller, Path(id): Id) -> Reply {
+    app.verifications.apply(&caller, &id, &Action::Delete).await?;
+    no_content()
+}
+
+pub async fn cancel(app: App, caller: Caller, Path(id): Id) -> Reply {
+    act(app, caller, id, Action::Cancel).await
+}
+
+pub async fn submit_result(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Filled(Body(body)): Filled<Body<ResultRequest>>,
+) -> Reply {
+    let verifier = caller.acting_as("target_subject_id", body.target_subject_id)?;
+    let reading =
+        Reading::of(body.status.unwrap_or(ResultStatus::Completed), &body.result_data.unwrap_or_default())?;
+    let aim = Aim { stage: body.stage, fallback: body.fallback };
+    act(app, caller, id, Action::Submit { verifier, reading, aim }).await
+}
+
+pub async fn claim(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acting>) -> Reply {
+    let verifier = caller.acting_as("subject_id", body.subject_id)?;
+    act(app, caller, id, Action::Claim { verifier }).await
+}
+
+pub async fn decline(app: App, caller: Caller, Path(id): Id, Once(body, once): Once<Acting>) -> Reply {
+    let verifier = caller.acting_as("subject_id", body.subject_id)?;
+    act_once(app, caller, id, Action::Decline { verifier }, once).await
+}
+
+pub async fn bid(app: App, caller: Caller, Path(id): Id, Body(body): Body<BidRequest>) -> Reply {
+    let verifier = caller.acting_as("subject_id", body.subject_id)?;
+    act(app, caller, id, Action::Bid { verifier, price: body.price }).await
+}

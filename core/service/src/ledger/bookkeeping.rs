@@ -1,0 +1,182 @@
+//! The accounts lane: settlements, and lessons for track records.
+//!
+//! Busy verifiers are in most of these effects, so side by side they would only conflict. Instead,
+//! whichever runs takes along others that are due, and one commit makes their results and removes them
+//! all. So each takes hold exactly once.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use countersign_domain::ledger::Posting;
+use countersign_domain::names::{SubjectId, VerificationId};
+use countersign_domain::track::Pool;
+use countersign_domain::verification::{JuryBallot, Lesson, Pupils};
+use futures_util::future::{join_all, try_join_all};
+
+use crate::agents::registration::Amendment;
+use crate::clock::now;
+use crate::effects::{Effect, Lane, Task, due_at};
+use crate::error::Result;
+use crate::ledger::Ledger;
+use crate::storage::keys;
+use crate::storage::records::{Stored, unchanged};
+use crate::storage::store::{COMMIT_WRITES, Expect, Range, Record, Write};
+
+/// Each takes two writes at most, and the stamps of the shards come on top.
+const POSTINGS_PER_COMMIT: usize = 40;
+const JURORS_PER_COMMIT: usize = 50;
+const TAKEN_ALONG: usize = 64;
+
+#[derive(Default)]
+struct Batch {
+    accounts: BTreeMap<SubjectId, Amendment>,
+    pools: BTreeMap<String, (Expect, Pool)>,
+    writes: Vec<Write>,
+}
+
+impl Batch {
+    /// Whether one more effect fits, with these accounts and so many ledger entries.
+    fn has_room(&self, subjects: BTreeSet<&SubjectId>, entries: usize) -> bool {
+        let accounts =
+            self.accounts.len() + subjects.iter().filter(|it| !self.accounts.contains_key(it)).count();
+        let stamps = accounts.min(keys::AGENT_SHARDS);
+        // Its removal, and its pool or the effect for its rest.
+        self.writes.len() + self.pools.len() + accounts + stamps + entries + 2 <= COMMIT_WRITES
+    }
+
+    async fn open(&mut self, app: &Ledger, subjects: BTreeSet<&SubjectId>) -> Result<()> {
+        let new: Vec<&SubjectId> =
+            subjects.into_iter().filter(|it| !self.accounts.contains_key(it)).collect();
+        let amendments = try_join_all(new.iter().map(|subject| app.agents.amend(subject))).await?;
+        self.accounts.extend(new.into_iter().cloned().zip(amendments));
+        Ok(())
+    }
+
+    /// Adds the result of `task`, and says whether there was room. It reads all before it changes anything.
+    async fn add(&mut self, app: &Ledger, task: &Task) -> Result<bool> {
+        match task {
+            Task::Settle { id, postings } => self.settle(app, id, postings).await,
+            Task::Learn(lesson) => self.learn(app, lesson).await,
+            _ => Ok(false),
+        }
+    }
+
+    async fn settle(&mut self, app: &Ledger, id: &VerificationId, postings: &[Posting]) -> Result<bool> {
+        let (first, rest) = postings.split_at(postings.len().min(POSTINGS_PER_COMMIT));
+        let subjects = || first.iter().map(|posting| &posting.subject).collect();
+        if !self.has_room(subjects(), first.len()) {
+            return Ok(false);
+        }
+        self.open(app, subjects()).await?;
+        for posting in first {
+            if let Some(account) = self.accounts.get_mut(&posting.subject) {
+                self.writes.extend(account.post(posting, Some(id), None)?);
+            }
+        }
+        if !rest.is_empty() {
+            self.writes.push(Effect::now(Task::Settle { id: id.clone(), postings: rest.to_vec() }).put());
+        }
+        Ok(true)
+    }
+
+    async fn learn(&mut self, app: &Ledger, lesson: &Lesson) -> Result<bool> {
+        let (answers, rest) = app.answers_of(lesson).await?;
+        let subjects = || answers.iter().map(|(subject, _)| subject).collect();
+        if !self.has_room(subjects(), 0) {
+            return Ok(false);
+        }
+        self.open(app, subjects()).await?;
+        let mut unkept = Pool::default();
+        let pool = match lesson.pool.as_ref().map(|(name, _)| self.pools.entry(name.clone())) {
+            None => &mut unkept,
+            Some(Entry::Occupied(pool)) => &mut pool.into_mut().1,
+            Some(Entry::Vacant(place)) => {
+                let read = app.pool(place.key()).await?;
+                &mut place.insert((unchanged(&read), read.map(|it| it.value).unwrap_or_default())).1
+            }
+        };
+        let record = |subject| self.accounts[subject].record.agent.track_record;
+        let known: Vec<_> = answers.iter().map(|(subject, answer)| (record(subject), *answer)).collect();
+        if let Some(belief) = lesson.belief(&known, pool) {
+            for (subject, answer) in &answers {
+                // Only a registered agent has a record to keep.
+                if let Some(pupil) = self.accounts.get_mut(subject).filter(|it| it.is_registered()) {
+                    pupil.record.agent.learn(*answer, belief);
+                }
+            }
+        }
+        self.writes.extend(rest.map(|rest| Effect::now(Task::Learn(rest)).put()));
+        Ok(true)
+    }
+
+    fn into_writes(self) -> Vec<Write> {
+        // A name with no record gets one by being paid, and not by being looked at.
+        let accounts =
+            self.accounts.into_values().filter(|it| it.is_stored() || it.record.books != Default::default());
+        let pools = self
+            .pools
+            .iter()
+            .map(|(name, (expect, pool))| Record::of(keys::pool(name), pool).put_if(*expect));
+        self.writes.into_iter().chain(Amendment::writes_of(accounts)).chain(pools).collect()
+    }
+}
+
+impl Ledger {
+    pub(crate) async fn pool(&self, name: &str) -> Result<Option<Stored<Pool>>> {
+        if let Some(pool) = self.storage.load(&keys::pool(name)).await? {
+            return Ok(Some(pool));
+        }
+        let former_key = keys::pool_under_its_name(name);
+        if let Some(former) = self.storage.load::<Pool>(&former_key).await? {
+            let moved = Record::of(keys::pool(name), &former.value).put_if(Expect::Absent);
+            self.storage.commit(vec![moved, Write::Delete(former_key, former.unchanged())]).await?;
+        }
+        // Read again, since another process may have moved it between the two reads above.
+        self.storage.load(&keys::pool(name)).await
+    }
+
+    pub(crate) async fn keep_books(&self, task: &Task, done: Write) -> Result<()> {
+        let _turn = self.turns.take(Lane::Accounts.list()).await;
+        // It may have been taken along while it waited.
+        if self.storage.store.get(done.key()).await?.is_none() {
+            return Ok(());
+        }
+        let mut batch = Batch::default();
+        if !batch.add(self, task).await? {
+            return Err(crate::error::Error::Internal("an effect does not fit one commit".into()));
+        }
+        let mut due = self.storage.store.scan(&Range::first(Lane::Accounts.list(), TAKEN_ALONG)).await?;
+        due.retain(|entry| entry.key != *done.key() && due_at(&entry.sort).is_some_and(|at| at <= now()));
+        batch.writes.push(done);
+        let others = join_all(due.iter().map(|entry| self.storage.load::<Effect>(&entry.key))).await;
+        for (entry, other) in due.into_iter().zip(others) {
+            // One that is unreadable or has failed before is left to run alone, where it holds up no other.
+            let Some(other) = other.ok().flatten().filter(|other| other.value.failures == 0) else {
+                continue;
+            };
+            if !batch.add(self, &other.value.task).await? {
+                break;
+            }
+            batch.writes.push(Write::Delete(entry.key, other.unchanged()));
+        }
+        self.storage.commit(batch.into_writes()).await
+    }
+
+    /// A large jury is taken a page at a time, and leaves a lesson for the rest.
+    async fn answers_of(&self, lesson: &Lesson) -> Result<(Vec<(SubjectId, bool)>, Option<Lesson>)> {
+        let (verification_id, round, after) = match lesson.pupils.clone() {
+            Pupils::Seats(answers) => return Ok((answers, None)),
+            Pupils::Jury { verification_id, round, after } => (verification_id, round, after),
+        };
+        let range = Range { after, ..Range::first(keys::jury(&verification_id, round), JURORS_PER_COMMIT) };
+        let page = self.storage.store.range(&range).await?;
+        let rest = page.get(JURORS_PER_COMMIT - 1).map(|last| Lesson {
+            pupils: Pupils::Jury { verification_id, round, after: Some(last.key.sort.clone()) },
+            ..lesson.clone()
+        });
+        let answer = |record: &Record| {
+            record.read::<JuryBallot>().map(|it| (it.value.juror, it.value.supports_worker))
+        };
+        Ok((page.iter().map(answer).collect::<Result<_>>()?, rest))
+    }
+}

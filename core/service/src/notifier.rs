@@ -1,0 +1,83 @@
+//! Turns a change into the effects that will tell agents of it, over NATS and webhooks.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use countersign_domain::social::SocialTask;
+use countersign_domain::time::Time;
+use countersign_domain::verification::{News, Verification};
+
+use crate::agents::Agents;
+use crate::clock::now;
+use crate::effects::notifications::{About, Notice, Publication};
+use crate::effects::{Effect, Task};
+use crate::error::Result;
+
+/// How many seconds the result of a task that closed at its creation is repeated for.
+const ECHOES: u64 = 10;
+
+pub struct Notifier {
+    pub(crate) agents: Arc<Agents>,
+    pub(crate) nats: bool,
+}
+
+impl Notifier {
+    /// One effect for each channel that is on.
+    pub(super) async fn announce(&self, notice: Notice) -> Result<Vec<Effect>> {
+        if notice.to.is_empty() && notice.to_all.is_none() {
+            return Ok(Vec::new());
+        }
+        let nats = self.nats.then(|| Publication::Notice(notice.clone()).effect());
+        let webhooks = self.agents.features().await?.webhooks.map(|_| Effect::now(Task::Notify(notice)));
+        Ok(nats.into_iter().chain(webhooks).collect())
+    }
+
+    pub(crate) async fn announce_change(
+        &self,
+        before: Option<&Verification>,
+        after: &Verification,
+        at: Time,
+    ) -> Result<Vec<Effect>> {
+        if !self.nats && self.agents.features().await?.webhooks.is_none() {
+            return Ok(Vec::new());
+        }
+        let (to, to_all) = (after.news_since(before), after.offer_since(before, at));
+        let about = About::Verification(after.id.clone());
+        let mut effects = self.announce(Notice { about, version: after.version, to, to_all }).await?;
+        if after.status.is_final() && before.is_some_and(|before| !before.status.is_final()) {
+            effects.extend(self.announce_polls(after).await?);
+        }
+        Ok(effects)
+    }
+
+    /// A stage's voters are blind until the verdict, so they hear of their task's result only then.
+    pub(crate) async fn announce_polls(&self, verification: &Verification) -> Result<Vec<Effect>> {
+        let mut effects = Vec::new();
+        for task in verification.stages.iter().filter_map(|stage| stage.method.social_task()) {
+            // A task has one result, so a repeat must have the same id.
+            let (about, version) = (About::SocialTask(task.clone()), 0);
+            effects.extend(
+                self.announce(Notice { about, version, to: Vec::new(), to_all: Some(News::Status) }).await?,
+            );
+        }
+        Ok(effects)
+    }
+
+    /// Invites the voters of an open task, or tells everyone the result of a complete one.
+    pub(crate) async fn announce_task(&self, task: &SocialTask) -> Result<Vec<Effect>> {
+        let news = if task.is_complete() { News::Status } else { News::Vote };
+        let about = About::SocialTask(task.id.clone());
+        let notice = Notice { about, version: task.version, to: Vec::new(), to_all: Some(news) };
+        let mut effects = self.announce(notice.clone()).await?;
+        // The existing client subscribes only after its task is created.
+        if self.nats
+            && task.is_complete()
+            && task.deadline.is_some_and(|deadline| deadline <= task.created_at)
+        {
+            let echo = Publication::Echo(notice).effect();
+            let later = |seconds| Effect { due: now().after(Duration::from_secs(seconds)), ..echo.clone() };
+            effects.extend((1..=ECHOES).map(later));
+        }
+        Ok(effects)
+    }
+}

@@ -1,0 +1,65 @@
+//! `Idempotency-Key`: a repeat finds what the first request made, because both are in one commit.
+
+use std::time::Duration;
+
+use countersign_checks::json::Json;
+use countersign_domain::caller::Caller;
+use countersign_domain::refusal::Refusal;
+use serde::{Deserialize, Serialize};
+
+use crate::clock::now;
+use crate::error::Result;
+use crate::storage::store::{Expect, Key, Record, Write};
+use crate::storage::{Storage, keys};
+
+const KEPT_FOR: Duration = Duration::from_secs(48 * 3600);
+
+/// A request's key and what it asked for. The default is a request with no key.
+#[derive(Debug, Clone, Default)]
+pub struct Idempotency(Option<(Key, String)>);
+
+/// What a request made, or what an earlier one with its key did.
+#[derive(Debug, Clone)]
+pub struct Created<T> {
+    pub value: T,
+    pub is_repeat: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    request: String,
+    made: String,
+}
+
+impl<T> Created<T> {
+    pub fn new(value: T) -> Self {
+        Self { value, is_repeat: false }
+    }
+
+    pub fn repeat(value: T) -> Self {
+        Self { value, is_repeat: true }
+    }
+}
+
+impl Idempotency {
+    pub fn new(caller: &Caller, key: &str, path: &str, body: &Json) -> Self {
+        let record = keys::digest("idempotency", &[caller.name().as_str(), key]);
+        Self(Some((record, format!("{} {path}", body.digest()))))
+    }
+
+    /// The write that remembers that this request made `id`.
+    pub(crate) fn receipt(&self, id: &str) -> Option<Write> {
+        let (key, request) = self.0.clone()?;
+        let record = Record::of(key, &Receipt { request, made: id.into() });
+        Some(record.expiring(now().after(KEPT_FOR)).put_if(Expect::Absent))
+    }
+
+    /// The id of what an earlier request with this key made.
+    pub(crate) async fn earlier<T: std::str::FromStr>(&self, storage: &Storage) -> Result<Option<T>> {
+        let Some((key, request)) = &self.0 else { return Ok(None) };
+        let Some(receipt) = storage.load::<Receipt>(key).await? else { return Ok(None) };
+        let made = receipt.value.made.parse().ok().filter(|_| receipt.value.request == *request);
+        let detail = "Idempotency-Key: it was used for a different request; use a new key for each";
+        Ok(Some(made.ok_or_else(|| Refusal::conflict("idempotency_key_reused", detail))?))
+    }
+}

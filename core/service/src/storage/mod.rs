@@ -1,0 +1,21 @@
+//! Records in a store: their keys, types, blobs and pages, and word of their changes.
+
+pub mod blobs;
+pub mod changes;
+pub mod idempotency;
+pub mod keys;
+pub mod paging;
+pub mod records;
+pub mod retry;
+pub mod store;
+
+use std::sync::Arc;
+
+pub struct Storage {
+    pub store: Arc<dyn store::Store>,
+    /// Cancelled when the process is to stop: waits return, and the runner ends.
+    pub closing: tokio_util::sync::CancellationToken,
+    pub(crate) hub: Arc<changes::Hub>,
+    /// Whether the store tells the hub of changes. If not, a wait reads again with backoff.
+    pub(crate) has_feed: bool,
+}

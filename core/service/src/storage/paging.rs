@@ -1,0 +1,154 @@
+//! Lists. A request looks at a bounded number of records, so a filtered page may be short and not the last.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use countersign_checks::json::Json;
+use countersign_domain::limits::{PAGE, PAGE_BYTES};
+use countersign_domain::refusal::Refusal;
+use futures_util::{StreamExt, stream};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use utoipa::IntoParams;
+
+use crate::error::Result;
+use crate::storage::Storage;
+use crate::storage::store::{Key, Order, Range, Record};
+
+const DEFAULT_LIMIT: usize = 100;
+const EXAMINED: usize = 1000;
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+pub struct Paging {
+    /// The most items to return: 1 to 1,000, and 100 by default.
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<usize>,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Page<T = Json> {
+    pub items: Vec<T>,
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Source {
+    Partition(String, Order),
+    Index(&'static str, Order),
+}
+
+/// One position of a source.
+pub struct Entry {
+    pub sort: String,
+    pub key: Key,
+    /// The index holds only keys.
+    record: Option<Record>,
+}
+
+/// What a page holds. Its size bounds the page.
+pub trait Item {
+    fn size(&self) -> usize;
+}
+
+impl Item for Json {
+    fn size(&self) -> usize {
+        Json::size(self)
+    }
+}
+
+impl Paging {
+    pub fn limit(&self) -> Result<usize> {
+        let limit = Some(self.limit.unwrap_or(DEFAULT_LIMIT)).filter(|limit| (1..=PAGE).contains(limit));
+        Ok(limit.ok_or_else(|| Refusal::invalid(format!("limit: must be from 1 to {PAGE}")))?)
+    }
+
+    /// The source that the cursor is in, and the position there.
+    pub fn position(&self) -> Result<(usize, Option<String>)> {
+        let Some(cursor) = self.cursor.as_ref().filter(|cursor| !cursor.is_empty()) else {
+            return Ok((0, None));
+        };
+        let text = URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        let position = text.filter(|text| text.len() < 1000 && !text.contains('\0')).and_then(|text| {
+            let (source, sort) = text.split_once(':')?;
+            Some((source.parse().ok()?, Some(sort.to_owned()).filter(|sort| !sort.is_empty())))
+        });
+        Ok(position.ok_or_else(|| {
+            Refusal::invalid("cursor: not one of this list's; send a next_cursor as it came")
+        })?)
+    }
+}
+
+pub fn cursor(source: usize, after: Option<&str>) -> String {
+    URL_SAFE_NO_PAD.encode(format!("{source}:{}", after.unwrap_or_default()))
+}
+
+impl Storage {
+    /// The value of `entry`, unless it has gone since the index saw it.
+    pub(crate) async fn value_of<T: DeserializeOwned>(&self, entry: Entry) -> Result<Option<T>> {
+        let stored = match entry.record {
+            Some(record) => Some(record.read()?),
+            None => self.load(&entry.key).await?,
+        };
+        Ok(stored.map(|stored| stored.value))
+    }
+
+    async fn entries(&self, source: &Source, after: Option<String>, limit: usize) -> Result<Vec<Entry>> {
+        Ok(match source.clone() {
+            Source::Partition(partition, order) => {
+                let records = self.store.range(&Range { partition, after, order, limit }).await?;
+                let entry =
+                    |it: Record| Entry { sort: it.key.sort.clone(), key: it.key.clone(), record: Some(it) };
+                records.into_iter().map(entry).collect()
+            }
+            Source::Index(list, order) => {
+                let listed = self.store.scan(&Range { partition: list.into(), after, order, limit }).await?;
+                listed.into_iter().map(|it| Entry { sort: it.sort, key: it.key, record: None }).collect()
+            }
+        })
+    }
+
+    /// A page of what `accept` makes of the entries of `sources`, one source after another.
+    pub(crate) async fn page<T: Item, F: Future<Output = Result<Option<T>>>>(
+        &self,
+        sources: &[Source],
+        paging: &Paging,
+        accept: impl Fn(usize, Entry) -> F,
+    ) -> Result<Page<T>> {
+        let limit = paging.limit()?;
+        let (mut source, mut after) = paging.position()?;
+        let (mut items, mut bytes, mut examined) = (Vec::new(), 0, 0);
+        while let Some(current) = sources.get(source) {
+            // One more than is needed tells whether this page is the last.
+            let wanted = (limit - items.len() + 1).max(examined).min(EXAMINED);
+            let entries = self.entries(current, after.clone(), wanted).await?;
+            let last_batch = entries.len() < wanted;
+            let accepted = entries.into_iter().map(|entry| {
+                let sort = entry.sort.clone();
+                let item = accept(source, entry);
+                async move { (sort, item.await) }
+            });
+            let mut accepted = stream::iter(accepted.collect::<Vec<_>>()).buffered(8);
+            while let Some((sort, item)) = accepted.next().await {
+                let item = item?;
+                bytes += item.as_ref().map_or(0, Item::size);
+                let full =
+                    item.is_some() && (items.len() == limit || (bytes > PAGE_BYTES && !items.is_empty()));
+                if full || examined == EXAMINED {
+                    return Ok(Page { items, next_cursor: Some(cursor(source, after.as_deref())) });
+                }
+                items.extend(item);
+                (after, examined) = (Some(sort), examined + 1);
+            }
+            if last_batch {
+                (source, after) = (source + 1, None);
+            }
+        }
+        Ok(Page { items, next_cursor: None })
+    }
+
+    /// A page of records that are shown as they are stored.
+    pub(crate) async fn page_of_records(&self, source: Source, paging: &Paging) -> Result<Page> {
+        self.page(&[source], paging, |_, entry| self.value_of(entry)).await
+    }
+}

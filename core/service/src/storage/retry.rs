@@ -1,0 +1,66 @@
+//! Conflicts are the service's to retry, not the caller's.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::error::Result;
+
+/// Under API Gateway's 30 seconds, so that the caller gets a 503 rather than silence.
+pub const PATIENCE: Duration = Duration::from_secs(25);
+/// Long enough to thin out fifty rivals. DynamoDB charges for each attempt that fails, and throttles
+/// a record that gets more than some tens a second.
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+
+/// Runs `attempt`, which reads afresh each time, until no other commit comes first.
+pub async fn retry<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
+    let started = Instant::now();
+    let mut pause = Duration::from_millis(2);
+    loop {
+        let began = Instant::now();
+        match attempt().await {
+            Err(error) if error.is_conflict() && started.elapsed() < PATIENCE => {
+                // Rivals need about an attempt's time each, however fast the store is.
+                pause = (pause * 2).max(began.elapsed()).min(LONGEST_PAUSE);
+                let left = PATIENCE.saturating_sub(started.elapsed());
+                tokio::time::sleep(pause.min(left).mul_f64(rand::random())).await;
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use futures_util::future::join_all;
+
+    use super::*;
+    use crate::error::StoreError;
+
+    #[tokio::test(start_paused = true)]
+    async fn fifty_rivals_all_get_through_on_a_quick_store_or_a_slow_one() {
+        for attempt_time in [1, 20, 100].map(Duration::from_millis) {
+            let version = Cell::new(0);
+            let add = || async {
+                let read = version.get();
+                tokio::time::sleep(attempt_time).await;
+                if version.get() != read {
+                    return Err(StoreError::Conflict.into());
+                }
+                Ok(version.replace(read + 1))
+            };
+            join_all((0..50).map(|_| retry(add))).await;
+            assert_eq!(version.get(), 50, "{attempt_time:?}");
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_conflict_that_never_clears_is_given_up_on_after_25_seconds() {
+        let started = Instant::now();
+        let outcome: Result<()> = retry(|| async { Err(StoreError::Conflict.into()) }).await;
+        assert!(outcome.unwrap_err().is_conflict());
+        assert_eq!(started.elapsed().as_secs(), 25);
+    }
+}

@@ -1,0 +1,196 @@
+//! What the service does for a verification unasked: it lets deadlines fall, finds verifiers, and
+//! holds votes.
+
+use countersign_checks::json::Json;
+use countersign_domain::limits::SEATS;
+use countersign_domain::method::{Bid, Need, Poll};
+use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};
+use countersign_domain::plan::StagePlan;
+use countersign_domain::selection::{Selection, Shortlist};
+use countersign_domain::social::{SocialTask, Terms, TermsRequest};
+use countersign_domain::time::Time;
+use countersign_domain::verification::{Supply, Transition, Verification};
+
+use crate::clock::{fresh_id, now};
+use crate::effects::Effect;
+use crate::effects::staged_blobs::Stash;
+use crate::eligibility::selections::{log, shortlist};
+use crate::error::Result;
+use crate::storage::keys;
+use crate::storage::records::delete;
+use crate::storage::store::Write;
+use crate::verifications::Verifications;
+use crate::verifications::writes::{Extras, timer};
+
+impl Verifications {
+    /// One attempt at one step. If more is due, the timer that it writes is due too.
+    pub(crate) async fn attend(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
+        let _turn = self.turns.take(id.as_str()).await;
+        self.attend_in_turn(id, done).await
+    }
+
+    pub(super) async fn attend_in_turn(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
+        let Some(before) = self.storage.load::<Verification>(&keys::verification(id)).await? else {
+            return self.storage.commit(vec![done.unwrap_or_else(|| delete(keys::timer(id)))]).await;
+        };
+        let mut at = now();
+        // A vote that the verification's deadline ends is counted first, as of just before it.
+        if let Some((task, deadline)) = before.value.overdue_vote(at) {
+            self.social.close_early(&task, false).await?;
+            at = Time::from_micros(deadline.micros() - 1);
+        }
+        let mut transition = Transition::begin(before.value.clone(), at);
+        let mut extras = Extras::default();
+        // The report of a task that closed after the verdict.
+        if done.is_some() && before.value.status.is_final() {
+            extras.writes.extend(self.notifier.announce_polls(&before.value).await?.iter().map(Effect::put));
+        }
+        extras.writes.extend(done);
+        if let Some(need) = transition.state().need(at)
+            && let Some(supply) = self.supply(need, transition.state(), &mut extras).await?
+        {
+            extras.selection_id.take().into_iter().for_each(|id| transition.note_selection(id));
+            transition.supply(supply);
+        }
+        extras.effects.extend(self.summon_judges(&mut transition).await?);
+        match transition.finish() {
+            (after, Some(event)) => {
+                // `save` sets the timer when its time changes. If not, it may hold a failure's backoff.
+                extras.writes.extend((after.next_due() == before.value.next_due()).then(|| timer(&after)));
+                self.save(before, after, &event, extras, &Stash::default()).await.map(drop)
+            }
+            (unchanged, None) => {
+                extras
+                    .writes
+                    .extend([Write::Check(keys::verification(id), before.unchanged()), timer(&unchanged)]);
+                self.storage.commit(extras.writes).await
+            }
+        }
+    }
+
+    async fn supply(&self, need: Need, state: &Verification, extras: &mut Extras) -> Result<Option<Supply>> {
+        let stage = self.eligibility.stage_plan(state).await?;
+        Ok(Some(match need {
+            Need::Verifiers => Supply::Verifiers(self.pick(state, &stage, None, extras).await?),
+            Need::Bidders(bids) => Supply::Verifiers(self.pick(state, &stage, Some(bids), extras).await?),
+            Need::Panel => {
+                let pool = self.ledger.pool(&state.pool()).await?.map(|pool| pool.value).unwrap_or_default();
+                Supply::Panel {
+                    shortlist: self.pick(state, &stage, None, extras).await?,
+                    pool,
+                    draw: rand::random(),
+                }
+            }
+            Need::Poll => self.open_poll(state, &stage, extras).await?,
+            Need::Count(task) => return self.read_poll(state, &stage, &task).await,
+        }))
+    }
+
+    async fn sift(
+        &self,
+        state: &Verification,
+        stage: &StagePlan,
+        names: Vec<SubjectId>,
+    ) -> Result<Shortlist> {
+        let roster = self.agents.roster().await?;
+        shortlist(self.eligibility.requirements(state, stage, &roster).await?, roster, Some(names)).await
+    }
+
+    async fn pick(
+        &self,
+        state: &Verification,
+        stage: &StagePlan,
+        bids: Option<Vec<Bid>>,
+        extras: &mut Extras,
+    ) -> Result<Shortlist> {
+        let roster = self.agents.roster().await?;
+        let terms = self.eligibility.requirements(state, stage, &roster).await?;
+        let bidders = bids.as_ref().map(|bids| bids.iter().map(|bid| bid.subject_id.clone()).collect());
+        let mut list = shortlist(terms.clone(), roster, bidders).await?;
+        list.of_bidders = bids.is_some();
+        for candidate in &mut list.candidates {
+            candidate.price =
+                bids.iter().flatten().find(|bid| bid.subject_id == candidate.subject_id).map(|it| it.price);
+        }
+        if terms.families.is_some() {
+            list.one_per_family();
+        }
+        list.candidates.truncate(SEATS);
+        let selection_id = extras.selection_id.insert(fresh_id()).clone();
+        let selection = Selection::of(selection_id, &list, SEATS, &terms, SubjectId::service(), now());
+        let seated: Vec<_> = state.would_seat(&list).iter().map(|it| it.subject_id.clone()).collect();
+        let (selected, verification_id) = (seated.first().cloned(), Some(state.id.clone()));
+        extras.writes.push(log(&Selection { selected, seated, verification_id, ..selection }));
+        Ok(list)
+    }
+
+    async fn open_poll(
+        &self,
+        state: &Verification,
+        stage: &StagePlan,
+        extras: &mut Extras,
+    ) -> Result<Supply> {
+        let (roster, is_vote) = (self.agents.registrations().await?, stage.candidates.is_none());
+        let min_stake = state.stake_to_vote();
+        let mut voters = stage.electorate().to_vec();
+        voters.retain(|voter| roster.get(voter).map_or(0, |agent| agent.stake) >= min_stake);
+        if voters.is_empty() {
+            return Ok(Supply::Nothing(format!(
+                "no voter has the stake of {min_stake} that the plan asks for"
+            )));
+        }
+        let judges: Vec<_> = voters
+            .iter()
+            .filter_map(|voter| roster.get(voter))
+            .filter(|it| is_vote && it.judge.is_some())
+            .collect();
+        let (choices, goal) = match &stage.candidates {
+            None => (Poll::CHOICES.map(String::from).to_vec(), "verify"),
+            Some(candidates) => {
+                let list = self.sift(state, stage, candidates.clone()).await?;
+                if list.candidates.is_empty() {
+                    return Ok(Supply::Verifiers(list));
+                }
+                let names = list.candidates.iter().map(|candidate| candidate.subject_id.to_string());
+                (names.collect(), "elect_verifier")
+            }
+        };
+        let now = now();
+        let span = stage.voting_seconds.or(stage.timeout_seconds);
+        let own_close = span.map(|span| now.after(span));
+        let closes = Time::earliest(own_close, state.deadline);
+        let request = TermsRequest {
+            voting_type: Some(stage.voting_type()),
+            invited_subject_ids: Some(voters),
+            goal_data: Some(Json::of(&serde_json::json!({"decision": goal, "verification_id": state.id}))),
+            deadline_time: closes.map(|at| Json::of(&(at.micros() as f64 / 1e6))),
+            choices: Some(choices),
+            ..TermsRequest::default()
+        };
+        let terms = Terms::new(SubjectId::service(), request)?;
+        let id = SocialTaskId::new(now, rand::random());
+        let task = SocialTask {
+            verification_id: Some(state.id.clone()),
+            ..SocialTask::new(id.clone(), &terms, Vec::new(), now)
+        };
+        extras.writes.extend(self.social.new_task_writes(task, &terms, 8).await?);
+        extras.effects.extend(Self::summon_voters(state, &id, &judges, own_close));
+        Ok(Supply::Poll { id, voters: terms.invited_subject_ids })
+    }
+
+    async fn read_poll(
+        &self,
+        state: &Verification,
+        stage: &StagePlan,
+        task: &SocialTaskId,
+    ) -> Result<Option<Supply>> {
+        let Some(count) = self.social.count_of(task, state).await? else { return Ok(None) };
+        let invited = stage.electorate().len();
+        let winner = count.winner().ok().filter(|_| stage.candidates.is_some());
+        let elected = match winner.and_then(|winner| winner.parse().ok()) {
+            Some(winner) => self.sift(state, stage, vec![winner]).await?.candidates.pop(),
+            None => None,
+        };
+        Ok(Some(Supply::Count { count, invited, elected }))
+    }
+}

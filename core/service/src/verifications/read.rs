@@ -1,0 +1,156 @@
+//! Reading verifications, each as its reader may see it.
+
+use std::time::Duration;
+
+use countersign_checks::json::Json;
+use countersign_domain::caller::Caller;
+use countersign_domain::names::{SubjectId, TaskId, VerificationId};
+use countersign_domain::payload::Payloads;
+use countersign_domain::refusal::Refusal;
+use countersign_domain::verification::{Document, Event, Sight, Status, Verification};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use crate::eligibility::visibility::Viewer;
+use crate::error::Result;
+use crate::storage::changes::Topic;
+use crate::storage::keys;
+use crate::storage::paging::{Entry, Page, Paging, Source};
+use crate::storage::retry::retry;
+use crate::storage::store::Order;
+use crate::verifications::Verifications;
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+pub struct Filter {
+    pub status: Option<Status>,
+    /// The author.
+    pub subject_id: Option<SubjectId>,
+    pub task_id: Option<TaskId>,
+    pub sub_task_id: Option<TaskId>,
+}
+
+impl Filter {
+    pub(crate) fn names(&self, verification: &Verification) -> bool {
+        self.subject_id.as_ref().is_none_or(|author| *author == verification.author)
+            && self.task_id.as_ref().is_none_or(|task| verification.is_task(&verification.task_id, task))
+            && self.sub_task_id.as_ref().is_none_or(|part| {
+                verification.sub_task_id.as_ref().is_some_and(|held| verification.is_task(held, part))
+            })
+    }
+
+    /// The shortest list that holds every match.
+    pub(crate) fn source(&self, viewer: &Viewer, order: Order) -> Source {
+        match (&self.task_id, viewer, &self.subject_id) {
+            (Some(task), _, _) => Source::Partition(keys::task(task), order),
+            (None, Viewer::Agent(party), _) | (None, _, Some(party)) => {
+                Source::Partition(keys::party(party), order)
+            }
+            (None, Viewer::Everything, None) => Source::Index(keys::list::VERIFICATIONS, order),
+        }
+    }
+}
+
+fn not_yours() -> Refusal {
+    let detail = "an agent reads only what it started, has a seat in, or is offered in its inbox";
+    Refusal::forbidden("not_a_party", detail)
+}
+
+impl Verifications {
+    pub(super) async fn document(&self, mut verification: Verification, sight: &Sight) -> Result<Document> {
+        self.storage.hydrate(verification.payloads()).await?;
+        Ok(Document::of(&verification, sight))
+    }
+
+    /// The document, once its status is final or `wait` is over.
+    pub async fn read(&self, viewer: &Viewer, id: &VerificationId, wait: Duration) -> Result<Document> {
+        let look = || async {
+            let mut head = self.head(id).await?.value;
+            let sight = self.eligibility.sight(viewer, &mut head).await?.ok_or_else(not_yours)?;
+            Ok((head, sight))
+        };
+        let is_final = |(head, sight): &(Verification, Sight)| sight.status_of(head).is_final();
+        let (head, sight) =
+            self.storage.wait(vec![Topic::Verification(id.clone())], wait, || retry(look), is_final).await?;
+        match self.document(head, &sight).await {
+            Err(error) if error.is_conflict() => {
+                retry(|| async {
+                    let (head, sight) = look().await?;
+                    self.document(head, &sight).await
+                })
+                .await
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// The reply to a request that has just made or changed `verification`.
+    pub async fn reply(
+        &self,
+        caller: &Caller,
+        mut verification: Verification,
+        wait: Duration,
+    ) -> Result<Document> {
+        let (viewer, id) = (Viewer::of(caller), verification.id.clone());
+        if wait.is_zero() || verification.status.is_final() {
+            let as_it_is = async {
+                let sight = self.eligibility.sight(&viewer, &mut verification).await?;
+                let sight = sight.unwrap_or_else(|| Sight::of_newcomer(&caller.name(), &verification));
+                self.document(verification, &sight).await
+            };
+            match as_it_is.await {
+                Err(error) if error.is_conflict() => {}
+                outcome => return outcome,
+            }
+        }
+        Box::pin(self.read(&viewer, &id, wait)).await
+    }
+
+    /// The verification that an entry of a list names, unless it was deleted.
+    pub(crate) async fn linked(&self, entry: &Entry) -> Result<Option<Verification>> {
+        let Ok(id) = entry.sort.parse() else { return Ok(None) };
+        let head = self.storage.load::<Verification>(&keys::verification(&id)).await?;
+        Ok(head.map(|head| head.value).filter(|head| !head.deleted))
+    }
+
+    pub async fn list(
+        &self,
+        viewer: &Viewer,
+        filter: &Filter,
+        order: Order,
+        paging: &Paging,
+    ) -> Result<Page> {
+        let item = async |entry: &Entry| {
+            let Some(mut head) = self.linked(entry).await?.filter(|head| filter.names(head)) else {
+                return Ok(None);
+            };
+            let sight = self.eligibility.sight(viewer, &mut head).await?;
+            match sight.filter(|sight| filter.status.is_none_or(|status| status == sight.status_of(&head))) {
+                Some(sight) => Ok(Some(Json::of(&self.document(head, &sight).await?))),
+                None => Ok(None),
+            }
+        };
+        let sources = [filter.source(viewer, order)];
+        let item = &item;
+        retry(|| self.storage.page(&sources, paging, move |_, entry| async move { item(&entry).await })).await
+    }
+
+    /// Oldest first. It outlives a deletion.
+    pub async fn history(&self, viewer: &Viewer, id: &VerificationId, paging: &Paging) -> Result<Page> {
+        retry(|| async {
+            let head = self.storage.load::<Verification>(&keys::verification(id)).await?;
+            let mut head = head.ok_or_else(|| Refusal::not_found("verification", id))?.value;
+            let sight = &self.eligibility.sight(viewer, &mut head).await?.ok_or_else(not_yours)?;
+            self.storage
+                .page(
+                    &[Source::Partition(keys::history(id), Order::Ascending)],
+                    paging,
+                    |_, entry| async move {
+                        let event = self.storage.value_of::<Event>(entry).await?;
+                        Ok(event.and_then(|event| event.seen_with(sight)).map(|event| Json::of(&event)))
+                    },
+                )
+                .await
+        })
+        .await
+    }
+}
