@@ -66,7 +66,11 @@ fn the_template_has_every_queue_and_route() {
     let mut parts = vec![format!("{written}{LAST_WRITTEN_LINE}")];
     parts.extend(Lane::ALL.map(queue));
     parts.push(function(NO_ROUTE, "$default", false));
-    parts.extend(countersign_core::http::routes().iter().map(|it| function(it.name, &route_key(it), it.access.writes())));
+    parts.extend(
+        countersign_core::http::routes()
+            .iter()
+            .map(|it| function(it.name, &route_key(it), it.access.writes())),
+    );
     let current = parts.join("\n");
 
     if std::env::var_os("UPDATE_GOLDEN").is_some() {

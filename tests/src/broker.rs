@@ -1,6 +1,8 @@
 //! A `nats-server` process of a scenario's own.
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::process::{Child, Command, Stdio};
 use std::{env, thread};
 

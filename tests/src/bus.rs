@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
-use async_nats::jetstream::{self, Context};
+use async_nats::jetstream::{
+    Context, {self},
+};
 use async_nats::{ConnectOptions, HeaderMap, Message};
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;

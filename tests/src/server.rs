@@ -1,6 +1,8 @@
 //! A `countersign serve` process.
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::{env, thread};

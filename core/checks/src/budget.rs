@@ -1,7 +1,9 @@
 //! The work that one request's checks may do.
 
 use std::fmt;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{
+    AssertUnwindSafe, {self},
+};
 
 use super::pattern::Patterns;
 

@@ -1,6 +1,8 @@
 //! Messages quote callers' values, which can be of any size.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{
+    Display, Write, {self},
+};
 
 const ELLIPSIS: &str = "...";
 

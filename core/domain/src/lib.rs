@@ -2,8 +2,8 @@
 
 pub mod agent;
 pub mod answer;
-pub mod caller;
 pub mod decide;
+pub mod ending;
 pub mod endpoint;
 pub mod fields;
 pub mod ledger;
@@ -14,6 +14,7 @@ pub mod payload;
 pub mod plan;
 pub mod policy;
 pub mod refusal;
+pub mod seat;
 pub mod selection;
 pub mod social;
 pub mod time;

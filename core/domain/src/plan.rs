@@ -9,13 +9,13 @@ use utoipa::ToSchema;
 
 use crate::decide::Decide;
 use crate::limits::{CREDITS, SEATS, STAGES, VOTERS};
-use crate::method::Adaptive;
 use crate::names::{SubjectId, repeated};
 use crate::refusal::Refusal;
 use crate::time::Seconds;
-use crate::verification::DisputeTerms;
 use crate::voting::{MAX_CHOICES, VotingType};
 
+/// The most verifiers that an `adaptive` stage asks, unless it says otherwise.
+pub const DEFAULT_MAX_SEATS: usize = 7;
 /// What `when` and `rule` can read.
 pub const WORK_VARIABLES: &[&str] = &["input", "work", "metadata"];
 /// What `filter` and `rank` can read.
@@ -103,6 +103,23 @@ pub struct StagePlan {
     /// Runs when this stage is undecided.
     #[schema(no_recursion)]
     pub fallback: Option<Box<StagePlan>>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DisputeTerms {
+    /// How long a pass or a fail is provisional.
+    pub window_seconds: Seconds,
+    /// What a dispute puts at risk; none by default.
+    pub bond: Option<u64>,
+    /// How long the jury has; by default as long as the window.
+    pub voting_seconds: Option<Seconds>,
+    /// The fewest votes that decide; 3 by default.
+    pub quorum: Option<usize>,
+    /// A rule over `agent` that challengers, apart from the author, and jurors must pass. By default the
+    /// `filter` of the stage that gave the verdict.
+    pub filter: Option<String>,
 }
 
 /// Where a stage stands in its plan.
@@ -256,7 +273,7 @@ impl StagePlan {
             MethodName::Schema | MethodName::Assert | MethodName::Vote => 0,
             MethodName::Direct => self.subjects.as_ref().map_or(0, Vec::len),
             MethodName::Elect => 1,
-            MethodName::Adaptive => self.max_seats.unwrap_or(Adaptive::DEFAULT_MAX_SEATS),
+            MethodName::Adaptive => self.max_seats.unwrap_or(DEFAULT_MAX_SEATS),
             MethodName::Ranked | MethodName::Auction | MethodName::Job => self.seats.unwrap_or(1),
         }
     }

@@ -10,12 +10,10 @@ use utoipa::ToSchema;
 
 use crate::agent::{Agent, Role};
 use crate::names::{Name, SubjectId, VerificationId};
-use crate::plan::{AGENT_VARIABLES, MethodName, Plan, StagePlan};
+use crate::plan::AGENT_VARIABLES;
 use crate::refusal::Refusal;
 use crate::time::{Seconds, Time};
 use crate::track::Weights;
-use crate::trust::DEFAULT_TRUST_BIAS;
-use crate::verification::Verification;
 
 /// How long a picked verifier has, unless its record or the stage says otherwise.
 pub const DEFAULT_LATENCY: Seconds = Seconds::whole(300);
@@ -155,36 +153,6 @@ pub struct Requirements {
 }
 
 impl Requirements {
-    /// Those of the open stage of `verification`. The caller adds the values that its rules read.
-    pub fn of<'a>(
-        verification: &Verification,
-        stage: &StagePlan,
-        agent: impl Fn(&SubjectId) -> Option<&'a Agent>,
-    ) -> Self {
-        let holders = verification.seats.iter().filter(|seat| !seat.replaced).map(|seat| &seat.subject);
-        let families = holders.chain([&verification.author]).filter_map(|it| agent(it)?.family.clone());
-        Self {
-            author: Some(verification.author.clone()),
-            seated: verification.seats.iter().map(|seat| seat.subject.clone()).collect(),
-            task_type: verification.task_type.clone(),
-            families: stage.distinct_families.unwrap_or(true).then(|| families.collect()),
-            trust_bias: stage.trust_bias.unwrap_or(DEFAULT_TRUST_BIAS),
-            filter: stage.filter.clone(),
-            rank: stage.rank.clone(),
-            min_stake: verification.credits.map_or(0, |credits| credits.min_stake),
-            by_track_record: stage.method == MethodName::Adaptive,
-            ..Self::default()
-        }
-    }
-
-    /// Those of a juror: staked, and no party to any stage of `plan`, run or to come.
-    pub fn for_jury(self, verification: &Verification, plan: &Plan) -> Self {
-        let named = plan.flat().flat_map(|(_, stage)| [&stage.subjects, &stage.voters]).flatten().flatten();
-        let disputers = verification.rounds.iter().filter_map(|round| Some(&round.dispute.as_ref()?.by));
-        let parties = named.chain(disputers).cloned().collect();
-        Self { parties, min_stake: self.min_stake.max(1), anyone: false, ..self }
-    }
-
     pub fn has_rules(&self) -> bool {
         self.filter.is_some() || self.rank.is_some()
     }

@@ -2,9 +2,11 @@
 
 use countersign_checks::json::Json;
 use countersign_core::verifications::change::Action;
+use countersign_domain::agent::Caller;
 use countersign_domain::answer::{Reading, ResultData, ResultStatus};
-use countersign_domain::caller::Caller;
-use countersign_functions::http::{self, NO_ROUTE};
+use countersign_functions::http::{
+    NO_ROUTE, {self},
+};
 use countersign_functions::service::admin_key;
 use serde_json::{Value, json};
 

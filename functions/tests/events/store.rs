@@ -13,7 +13,9 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::replies::{cancelled, denied, done, in_progress, server_error, throttled};
-use crate::rig::{self, Rig, SHARDS, image, invoke, passing, request, status_and_body};
+use crate::rig::{
+    Rig, SHARDS, image, invoke, passing, request, status_and_body, {self},
+};
 use crate::stand_in::Act;
 
 const COMMIT: &str = "TransactWriteItems";

@@ -7,8 +7,12 @@ use std::path::Path;
 use anyhow::{Context, bail};
 
 use super::columns::{Column, Flags};
-use super::sheet::{self, Row};
-use crate::terminal::{self, shortened};
+use super::sheet::{
+    Row, {self},
+};
+use crate::terminal::{
+    shortened, {self},
+};
 
 /// Spreadsheets write a boolean in the language of their menus.
 const PASS: &[&str] = &["pass", "passed", "true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero"];

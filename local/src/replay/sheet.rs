@@ -6,7 +6,9 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use unicode_normalization::UnicodeNormalization;
 
-use super::columns::{self, Column};
+use super::columns::{
+    Column, {self},
+};
 use crate::terminal::shortened;
 use crate::text_file;
 

@@ -1,6 +1,8 @@
 //! Runs the built command in a folder of its own, with none of the caller's settings.
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::process::{Child, Command, Stdio};
 
 use countersign_tests::{Client, Value, eventually};

@@ -11,7 +11,9 @@ use std::collections::HashMap;
 
 use fancy_regex::{Assertion, Expr, LookAround};
 use regex_automata::hybrid::dfa::{Cache, DFA};
-use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::nfa::thompson::{
+    WhichCaptures, {self},
+};
 pub(super) use translate::translate;
 
 use super::budget::{Budget, Steps, Stop, abandon, contain};

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Lead, Need, Staffing};
 use crate::answer::Answer;
+use crate::ending::Ending;
 use crate::names::SubjectId;
 use crate::plan::StagePlan;
+use crate::seat::{Seat, SeatState};
 use crate::selection::Candidate;
 use crate::time::{Seconds, Time};
 use crate::track::{Aim, Panel, Pool, Reading, Step, Weights};
-use crate::verification::{Ending, Seat, SeatState};
 
 /// Two answers are the fewest that can end the asking, so two are asked at once.
 const FIRST_ASKED: usize = 2;
@@ -31,8 +32,6 @@ struct Panelist {
 }
 
 impl Adaptive {
-    pub const DEFAULT_MAX_SEATS: usize = 7;
-
     pub fn of(plan: &StagePlan) -> Self {
         let aim = Aim {
             confidence: plan.confidence.unwrap_or(Aim::DEFAULT_CONFIDENCE),

@@ -8,9 +8,9 @@ use crate::limits::SEATS;
 use crate::names::SubjectId;
 use crate::plan::StagePlan;
 use crate::refusal::Refusal;
+use crate::seat::Seat;
 use crate::selection::Candidate;
 use crate::time::{Seconds, Time};
-use crate::verification::Seat;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Auction {

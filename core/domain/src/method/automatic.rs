@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Staffing;
 use crate::answer::quote;
+use crate::ending::Ending;
 use crate::plan::StagePlan;
-use crate::verification::Ending;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Automatic {

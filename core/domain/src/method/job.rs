@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Staffing;
 use crate::plan::StagePlan;
+use crate::seat::Seat;
 use crate::time::Seconds;
-use crate::verification::Seat;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Job {

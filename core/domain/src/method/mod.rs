@@ -20,7 +20,8 @@ use serde::{Deserialize, Serialize};
 use super::names::{SocialTaskId, SubjectId};
 use super::plan::MethodName;
 use super::time::{Seconds, Time};
-use super::verification::{Ending, Seat};
+use crate::ending::Ending;
+use crate::seat::Seat;
 
 /// A method, with what it has to remember.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Need, Staffing};
+use crate::ending::Ending;
 use crate::names::SocialTaskId;
 use crate::time::Time;
-use crate::verification::Ending;
 use crate::voting::{Outcome, VotingResult};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Need, Staffing};
+use crate::seat::Seat;
 use crate::time::Time;
-use crate::verification::Seat;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ranked {}

@@ -4,7 +4,7 @@ use countersign_checks::json::Json;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::caller::Caller;
+use crate::agent::Caller;
 use crate::fields;
 use crate::limits::{EDITS, METADATA_BYTES, NAME_BYTES, RESULT_BYTES, VOTERS};
 use crate::names::{Name, SocialTaskId, SubjectId, VerificationId, repeated};

@@ -2,12 +2,14 @@
 
 use super::event::Step;
 use super::stage::Gate;
-use super::{Ending, Seat, SeatState, Stage, Status, Transition, Verification};
+use super::{Stage, Status, Transition, Verification};
 use crate::answer::Answer;
 use crate::decide::{Decide, Standing, Tally};
+use crate::ending::Ending;
 use crate::limits::SEATS;
 use crate::method::{Lead, Method};
 use crate::names::SubjectId;
+use crate::seat::{Seat, SeatState};
 use crate::time::Time;
 
 impl Verification {

@@ -1,15 +1,15 @@
 //! What a verifier does: it claims, bids, reports progress, answers or declines.
 
-use super::seat::Submission;
 use super::transition::Outcome;
-use super::{EventType, Offer, Qualification, Seat, SeatState, Transition};
+use super::{EventType, Offer, Qualification, Transition};
+use crate::agent::Caller;
 use crate::answer::Reading;
-use crate::caller::Caller;
 use crate::method::Method;
 use crate::names::SubjectId;
 use crate::payload::Payload;
 use crate::plan::Place;
 use crate::refusal::Refusal;
+use crate::seat::{Seat, SeatState, Submission};
 use crate::selection::Candidate;
 use crate::time::Time;
 

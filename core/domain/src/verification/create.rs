@@ -7,13 +7,14 @@ use utoipa::ToSchema;
 
 use super::event::EventData;
 use super::stage::Gate;
-use super::{Credits, DisputeTerms, Ending, EventType, Source, Stage, Status, Transition, Verification};
+use super::{Credits, EventType, Source, Stage, Status, Transition, Verification};
 use crate::answer::{ResultStatus, quote};
+use crate::ending::Ending;
 use crate::limits::{METADATA_BYTES, TEXT_BYTES};
 use crate::method::{Adaptive, Auction, Automatic, Direct, Job, Method, Named, Poll, Ranked};
 use crate::names::{Name, SubjectId, TaskId, VerificationId};
 use crate::payload::Payload;
-use crate::plan::{Compiled, MethodName, Place, Plan, StagePlan};
+use crate::plan::{Compiled, DisputeTerms, MethodName, Place, Plan, StagePlan};
 use crate::policy::{AuthorField, Policy};
 use crate::refusal::Refusal;
 use crate::time::{Seconds, Time};

@@ -4,10 +4,11 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::Verification;
 use super::review::Round;
-use super::{Seat, Verification};
 use crate::answer::Answer;
 use crate::ledger::{Change, Movement, Posting};
+use crate::seat::Seat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Credits {

@@ -5,13 +5,15 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::review::{Finding, Review};
-use super::{Credits, Ending, Seat, SeatState, Sight, Source, Stage, Status, Verdict, Verification};
+use super::{Credits, Sight, Source, Stage, Status, Verdict, Verification};
 use crate::answer::{Answer, ResultData, ResultStatus};
+use crate::ending::Ending;
 use crate::limits::PUSH_BYTES;
 use crate::method::{Bid, Method};
 use crate::names::{Name, SocialTaskId, SubjectId, TaskId, VerificationId};
 use crate::payload::Payload;
 use crate::plan::{MethodName, Plan};
+use crate::seat::{Seat, SeatState};
 use crate::time::Time;
 
 #[derive(Debug, Clone, Serialize, ToSchema)]

@@ -8,13 +8,14 @@ use utoipa::ToSchema;
 
 use super::create::plan_for_seats;
 use super::transition::Outcome;
-use super::{Document, EventType, Seat, SeatRequest, Source, Status, Transition};
+use super::{Document, EventType, SeatRequest, Source, Status, Transition};
 use crate::fields;
 use crate::limits::{METADATA_BYTES, SEATS};
 use crate::method::Named;
 use crate::names::Name;
 use crate::payload::Payload;
 use crate::refusal::Refusal;
+use crate::seat::Seat;
 use crate::time::Time;
 
 /// The fields that a PUT can change. Any other field of the document may be sent too, unchanged.

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Ending, Sight, Status};
+use super::{Sight, Status};
 use crate::answer::Answer;
+use crate::ending::Ending;
 use crate::names::SubjectId;
 use crate::time::Time;
 

@@ -4,11 +4,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::review::{Resolution, Round};
-use super::{Seat, Source, Verification};
+use super::{Source, Verification};
 use crate::answer::Answer;
 use crate::method::Method;
 use crate::names::{SubjectId, VerificationId};
-use crate::track::{self, Belief, Panel, Pool, Reading};
+use crate::seat::Seat;
+use crate::track::{
+    Belief, Panel, Pool, Reading, {self},
+};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Lesson {

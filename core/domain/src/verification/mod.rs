@@ -14,8 +14,8 @@ mod lessons;
 mod metadata;
 mod news;
 mod reasons;
+mod requirements;
 mod review;
-mod seat;
 mod sight;
 mod staffing;
 mod stage;
@@ -34,12 +34,11 @@ pub use event::{Event, EventType};
 pub use lessons::{Lesson, Pupils};
 pub use news::News;
 pub use reasons::Verdict;
-pub use review::{DisputeTerms, JuryBallot};
-pub use seat::{Seat, SeatState};
+pub use review::JuryBallot;
 use serde::{Deserialize, Serialize};
 pub use sight::{Offer, Sight};
 pub use staffing::Supply;
-pub use stage::{Ending, Stage};
+pub use stage::Stage;
 pub use transition::{Command, Qualification, Transition};
 use utoipa::ToSchema;
 
@@ -49,6 +48,8 @@ use super::payload::{Payload, Payloads};
 use super::plan::Plan;
 use super::selection::{Candidate, Shortlist};
 use super::time::Time;
+use crate::plan::DisputeTerms;
+use crate::seat::Seat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]

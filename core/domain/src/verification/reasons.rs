@@ -5,10 +5,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::review::{Resolution, Round};
-use super::{Ending, Seat, SeatState, Status, Verification};
+use super::{Status, Verification};
 use crate::answer::{Answer, quote};
+use crate::ending::Ending;
 use crate::method::Method;
 use crate::names::SubjectId;
+use crate::seat::{Seat, SeatState};
 use crate::time::Time;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -8,34 +8,18 @@ use utoipa::ToSchema;
 
 use super::event::Step;
 use super::transition::Outcome;
-use super::{Ending, EventType, Qualification, Sight, Source, Status, Transition, Verification};
+use super::{EventType, Qualification, Sight, Source, Status, Transition, Verification};
 use crate::answer::quote;
+use crate::ending::Ending;
 use crate::limits::VOTERS;
 use crate::method::Method;
 use crate::names::SubjectId;
 use crate::plan::Plan;
 use crate::refusal::Refusal;
-use crate::time::{Seconds, Time};
+use crate::time::Time;
 
 const RULING_TIME: Duration = Duration::from_secs(7 * 24 * 3600);
 const DEFAULT_QUORUM: usize = 3;
-
-#[serde_with::skip_serializing_none]
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct DisputeTerms {
-    /// How long a pass or a fail is provisional.
-    pub window_seconds: Seconds,
-    /// What a dispute puts at risk; none by default.
-    pub bond: Option<u64>,
-    /// How long the jury has; by default as long as the window.
-    pub voting_seconds: Option<Seconds>,
-    /// The fewest votes that decide; 3 by default.
-    pub quorum: Option<usize>,
-    /// A rule over `agent` that challengers, apart from the author, and jurors must pass. By default the
-    /// `filter` of the stage that gave the verdict.
-    pub filter: Option<String>,
-}
 
 /// One provisional verdict, and what became of it.
 #[serde_with::skip_serializing_none]

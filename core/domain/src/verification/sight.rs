@@ -1,8 +1,9 @@
 //! Who may read a verification, and how much of it. Nobody sees another's answer before giving its own.
 
 use super::stage::Gate;
-use super::{Ending, Status, Verification};
-use crate::caller::Caller;
+use super::{Status, Verification};
+use crate::agent::Caller;
+use crate::ending::Ending;
 use crate::method::Method;
 use crate::names::SubjectId;
 use crate::plan::Plan;

@@ -1,10 +1,12 @@
 //! What the service brings to a stage: the verifiers that it has found, and the result of a vote.
 
 use super::event::Step;
-use super::{Ending, EventType, Seat, Transition};
+use super::{EventType, Transition};
 use crate::answer::quote;
+use crate::ending::Ending;
 use crate::method::{Count, Method};
 use crate::names::{SocialTaskId, SubjectId};
+use crate::seat::Seat;
 use crate::selection::{Candidate, Shortlist};
 use crate::time::{Seconds, Time};
 use crate::track::Pool;

@@ -1,23 +1,12 @@
 //! A stage as it runs: the part of its plan that decides it, and how far it has got.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::decide::Decide;
+use crate::ending::Ending;
 use crate::method::Method;
 use crate::plan::Place;
 use crate::time::{Seconds, Time};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    Passed,
-    Failed,
-    Undecided,
-    /// Undecided, because time ran out with no answer.
-    TimedOut,
-    Skipped,
-}
 
 /// What the stage's `when` gave at creation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

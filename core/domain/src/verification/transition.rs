@@ -2,8 +2,8 @@
 
 use super::event::EventData;
 use super::{Aim, Edit, Event, EventType, Verification};
+use crate::agent::Caller;
 use crate::answer::Reading;
-use crate::caller::Caller;
 use crate::limits::EDITS;
 use crate::names::SubjectId;
 use crate::refusal::Refusal;

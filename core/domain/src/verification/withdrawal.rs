@@ -2,10 +2,11 @@
 
 use super::review::Resolution;
 use super::transition::Outcome;
-use super::{EventType, Seat, SeatState, Source, Status, Transition, Verification};
-use crate::caller::Caller;
+use super::{EventType, Source, Status, Transition, Verification};
+use crate::agent::Caller;
 use crate::names::TaskId;
 use crate::refusal::Refusal;
+use crate::seat::{Seat, SeatState};
 
 impl Verification {
     /// For one that was deleted. Digests take the place of its task's ids.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use countersign_checks::json::sha256_hex;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::names::SubjectId;
 use countersign_domain::refusal::{Kind, Refusal};
 use parking_lot::Mutex;

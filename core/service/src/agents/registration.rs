@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_checks::json::{Json, sha256_hex};
-use countersign_domain::agent::{Agent, AgentChange, KeyInfo};
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::{Agent, AgentChange, Caller, KeyInfo};
 use countersign_domain::endpoint::{Url, WebhookSecret};
 use countersign_domain::ledger::Books;
 use countersign_domain::limits::PAGE_BYTES;

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use countersign_checks::json::Json;
-use countersign_domain::agent::Role;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::{Caller, Role};
 use countersign_domain::method::Method;
 use countersign_domain::names::SubjectId;
 use countersign_domain::social::{SocialTask, VoteId};

@@ -1,8 +1,7 @@
 //! Turns a notice into one message for each agent that it concerns, as of when it is sent.
 
 use countersign_checks::json::Json;
-use countersign_domain::agent::Agent;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::{Agent, Caller};
 use countersign_domain::limits::VOTERS;
 use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::verification::{News, Verification};

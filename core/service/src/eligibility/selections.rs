@@ -1,7 +1,7 @@
 //! Finding verifiers, for a stage or for whoever asks, and the log of it.
 
 use countersign_checks::json::Json;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::limits::PAGE;
 use countersign_domain::names::SubjectId;
 use countersign_domain::plan::{MethodName, Plan, StagePlan, WORK_VARIABLES};

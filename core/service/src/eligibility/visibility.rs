@@ -1,6 +1,6 @@
 //! How much of a verification a reader may see.
 
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::names::SubjectId;
 use countersign_domain::verification::{JuryBallot, Sight, Verification};
 

@@ -6,7 +6,7 @@ use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use countersign_checks::json::Json;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::fields;
 use countersign_domain::limits::{NAME_BYTES, REQUEST_BYTES, WAIT_SECONDS};
 use countersign_domain::names::SubjectId;

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use countersign_domain::agent::Agent;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::{Agent, Caller};
 use countersign_domain::ledger::{AmountRequest, Change, LedgerEntry, Movement, Posting};
 use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::refusal::Refusal;

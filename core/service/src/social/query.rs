@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use countersign_checks::json::{Json, Node};
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::fields;
 use countersign_domain::limits::PAGE;
 use countersign_domain::names::SocialTaskId;

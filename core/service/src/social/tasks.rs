@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use countersign_checks::json::Json;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::names::{SocialTaskId, SubjectId};
 use countersign_domain::refusal::Refusal;
 use countersign_domain::social::{RuleLookup, SocialTask, SocialTaskDocument, Terms, TermsRequest, Vote};

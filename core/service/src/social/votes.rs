@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use countersign_domain::agent::Agent;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::{Agent, Caller};
 use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};
 use countersign_domain::refusal::Refusal;
 use countersign_domain::social::{Vote, VoteChange, VoteId, VoteRequest};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use countersign_checks::json::Json;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::refusal::Refusal;
 use serde::{Deserialize, Serialize};
 

@@ -1,9 +1,8 @@
 //! A caller's change to a verification: one read, the domain's decision, one commit.
 
 use countersign_checks::json::Json;
-use countersign_domain::agent::Role;
+use countersign_domain::agent::{Caller, Role};
 use countersign_domain::answer::Reading;
-use countersign_domain::caller::Caller;
 use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::refusal::Refusal;
 use countersign_domain::selection::Requirements;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use countersign_checks::json::Json;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
 use countersign_domain::payload::Payload;
 use countersign_domain::policy::{AttemptsPer, Policy};

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use countersign_domain::agent::Agent;
+use countersign_domain::agent::{Agent, Caller};
 use countersign_domain::answer::{Answer, Reading};
-use countersign_domain::caller::Caller;
 use countersign_domain::endpoint::Judge;
 use countersign_domain::method::Poll;
 use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};

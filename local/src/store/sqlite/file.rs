@@ -1,7 +1,9 @@
 //! Opening the file: its lock, its layout, and what to tell someone whose file will not do.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{
+    Read, Seek, SeekFrom, {self},
+};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,7 +12,9 @@ use anyhow::{Context, bail};
 use countersign_core::storage::records::FORMAT;
 use rusqlite::{Connection, OpenFlags};
 
-use super::lineage::{self, Lineage};
+use super::lineage::{
+    Lineage, {self},
+};
 use crate::text_file::for_owner_alone;
 
 pub const BUSY_TIMEOUT: Duration = Duration::from_secs(5);

@@ -6,7 +6,9 @@
 //! Only `VACUUM` would do that otherwise, by writing the whole store again.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{
+    Seek, SeekFrom, Write, {self},
+};
 use std::ops::Range;
 use std::path::Path;
 

@@ -8,7 +8,7 @@ use countersign_core::app::{App, Settings};
 use countersign_core::error::StoreError;
 use countersign_core::storage::idempotency::Idempotency;
 use countersign_core::storage::store::{Indexed, Key, Observer, Range, Record, Store, Write};
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 

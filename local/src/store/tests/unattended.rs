@@ -6,7 +6,7 @@ use countersign_checks::json::Json;
 use countersign_core::clock::now;
 use countersign_core::effects::Lane;
 use countersign_core::verifications::change::Action;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use serde_json::{Value, json};
 
 use super::{Unattended, parsed};

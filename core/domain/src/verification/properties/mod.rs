@@ -11,7 +11,8 @@ use proptest::prelude::*;
 use serde_json::json;
 use world::{FUNDS, Move, VERIFIERS, World};
 
-use super::{Seat, Status};
+use super::Status;
+use crate::seat::Seat;
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 400, failure_persistence: None, ..ProptestConfig::default() })]

@@ -7,9 +7,8 @@ use std::time::Duration;
 use countersign_checks::json::Json;
 use serde_json::{Value, json};
 
-use crate::agent::Agent;
+use crate::agent::{Agent, Caller};
 use crate::answer::{Reading, ResultData, ResultStatus};
-use crate::caller::Caller;
 use crate::fields;
 use crate::ledger::{Books, Change, Movement, Posting};
 use crate::method::{Bid, Count, Named, Need, Poll};

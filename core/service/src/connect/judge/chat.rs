@@ -11,7 +11,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::prompt::Prompt;
-use super::response::{self, Completion, Trouble};
+use super::response::{
+    Completion, Trouble, {self},
+};
 use crate::clock::now;
 use crate::connect::{Http, describe};
 

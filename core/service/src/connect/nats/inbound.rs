@@ -13,8 +13,7 @@ use axum::body::Body;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use countersign_checks::json::Json;
-use countersign_domain::agent::Agent;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::{Agent, Caller};
 use countersign_domain::fields;
 use countersign_domain::limits::{PUSH_BYTES, TEXT_BYTES};
 use countersign_domain::names::{SubjectId, VerificationId};
@@ -32,7 +31,9 @@ use crate::clock::now;
 use crate::delivery::messages::Message;
 use crate::delivery::subscriptions::Channel;
 use crate::eligibility::visibility::Viewer;
-use crate::http::{self, Problem};
+use crate::http::{
+    Problem, {self},
+};
 
 const CONSUMER: &str = "countersign";
 const BATCH: usize = 64;

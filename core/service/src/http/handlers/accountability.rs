@@ -1,6 +1,6 @@
 //! The routes of credits, disputes, rulings and audits.
 
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::ledger::{AmountRequest, Movement};
 use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::refusal::Refusal;

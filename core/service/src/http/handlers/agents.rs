@@ -1,7 +1,6 @@
 //! The routes under `/agents` and `/selections`.
 
-use countersign_domain::agent::AgentChange;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::{AgentChange, Caller};
 use countersign_domain::names::{Name, SubjectId};
 use countersign_domain::selection::SelectionRequest;
 use serde::Deserialize;

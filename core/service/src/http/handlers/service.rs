@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use axum::http::{HeaderMap, header};
 use countersign_checks::json::Json;
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::limits;
 use countersign_domain::names::SubjectId;
 use serde::Serialize;

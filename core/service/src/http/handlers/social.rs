@@ -1,13 +1,15 @@
 //! The routes of social tasks and votes. Their client takes only an enveloped 200 as success.
 
-use countersign_domain::caller::Caller;
+use countersign_domain::agent::Caller;
 use countersign_domain::names::SocialTaskId;
 use countersign_domain::social::{TermsRequest, VoteChange, VoteId, VoteRequest};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::app::App;
-use crate::http::extract::{self, Body, Once, Path, Wait};
+use crate::http::extract::{
+    Body, Once, Path, Wait, {self},
+};
 use crate::http::reply::{Reply, enveloped};
 use crate::social::query::Query;
 use crate::storage::paging::{Page, Paging};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use countersign_checks::json::Json;
+use countersign_domain::agent::Caller;
 use countersign_domain::answer::{Reading, ResultData, ResultStatus};
-use countersign_domain::caller::Caller;
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
 use countersign_domain::verification::{Aim, CreateRequest};
 use serde::Deserialize;

@@ -1,18 +1,22 @@
 //! An agent's record: what it says of itself, and what only the operator says of it.
 
+mod caller;
+
 use std::collections::BTreeMap;
 
+pub use caller::Caller;
 use countersign_checks::json::Json;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::caller::Caller;
 use crate::endpoint::{Judge, Webhook, WebhookRequest, WebhookSecret};
 use crate::limits::{KEYS, LABELS, METADATA_BYTES};
 use crate::names::{Name, SubjectId};
 use crate::refusal::Refusal;
 use crate::time::{Seconds, Time};
-use crate::track::{self, Belief};
+use crate::track::{
+    Belief, {self},
+};
 use crate::trust::{STARTING_REPUTATION, TrustKey, selection_score};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -1,0 +1,40 @@
+//! What a verifier or a juror must meet, to take part in this verification.
+
+use super::Verification;
+use crate::agent::Agent;
+use crate::names::SubjectId;
+use crate::plan::{MethodName, Plan, StagePlan};
+use crate::selection::Requirements;
+use crate::trust::DEFAULT_TRUST_BIAS;
+
+impl Requirements {
+    /// Those of the open stage of `verification`. The caller adds the values that its rules read.
+    pub fn of<'a>(
+        verification: &Verification,
+        stage: &StagePlan,
+        agent: impl Fn(&SubjectId) -> Option<&'a Agent>,
+    ) -> Self {
+        let holders = verification.seats.iter().filter(|seat| !seat.replaced).map(|seat| &seat.subject);
+        let families = holders.chain([&verification.author]).filter_map(|it| agent(it)?.family.clone());
+        Self {
+            author: Some(verification.author.clone()),
+            seated: verification.seats.iter().map(|seat| seat.subject.clone()).collect(),
+            task_type: verification.task_type.clone(),
+            families: stage.distinct_families.unwrap_or(true).then(|| families.collect()),
+            trust_bias: stage.trust_bias.unwrap_or(DEFAULT_TRUST_BIAS),
+            filter: stage.filter.clone(),
+            rank: stage.rank.clone(),
+            min_stake: verification.credits.map_or(0, |credits| credits.min_stake),
+            by_track_record: stage.method == MethodName::Adaptive,
+            ..Self::default()
+        }
+    }
+
+    /// Those of a juror: staked, and no party to any stage of `plan`, run or to come.
+    pub fn for_jury(self, verification: &Verification, plan: &Plan) -> Self {
+        let named = plan.flat().flat_map(|(_, stage)| [&stage.subjects, &stage.voters]).flatten().flatten();
+        let disputers = verification.rounds.iter().filter_map(|round| Some(&round.dispute.as_ref()?.by));
+        let parties = named.chain(disputers).cloned().collect();
+        Self { parties, min_stake: self.min_stake.max(1), anyone: false, ..self }
+    }
+}
