@@ -19,7 +19,7 @@ const GONE: u16 = 410;
 pub struct ApiGateway(Client);
 
 impl ApiGateway {
-    /// It tries once. A push that fails becomes an errand, and so holds up no other.
+    /// It tries once. A push that fails becomes an outbound call, and so holds up no other.
     pub fn new(config: &SdkConfig, websocket_url: &str) -> Self {
         let config = config::Builder::from(config)
             .endpoint_url(websocket_url.replacen("ws", "http", 1))

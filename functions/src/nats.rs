@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use aws_config::SdkConfig;
 use countersign_checks::json::Json;
 use countersign_core::app::App;
-use countersign_core::app::outbound_call::{Errand, Setback};
+use countersign_core::app::outbound_call::{CallError, OutboundCall};
 use countersign_core::connect::nats::{Bridge, Options};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
@@ -97,8 +97,8 @@ impl Broker {
 }
 
 #[async_trait]
-impl Errand for Broker {
-    async fn run(&self, app: &App, data: &Json) -> Result<(), Setback> {
+impl OutboundCall for Broker {
+    async fn run(&self, app: &App, data: &Json) -> Result<(), CallError> {
         self.bridge().await.map_err(|error| error.to_string())?.run(app, data).await
     }
 }

@@ -59,16 +59,16 @@ impl Service {
     }
 
     fn assemble(&self, admin_key: String) -> App {
-        let mut errands = connect::errands(self.judge_keys.clone());
-        errands.insert(Sockets::ERRAND, Arc::new(self.sockets.clone()));
+        let mut outbound_calls = connect::outbound_calls(self.judge_keys.clone());
+        outbound_calls.insert(Sockets::CALL_KIND, Arc::new(self.sockets.clone()));
         if let Some(broker) = &self.broker {
-            errands.insert(connect::nats::KIND, broker.clone());
+            outbound_calls.insert(connect::nats::KIND, broker.clone());
         }
         let settings = Settings {
             admin_key: Some(admin_key),
             websocket_url: Some(self.websocket_url.clone()),
             nats: optional_setting("COUNTERSIGN_NATS").is_some(),
-            errands,
+            outbound_calls,
             ..Settings::default()
         };
         App::new(self.store.clone(), settings)

@@ -83,8 +83,8 @@ async fn a_verification_goes_from_request_to_verdict_by_nats_alone() {
     let seat = next_event(&mut seats).await;
     assert_eq!(seat["work"], json!({"amount": 40}));
 
-    let (id, passing) = (&seat["verification_id"], json!({"verification_result": {"pass": true}}));
-    let result = json!({"verification_id": id, "result_data": passing});
+    let (id, transient) = (&seat["verification_id"], json!({"verification_result": {"pass": true}}));
+    let result = json!({"verification_id": id, "result_data": transient});
     command(format!("countersign.in.{verifier}.submit-result"), result).await;
     let verdict = next_event(&mut verdicts).await;
     assert_eq!((&verdict["verification_id"], &verdict["status"]), (id, &json!("passed")));

@@ -64,7 +64,7 @@ pub struct ResultData {
 
 /// A result as it was sent, and what it says.
 #[derive(Debug, Clone)]
-pub struct Reading {
+pub struct ParsedAnswer {
     pub status: ResultStatus,
     /// `None` while it is only progress.
     pub answer: Option<Answer>,
@@ -74,7 +74,7 @@ pub struct Reading {
     pub fingerprint: String,
 }
 
-impl Reading {
+impl ParsedAnswer {
     pub fn of(status: ResultStatus, data: &ResultData) -> Result<Self, Refusal> {
         let parts = [
             ("verification_result", &data.verification_result),

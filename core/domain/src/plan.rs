@@ -124,13 +124,13 @@ pub struct DisputeTerms {
 
 /// Where a stage stands in its plan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
+pub struct StagePath {
     pub stage: usize,
     /// 0 for the stage itself, 1 for its fallback, and so on.
     pub fallback: usize,
 }
 
-impl Display for Place {
+impl Display for StagePath {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "plan.stages[{}]{}", self.stage, ".fallback".repeat(self.fallback))
     }
@@ -187,17 +187,17 @@ impl Plan {
     }
 
     /// Every stage, each followed by its fallbacks.
-    pub fn flat(&self) -> impl Iterator<Item = (Place, &StagePlan)> {
+    pub fn flat(&self) -> impl Iterator<Item = (StagePath, &StagePlan)> {
         self.stages.iter().enumerate().flat_map(|(stage, first)| {
             let chain = std::iter::successors(Some(first), |plan| plan.fallback.as_deref());
-            chain.enumerate().map(move |(fallback, plan)| (Place { stage, fallback }, plan))
+            chain.enumerate().map(move |(fallback, plan)| (StagePath { stage, fallback }, plan))
         })
     }
 
     /// What it costs if every stage and fallback runs, and every seat earns the most that it can.
     pub fn greatest_cost(&self) -> u64 {
         let Some(fee) = self.fee else { return 0 };
-        let cost = |(_, stage): (Place, &StagePlan)| {
+        let cost = |(_, stage): (StagePath, &StagePlan)| {
             stage.max_price.unwrap_or(fee).saturating_mul(stage.seat_count() as u64)
         };
         self.flat().map(cost).fold(0, u64::saturating_add)
@@ -255,7 +255,7 @@ impl Plan {
             return Err(Refusal::invalid_plan(detail));
         }
         self.check_credits()?;
-        let compile = |(place, stage): (Place, &StagePlan)| {
+        let compile = |(place, stage): (StagePath, &StagePlan)| {
             stage.compile(author).map_err(|fault| Refusal::invalid_plan(format!("{place}.{fault}")))
         };
         self.flat().map(compile).collect()

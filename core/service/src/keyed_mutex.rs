@@ -11,16 +11,16 @@ type Queue = Arc<tokio::sync::Mutex<()>>;
 
 /// Each queue, with the number who are in it.
 #[derive(Default)]
-pub struct Turns(Mutex<HashMap<String, (Queue, usize)>>);
+pub struct KeyedMutex(Mutex<HashMap<String, (Queue, usize)>>);
 
-pub struct Turn<'a> {
-    turns: &'a Turns,
+pub struct KeyedGuard<'a> {
+    mutex: &'a KeyedMutex,
     name: String,
     guard: Option<OwnedMutexGuard<()>>,
 }
 
-impl Turns {
-    pub async fn take(&self, name: &str) -> Turn<'_> {
+impl KeyedMutex {
+    pub async fn lock(&self, name: &str) -> KeyedGuard<'_> {
         let queue = {
             let mut queues = self.0.lock();
             let (queue, waiting) = queues.entry(name.to_owned()).or_default();
@@ -28,15 +28,15 @@ impl Turns {
             queue.clone()
         };
         // Made before the wait, so that a request that is dropped leaves the queue too.
-        let mut turn = Turn { turns: self, name: name.to_owned(), guard: None };
-        turn.guard = Some(queue.lock_owned().await);
-        turn
+        let mut held = KeyedGuard { mutex: self, name: name.to_owned(), guard: None };
+        held.guard = Some(queue.lock_owned().await);
+        held
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for KeyedGuard<'_> {
     fn drop(&mut self) {
-        let mut queues = self.turns.0.lock();
+        let mut queues = self.mutex.0.lock();
         if let Some((_, waiting)) = queues.get_mut(&self.name) {
             *waiting -= 1;
             if *waiting == 0 {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use countersign_domain::social::SocialTask;
 use countersign_domain::time::Time;
-use countersign_domain::verification::{News, Verification};
+use countersign_domain::verification::{Notification, Verification};
 
 use crate::agents::Agents;
 use crate::clock::now;
@@ -41,7 +41,7 @@ impl Notifier {
         if !self.nats && self.agents.features().await?.webhooks.is_none() {
             return Ok(Vec::new());
         }
-        let (to, to_all) = (after.news_since(before), after.offer_since(before, at));
+        let (to, to_all) = (after.notifications_since(before), after.offer_since(before, at));
         let about = About::Verification(after.id.clone());
         let mut effects = self.announce(Notice { about, version: after.version, to, to_all }).await?;
         if after.status.is_final() && before.is_some_and(|before| !before.status.is_final()) {
@@ -57,7 +57,8 @@ impl Notifier {
             // A task has one result, so a repeat must have the same id.
             let (about, version) = (About::SocialTask(task.clone()), 0);
             effects.extend(
-                self.announce(Notice { about, version, to: Vec::new(), to_all: Some(News::Status) }).await?,
+                self.announce(Notice { about, version, to: Vec::new(), to_all: Some(Notification::Status) })
+                    .await?,
             );
         }
         Ok(effects)
@@ -65,9 +66,9 @@ impl Notifier {
 
     /// Invites the voters of an open task, or tells everyone the result of a complete one.
     pub(crate) async fn announce_task(&self, task: &SocialTask) -> Result<Vec<Effect>> {
-        let news = if task.is_complete() { News::Status } else { News::Vote };
+        let notification = if task.is_complete() { Notification::Status } else { Notification::Vote };
         let about = About::SocialTask(task.id.clone());
-        let notice = Notice { about, version: task.version, to: Vec::new(), to_all: Some(news) };
+        let notice = Notice { about, version: task.version, to: Vec::new(), to_all: Some(notification) };
         let mut effects = self.announce(notice.clone()).await?;
         // The existing client subscribes only after its task is created.
         if self.nats

@@ -26,7 +26,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(20);
 
 /// Why an attempt did not succeed.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Setback {
+enum CommitFailure {
     /// A precondition does not hold.
     Stale,
     /// Another transaction holds one of the items.
@@ -39,7 +39,7 @@ enum Setback {
     Refused,
 }
 
-impl Setback {
+impl CommitFailure {
     fn of(error: &SdkError<TransactWriteItemsError>) -> Self {
         let SdkError::ServiceError(reply) = error else { return Self::Unanswered };
         if let TransactWriteItemsError::TransactionCanceledException(cancelled) = reply.err() {
@@ -98,18 +98,18 @@ impl Dynamo {
                 }
                 Err(error) => error,
             };
-            let setback = Setback::of(&error);
-            in_doubt |= setback == Setback::Unanswered;
+            let failure = CommitFailure::of(&error);
+            in_doubt |= failure == CommitFailure::Unanswered;
             let spent = attempts >= ATTEMPTS || started.elapsed() > PATIENCE;
-            match setback {
+            match failure {
                 // Had an earlier attempt with this token gone through, this one would have succeeded.
-                Setback::Stale => return Err(StoreError::Conflict),
+                CommitFailure::Stale => return Err(StoreError::Conflict),
                 // A conflict promises that nothing was written, so it is never the answer while in doubt.
-                Setback::Contended if !in_doubt && attempts >= CONTENDED_ATTEMPTS => {
+                CommitFailure::Contended if !in_doubt && attempts >= CONTENDED_ATTEMPTS => {
                     return Err(StoreError::Conflict);
                 }
-                Setback::Malformed => return Err(StoreError::Invalid(describe(&error))),
-                _ if spent || setback == Setback::Refused => {
+                CommitFailure::Malformed => return Err(StoreError::Invalid(describe(&error))),
+                _ if spent || failure == CommitFailure::Refused => {
                     return Err(StoreError::Unavailable(describe(&error)));
                 }
                 _ => {}

@@ -19,8 +19,9 @@ fn in_seconds(seconds: u64) -> Time {
 }
 
 fn effect(lane: Lane, due: Time) -> Record {
-    let errand = Effect::at(due, Task::Errand { kind: "any".into(), lane, data: Json::empty_object() });
-    errand.record()
+    let outbound_call =
+        Effect::at(due, Task::OutboundCall { kind: "any".into(), lane, data: Json::empty_object() });
+    outbound_call.record()
 }
 
 /// Each message sent: its queue, its effect and its delay.

@@ -3,7 +3,7 @@
 use countersign_checks::json::Json;
 use countersign_core::verifications::change::Action;
 use countersign_domain::agent::Caller;
-use countersign_domain::answer::{Reading, ResultData, ResultStatus};
+use countersign_domain::answer::{ParsedAnswer, ResultData, ResultStatus};
 use countersign_functions::http::{
     NO_ROUTE, {self},
 };
@@ -93,7 +93,7 @@ async fn the_largest_document_fits_a_lambda_reply() {
     let id = made["verification_id"].as_str().unwrap().parse().unwrap();
     let result = Json::of(&json!({"pass": true, "notes": notes}));
     let data = ResultData { verification_result: Some(result), verification_output: None };
-    let reading = Reading::of(ResultStatus::Completed, &data).unwrap();
+    let reading = ParsedAnswer::of(ResultStatus::Completed, &data).unwrap();
     // Not by the route, whose every reply would read all the results so far.
     for verifier in &verifiers {
         let submit = Action::Submit {

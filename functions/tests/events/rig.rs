@@ -10,12 +10,12 @@ use aws_sdk_dynamodb::types::{
 };
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use countersign_core::app::outbound_call::Errand;
+use countersign_core::app::outbound_call::OutboundCall;
 use countersign_core::app::{App, Settings};
 use countersign_core::clock::{fresh_id, now};
 use countersign_core::connect::sockets::Sockets;
 use countersign_core::effects::{Effect, Lane};
-use countersign_core::storage::keys;
+use countersign_core::storage::record_keys;
 use countersign_core::storage::store::{Key, Range, Record, Store};
 use countersign_functions::dynamo::{Dynamo, INDEX, item};
 use countersign_functions::gateway::ApiGateway;
@@ -39,9 +39,9 @@ pub struct Rig {
 }
 
 pub fn app(store: Arc<Dynamo>, sockets: &Sockets) -> App {
-    let push: Arc<dyn Errand> = Arc::new(sockets.clone());
-    let errands = HashMap::from([(Sockets::ERRAND, push)]);
-    App::new(store, Settings { admin_key: Some(ADMIN_KEY.into()), errands, ..Settings::default() })
+    let push: Arc<dyn OutboundCall> = Arc::new(sockets.clone());
+    let outbound_calls = HashMap::from([(Sockets::CALL_KIND, push)]);
+    App::new(store, Settings { admin_key: Some(ADMIN_KEY.into()), outbound_calls, ..Settings::default() })
 }
 
 /// An HTTP API event from the operator. `path` is as the gateway passes it on.
@@ -128,12 +128,17 @@ impl Rig {
     }
 
     pub async fn pass(&self, id: &str, verifier: &str) {
-        self.call("submit_result", "POST", &format!("/verifications/{id}/submit-result"), passing(verifier))
-            .await;
+        self.call(
+            "submit_result",
+            "POST",
+            &format!("/verifications/{id}/submit-result"),
+            transient(verifier),
+        )
+        .await;
     }
 
     pub async fn head(&self, id: &str) -> Record {
-        self.store.get(&keys::verification(&id.parse().unwrap())).await.unwrap().unwrap()
+        self.store.get(&record_keys::verification(&id.parse().unwrap())).await.unwrap().unwrap()
     }
 
     /// Gives the status watcher a batch with these images, and returns its reply.
@@ -151,7 +156,7 @@ impl Rig {
     }
 
     /// Runs each outbound effect once, when it is due.
-    pub async fn run_errands(&self) {
+    pub async fn run_outbound_calls(&self) {
         for key in self.effects(Lane::Outbound).await {
             let due = self.app.storage.load::<Effect>(&key).await.unwrap().unwrap().value.due;
             tokio::time::sleep(now().until(due)).await;
@@ -160,7 +165,7 @@ impl Rig {
     }
 }
 
-pub fn passing(verifier: &str) -> Value {
+pub fn transient(verifier: &str) -> Value {
     json!({"target_subject_id": verifier, "result_data": {"verification_result": {"pass": true}}})
 }
 

@@ -34,7 +34,7 @@ async fn subscribed(connections: &[&str]) -> (Rig, String) {
     for connection in connections {
         connect(&rig, connection, ADMIN_KEY).await;
     }
-    rig.run_errands().await;
+    rig.run_outbound_calls().await;
     rig.aws.play(|_| Act::AsUsual);
     (rig, id)
 }
@@ -92,8 +92,8 @@ async fn a_snapshot_waits_out_the_handshake() {
     let (rig, _) = subscribed(&[]).await;
     rig.aws.play_for("POST ann", [socket_gone()]);
     connect(&rig, "ann", ADMIN_KEY).await;
-    rig.run_errands().await;
-    rig.run_errands().await;
+    rig.run_outbound_calls().await;
+    rig.run_outbound_calls().await;
     assert_eq!(versions(&rig, "ann"), [1, 1]);
     assert_eq!((subscriptions(&rig).await.len(), rig.effects(Lane::Outbound).await.len()), (1, 0));
 }
@@ -107,7 +107,7 @@ async fn a_snapshot_has_every_page() {
     }
     connect(&rig, "ann", ADMIN_KEY).await;
     while !rig.effects(Lane::Outbound).await.is_empty() {
-        rig.run_errands().await;
+        rig.run_outbound_calls().await;
     }
     assert_eq!(versions(&rig, "ann").len(), 21);
 }
@@ -137,7 +137,7 @@ async fn a_refused_push_is_made_later_and_holds_up_no_other() {
         rig.aws.play_for("POST ann", [refusal()]);
         assert_eq!(announce(&rig, &id).await, failures(&[]));
         rig.pass(&id, "a").await;
-        rig.run_errands().await;
+        rig.run_outbound_calls().await;
         assert_eq!(
             (versions(&rig, "ann"), versions(&rig, "bob")),
             (vec![json!(1), json!(2)], vec![json!(1)])
@@ -147,7 +147,7 @@ async fn a_refused_push_is_made_later_and_holds_up_no_other() {
 
 #[tokio::test]
 #[ignore = "needs the emulator"]
-async fn all_that_a_subscriber_missed_of_a_batch_is_one_errand() {
+async fn all_that_a_subscriber_missed_of_a_batch_is_one_call() {
     let (rig, _) = subscribed(&["ann"]).await;
     let mut batch = Vec::new();
     for _ in 0..3 {
@@ -159,9 +159,9 @@ async fn all_that_a_subscriber_missed_of_a_batch_is_one_errand() {
 
     // The second push is refused again, and the first is not repeated for it.
     rig.aws.play_for("POST ann", [Act::AsUsual, socket_throttled()]);
-    rig.run_errands().await;
+    rig.run_outbound_calls().await;
     rig.aws.play(|_| Act::AsUsual);
-    rig.run_errands().await;
+    rig.run_outbound_calls().await;
     assert_eq!(versions(&rig, "ann"), [1, 1]);
 }
 
@@ -184,13 +184,13 @@ async fn a_revoked_key_hears_no_more_and_its_socket_is_closed() {
     rig.call("put_agent", "PUT", "/agents/author", json!({})).await;
     let issued = rig.call("create_key", "POST", "/agents/author/keys", json!({})).await;
     connect(&rig, "ann", issued["key"].as_str().unwrap()).await;
-    rig.run_errands().await;
+    rig.run_outbound_calls().await;
     let path = format!("/agents/author/keys/{}", issued["key_id"].as_str().unwrap());
     rig.call("revoke_key", "DELETE", &path, Value::Null).await;
 
     rig.pass(&id, "a").await;
     announce(&rig, &id).await;
-    rig.run_errands().await;
+    rig.run_outbound_calls().await;
     assert_eq!(versions(&rig, "ann"), [1]);
     assert_eq!((rig.aws.bodies_of("DELETE ann").len(), subscriptions(&rig).await.len()), (1, 0));
 }
@@ -202,6 +202,6 @@ async fn a_socket_that_has_closed_is_owed_nothing() {
     connect(&rig, "ann", ADMIN_KEY).await;
     assert_eq!(socket_event(&rig, "DISCONNECT", "ann", "", Value::Null).await, 200);
     announce(&rig, &id).await;
-    rig.run_errands().await;
+    rig.run_outbound_calls().await;
     assert_eq!((versions(&rig, "ann").len(), rig.effects(Lane::Outbound).await.len()), (0, 0));
 }

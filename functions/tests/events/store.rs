@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use countersign_core::error::StoreError;
-use countersign_core::storage::keys;
+use countersign_core::storage::record_keys;
 use countersign_core::storage::retry::PATIENCE;
 use countersign_core::storage::store::{Key, Range, Record, Store, contract};
 use countersign_functions::dynamo::Dynamo;
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::replies::{cancelled, denied, done, in_progress, server_error, throttled};
 use crate::rig::{
-    Rig, SHARDS, image, invoke, passing, request, status_and_body, {self},
+    Rig, SHARDS, image, invoke, request, status_and_body, transient, {self},
 };
 use crate::stand_in::Act;
 
@@ -135,7 +135,7 @@ async fn a_create_is_one_commit_and_a_result_one_read_and_one_commit() {
         rig.pass(&id, verifier).await;
         // Which features are on is read by the clock, at most twice a second, and not for each request.
         let mut gets = rig.aws.bodies_of("GetItem");
-        gets.retain(|get| get["Key"]["pk"]["S"] != keys::features().partition);
+        gets.retain(|get| get["Key"]["pk"]["S"] != record_keys::features().partition);
         let usage = rig.store.take_usage();
         assert_eq!((gets.len(), usage.queries, usage.commits), (1, 0, 1));
     }
@@ -163,7 +163,7 @@ async fn fifty_answers_at_once_all_count_through_conflicts_and_throttling() {
     let path = format!("/verifications/{id}/submit-result");
     let answer = async |verifier: &String| {
         let app = rig::app(Arc::new(Dynamo::new(&rig.config, rig.table.clone(), SHARDS)), &rig.sockets);
-        status_and_body(&invoke(&app, "submit_result", request("POST", &path, &passing(verifier))).await).0
+        status_and_body(&invoke(&app, "submit_result", request("POST", &path, &transient(verifier))).await).0
     };
     // A busy machine's emulator cannot pass them all before the service gives up. No 503 may come sooner.
     let answer_as_told = async |verifier| {
@@ -179,6 +179,6 @@ async fn fifty_answers_at_once_all_count_through_conflicts_and_throttling() {
 
     let document = rig.call("get_verification", "GET", &format!("/verifications/{id}"), Value::Null).await;
     assert_eq!((&document["status"], &document["version"]), (&json!("passed"), &json!(51)));
-    let history = Range::first(keys::history(&id.parse().unwrap()), 100);
+    let history = Range::first(record_keys::history(&id.parse().unwrap()), 100);
     assert_eq!(rig.store.range(&history).await.unwrap().len(), 51);
 }

@@ -2,7 +2,7 @@
 
 use countersign_domain::names::{Name, SubjectId};
 use countersign_domain::time::Time;
-use countersign_domain::track::Record;
+use countersign_domain::track::TrackRecord;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -48,7 +48,7 @@ struct Standing {
     subject_id: String,
     role: String,
     reputation: f64,
-    track_record: Record,
+    track_record: TrackRecord,
     balance: u64,
     stake: u64,
     locked_stake: u64,
@@ -81,7 +81,7 @@ impl List {
     pub async fn run(self) -> anyhow::Result<()> {
         let page = fetch(&self.connection.open()?, self.agent).await?;
         let row = |it: Standing| {
-            let Record { panels, audits, .. } = it.track_record;
+            let TrackRecord { panels, audits, .. } = it.track_record;
             let counts = [panels, audits, it.balance, it.stake].map(|count| count.to_string());
             let [panels, audits, balance, stake] = counts;
             [it.subject_id, it.role, format!("{:.2}", it.reputation), panels, audits, balance, stake]

@@ -7,7 +7,7 @@ use super::server::{Connection, Server};
 use super::summary::{Summary, conclude};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Finding {
+enum PassOrFail {
     /// The work is good
     Pass,
     /// The work is bad
@@ -37,7 +37,7 @@ pub struct Dispute {
 pub struct JuryVote {
     #[command(flatten)]
     target: Target,
-    finding: Finding,
+    finding: PassOrFail,
     /// The juror [default: the key's agent]
     #[arg(long, value_name = "ID")]
     subject: Option<SubjectId>,
@@ -47,7 +47,7 @@ pub struct JuryVote {
 pub struct Ruling {
     #[command(flatten)]
     target: Target,
-    finding: Finding,
+    finding: PassOrFail,
     /// Why; it is kept with the ruling
     #[arg(long)]
     reason: Option<String>,
@@ -57,7 +57,7 @@ pub struct Ruling {
 pub struct Audit {
     #[command(flatten)]
     target: Target,
-    finding: Finding,
+    finding: PassOrFail,
 }
 
 impl Target {
@@ -77,21 +77,21 @@ impl Dispute {
 
 impl JuryVote {
     pub async fn run(self) -> anyhow::Result<()> {
-        let body = json!({ "subject_id": self.subject, "supports_worker": self.finding == Finding::Pass });
+        let body = json!({ "subject_id": self.subject, "supports_worker": self.finding == PassOrFail::Pass });
         self.target.send(self.target.connection.open()?, &["dispute", "votes"], body).await
     }
 }
 
 impl Ruling {
     pub async fn run(self) -> anyhow::Result<()> {
-        let body = json!({ "pass": self.finding == Finding::Pass, "reason": self.reason });
+        let body = json!({ "pass": self.finding == PassOrFail::Pass, "reason": self.reason });
         self.target.send(self.target.connection.open_as_operator()?, &["ruling"], body).await
     }
 }
 
 impl Audit {
     pub async fn run(self) -> anyhow::Result<()> {
-        let body = json!({ "pass": self.finding == Finding::Pass });
+        let body = json!({ "pass": self.finding == PassOrFail::Pass });
         self.target.send(self.target.connection.open_as_operator()?, &["audit"], body).await
     }
 }

@@ -37,8 +37,8 @@ pub struct Summary {
     multi_agent_results: Vec<Seat>,
     #[serde(default)]
     reviews: Vec<Review>,
-    audit: Option<Finding>,
-    ruling: Option<Finding>,
+    audit: Option<OperatorFinding>,
+    ruling: Option<OperatorFinding>,
 }
 
 #[derive(Deserialize)]
@@ -53,7 +53,7 @@ struct Review {
 }
 
 #[derive(Deserialize)]
-struct Finding {
+struct OperatorFinding {
     pass: bool,
     reason: Option<String>,
 }
@@ -109,7 +109,7 @@ impl Summary {
             ("criteria", value(&self.criteria)),
         ];
         let findings = [("audit", &self.audit), ("ruling", &self.ruling)];
-        let findings = findings.map(|(name, finding)| (name, finding.as_ref().map(Finding::words)));
+        let findings = findings.map(|(name, finding)| (name, finding.as_ref().map(OperatorFinding::words)));
         let fields = fields.into_iter().chain(self.reviews.iter().flat_map(Review::fields)).chain(findings);
         terminal::table(fields.filter_map(|(name, text)| Some([name.into(), text?])))?;
 
@@ -157,7 +157,7 @@ impl Review {
     }
 }
 
-impl Finding {
+impl OperatorFinding {
     fn words(&self) -> String {
         let answer = if self.pass { "pass" } else { "fail" };
         self.reason.as_ref().map_or(answer.into(), |reason| format!("{answer}: {reason}"))

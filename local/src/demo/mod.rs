@@ -29,9 +29,9 @@ impl Options {
         let scratch =
             scratch.context("cannot make a scratch folder; set TMPDIR to one that you can write")?;
         let (store, _) = crate::store::open(&scratch.path().join("demo.db").to_string_lossy()).await?;
-        let errands = connect::errands(std::sync::Arc::new(connect::Environment));
+        let outbound_calls = connect::outbound_calls(std::sync::Arc::new(connect::Environment));
         let running =
-            Running::start(App::new(store, Settings { errands, ..Settings::default() }), listeners)?;
+            Running::start(App::new(store, Settings { outbound_calls, ..Settings::default() }), listeners)?;
         let outcome = tokio::select! {
             Err(error) = show(&running.urls[0]) => Err(error),
             () = stop => Ok(()),

@@ -8,7 +8,7 @@ mod stages;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use countersign_domain::track::Aim;
+use countersign_domain::track::StopRule;
 use history::{History, Item};
 use serde::Serialize;
 use stages::Verdict;
@@ -33,7 +33,7 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// The certainty at which a panel stops asking
-    #[arg(long, value_name = "P", default_value_t = Aim::DEFAULT_CONFIDENCE, value_parser = probability)]
+    #[arg(long, value_name = "P", default_value_t = StopRule::DEFAULT_CONFIDENCE, value_parser = probability)]
     confidence: f64,
     /// Write item, label, confidence and answers_used for every item
     #[arg(long, value_name = "VERDICTS.csv")]

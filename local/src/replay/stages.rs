@@ -1,6 +1,6 @@
 //! Runs each item through an adaptive stage, with its recorded answers standing in for the verifiers.
 
-use countersign_domain::track::{Aim, Belief, Panel, Pool, Record, Step, Weights};
+use countersign_domain::track::{Belief, Panel, PanelStep, Pool, StopRule, TrackRecord, Weights};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -17,7 +17,7 @@ pub struct Verdict {
 
 struct Service {
     pool: Pool,
-    records: Vec<Record>,
+    records: Vec<TrackRecord>,
     confidence: f64,
     /// A named generator, so that a seed gives the same result in every release.
     random: Xoshiro256PlusPlus,
@@ -30,7 +30,7 @@ pub fn replay(history: &History, confidence: f64, seed: Option<u64>) -> Vec<Verd
     if seed.is_some() {
         order.shuffle(&mut random);
     }
-    let records = vec![Record::default(); history.verifiers];
+    let records = vec![TrackRecord::default(); history.verifiers];
     let mut service = Service { pool: Pool::default(), records, confidence, random };
     let mut verdicts = vec![Verdict::default(); order.len()];
     for number in order {
@@ -49,15 +49,15 @@ impl Service {
         let answers: Vec<_> = weights.iter().copied().zip(seats.iter().map(|seat| seat.label)).collect();
 
         let whole_panel = self.pool.explores(self.random.random()) || item.audit.is_some();
-        let aim = Aim { confidence: self.confidence, best_effort: true, whole_panel };
+        let aim = StopRule { confidence: self.confidence, best_effort: true, whole_panel };
         let prior = self.pool.prior();
         let after = |asked: usize| Panel { prior, answers: &answers[..asked], unasked: &weights[asked..] };
         let asked =
-            (1..seats.len()).find(|&asked| after(asked).step(aim) != Step::AskOn).unwrap_or(seats.len());
+            (1..seats.len()).find(|&asked| after(asked).step(aim) != PanelStep::AskOn).unwrap_or(seats.len());
         let reading = after(asked).reading();
         let verdict = Verdict {
             label: reading.leader(),
-            decided: after(asked).step(aim) != Step::Undecided,
+            decided: after(asked).step(aim) != PanelStep::Undecided,
             confidence: self.pool.confidence(reading.certainty()),
             answers_used: asked,
         };
@@ -66,7 +66,7 @@ impl Service {
         if let Some(truth) = item.audit {
             self.pool.calibrate(reading, truth);
         }
-        if let Some(truth) = item.audit.map(Belief::audited).or(reading.lesson()) {
+        if let Some(truth) = item.audit.map(Belief::audited).or(reading.update()) {
             self.pool.learn(truth);
             seats[..asked].iter().for_each(|seat| self.records[seat.verifier].learn(seat.label, truth));
         }

@@ -63,15 +63,22 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
         options.broker.bridge(admin_key.is_none())?.map(|(it, words)| (Arc::new(it), words)).unzip();
     let listeners = listeners::bind(&options.listen, admin_key.is_some()).await?;
     let (store, location) = crate::store::open(&options.store).await?;
-    let mut errands = connect::errands(Arc::new(connect::Environment));
+    let mut outbound_calls = connect::outbound_calls(Arc::new(connect::Environment));
     if let Some(bridge) = &bridge {
-        errands.insert(connect::nats::KIND, bridge.clone());
+        outbound_calls.insert(connect::nats::KIND, bridge.clone());
     }
     let (nats, failures_before_parking) = (bridge.is_some(), Some(options.park_after));
     let capacity = Capacity::new(options.max_requests, options.client_timeout);
     let app = App::new(
         store,
-        Settings { admin_key, errands, nats, failures_before_parking, capacity, ..Settings::default() },
+        Settings {
+            admin_key,
+            outbound_calls,
+            nats,
+            failures_before_parking,
+            capacity,
+            ..Settings::default()
+        },
     );
 
     let running = Running::start(app.clone(), listeners)?;

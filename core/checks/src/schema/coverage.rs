@@ -20,10 +20,10 @@ use crate::pattern::Dialect;
 const VISIT_STEPS: usize = 8;
 
 /// One node for each subschema, with the root first.
-pub(super) struct Coverage(Vec<Place>);
+pub(super) struct Coverage(Vec<SchemaNode>);
 
 #[derive(Default)]
-struct Place {
+struct SchemaNode {
     path: String,
     /// The kinds that its `type`, `enum` or `const` allow.
     declared: Option<JsonTypeSet>,
@@ -110,34 +110,34 @@ fn strays_of(
     keywords.map(stray).collect()
 }
 
-impl Place {
+impl SchemaNode {
     fn of(subschema: &Subschema, all: &[Subschema]) -> Self {
         let mut declared = declared_kinds(subschema.value);
         // In a condition, a value of another kind is no match, and so gets round what follows from one.
         let tested = listed_kinds(subschema.value).filter(|_| subschema.path.contains("/if/"));
         declared = declared.filter(|_| tested.is_none());
-        let mut place = Self { path: subschema.path.clone(), declared, ..Self::default() };
-        place.strays = strays_of(subschema, |kind| declared.is_some_and(|it| !it.contains(kind)), false);
+        let mut node = Self { path: subschema.path.clone(), declared, ..Self::default() };
+        node.strays = strays_of(subschema, |kind| declared.is_some_and(|it| !it.contains(kind)), false);
         if declared.is_none() {
-            place.implied = subschema.keywords().filter_map(|(key, value)| subject_of(key, value)).collect();
-            place.implied.extend(tested.into_iter().chain(listed_kinds(&subschema.value["not"])).flatten());
+            node.implied = subschema.keywords().filter_map(|(key, value)| subject_of(key, value)).collect();
+            node.implied.extend(tested.into_iter().chain(listed_kinds(&subschema.value["not"])).flatten());
         }
         let condition = subschema.children.iter().find(|(link, _)| *link == Link::If).map(|(_, at)| *at);
         for &(link, child) in &subschema.children {
             match link {
-                Link::Also | Link::Alternative | Link::If => place.in_place.push((child, None)),
-                Link::Then => place.in_place.push((child, condition)),
-                Link::Property(name) => drop(place.properties.insert(name.to_owned(), child)),
-                Link::PatternProperty(pattern) => place.pattern_properties.push((pattern.to_owned(), child)),
-                Link::OtherProperties => place.other_properties.push(child),
-                Link::Item(_) => place.items.push(child),
-                Link::OtherItems => place.other_items.push(child),
+                Link::Also | Link::Alternative | Link::If => node.in_place.push((child, None)),
+                Link::Then => node.in_place.push((child, condition)),
+                Link::Property(name) => drop(node.properties.insert(name.to_owned(), child)),
+                Link::PatternProperty(pattern) => node.pattern_properties.push((pattern.to_owned(), child)),
+                Link::OtherProperties => node.other_properties.push(child),
+                Link::Item(_) => node.items.push(child),
+                Link::OtherItems => node.other_items.push(child),
                 Link::Not | Link::Elsewhere => {}
             }
         }
         let alternatives = subschema.children.iter().filter(|(link, _)| *link == Link::Alternative);
         let alternatives: Vec<&Subschema> = alternatives.map(|(_, at)| &all[*at]).collect();
-        place.allows_anything = alternatives
+        node.allows_anything = alternatives
             .iter()
             .any(|it| *it.value != false && !it.keywords().any(|(key, _)| is_constraint(key)));
         // pydantic writes a Decimal as "a number within these bounds, or any text".
@@ -145,7 +145,7 @@ impl Place {
         let is_bound = |kind| kind == JsonType::Number;
         if let ([number], 1..) = (of_type("number").collect::<Vec<_>>().as_slice(), of_type("string").count())
         {
-            place.strays.extend(strays_of(number, is_bound, true));
+            node.strays.extend(strays_of(number, is_bound, true));
         }
         // It writes the length of a union of text and a list as that of text.
         if of_type("array").next().is_some() {
@@ -153,12 +153,12 @@ impl Place {
             let lengths = lengths.filter(|it| {
                 it.bound.is_some() && subschema.value.get(it.keyword.replace("Length", "Items")).is_none()
             });
-            place.strays.extend(lengths);
+            node.strays.extend(lengths);
         }
         if declared.is_none_or(|it| it.contains(JsonType::Number) && it.contains(JsonType::String)) {
-            place.strays.extend(strays_of(subschema, is_bound, true));
+            node.strays.extend(strays_of(subschema, is_bound, true));
         }
-        place
+        node
     }
 
     fn admits(&self, kind: JsonType) -> bool {
@@ -207,9 +207,9 @@ impl Stray {
 impl Coverage {
     /// `None` for a schema with no gaps.
     pub fn of(all: &[Subschema]) -> Option<Self> {
-        let places: Vec<Place> = all.iter().map(|subschema| Place::of(subschema, all)).collect();
-        let has_gap = |place: &Place| !place.implied.is_empty() || !place.strays.is_empty();
-        places.iter().any(has_gap).then_some(Self(places))
+        let nodes: Vec<SchemaNode> = all.iter().map(|subschema| SchemaNode::of(subschema, all)).collect();
+        let has_gap = |node: &SchemaNode| !node.implied.is_empty() || !node.strays.is_empty();
+        nodes.iter().any(has_gap).then_some(Self(nodes))
     }
 
     /// For work that the validator has passed.
@@ -223,19 +223,19 @@ impl Coverage {
         mut starts: Vec<usize>,
         kind: JsonType,
         budget: &mut Budget,
-    ) -> Result<Vec<&Place>, Stop> {
-        let (mut seen, mut places) = (HashSet::new(), Vec::new());
+    ) -> Result<Vec<&SchemaNode>, Stop> {
+        let (mut seen, mut nodes) = (HashSet::new(), Vec::new());
         while let Some(at) = starts.pop() {
             budget.spend(VISIT_STEPS)?;
-            let place = &self.0[at];
-            if seen.insert(at) && place.admits(kind) {
+            let node = &self.0[at];
+            if seen.insert(at) && node.admits(kind) {
                 let next =
-                    place.in_place.iter().filter(|(_, test)| test.is_none_or(|it| self.0[it].admits(kind)));
+                    node.in_place.iter().filter(|(_, test)| test.is_none_or(|it| self.0[it].admits(kind)));
                 starts.extend(next.map(|(next, _)| next));
-                places.push(place);
+                nodes.push(node);
             }
         }
-        Ok(places)
+        Ok(nodes)
     }
 
     fn visit(
@@ -253,28 +253,29 @@ impl Coverage {
             Node::Array(_) => (JsonType::Array, 0),
             Node::Object(_) => (JsonType::Object, 0),
         };
-        let places = self.applying(starts, kind, budget)?;
-        let gap = |place: &Place, problem: &str| {
-            Stop::from(format!("{} is of type {kind}, and {} {problem}", clip(&*path, 80), place.path))
+        let nodes = self.applying(starts, kind, budget)?;
+        let gap = |node: &SchemaNode, problem: &str| {
+            Stop::from(format!("{} is of type {kind}, and {} {problem}", clip(&*path, 80), node.path))
         };
-        let covers = |it: &&Place| it.declared.is_some() || it.allows_anything || it.implied.contains(&kind);
-        if let Some(place) =
-            places.iter().find(|it| !it.implied.is_empty()).filter(|_| !places.iter().any(covers))
+        let covers =
+            |it: &&SchemaNode| it.declared.is_some() || it.allows_anything || it.implied.contains(&kind);
+        if let Some(node) =
+            nodes.iter().find(|it| !it.implied.is_empty()).filter(|_| !nodes.iter().any(covers))
         {
-            let meant = place.implied[0];
-            return Err(gap(place, &format!("checks only values of type {meant}; give it a `type`")));
+            let meant = node.implied[0];
+            return Err(gap(node, &format!("checks only values of type {meant}; give it a `type`")));
         }
-        for place in &places {
-            budget.spend(place.strays.len() * (VISIT_STEPS + size))?;
-            if let Some(Stray { keyword, .. }) = place.strays.iter().find(|stray| stray.is_broken_by(value)) {
+        for node in &nodes {
+            budget.spend(node.strays.len() * (VISIT_STEPS + size))?;
+            if let Some(Stray { keyword, .. }) = node.strays.iter().find(|stray| stray.is_broken_by(value)) {
                 return Err(gap(
-                    place,
+                    node,
                     &format!("has a {keyword} that it seems to break, but that is for another type"),
                 ));
             }
         }
         let mut descend = |starts: Vec<usize>, name: &dyn std::fmt::Display, inner, budget: &mut Budget| {
-            budget.spend(1 + 2 * places.len())?;
+            budget.spend(1 + 2 * nodes.len())?;
             if starts.is_empty() {
                 return Ok(());
             }
@@ -284,28 +285,28 @@ impl Coverage {
         };
         match value {
             Node::Array(items) => items.iter().enumerate().try_for_each(|(at, item)| {
-                let starts = places.iter().flat_map(|it| it.items.get(at..=at).unwrap_or(&it.other_items));
+                let starts = nodes.iter().flat_map(|it| it.items.get(at..=at).unwrap_or(&it.other_items));
                 descend(starts.copied().collect(), &at, item, budget)
             }),
             Node::Object(members) => members.iter().try_for_each(|(key, member)| {
-                descend(for_property(&places, key, budget)?, key, member, budget)
+                descend(for_property(&nodes, key, budget)?, key, member, budget)
             }),
             _ => Ok(()),
         }
     }
 }
 
-fn for_property(places: &[&Place], key: &str, budget: &mut Budget) -> Result<Vec<usize>, Stop> {
+fn for_property(nodes: &[&SchemaNode], key: &str, budget: &mut Budget) -> Result<Vec<usize>, Stop> {
     let mut starts = Vec::new();
-    for place in places {
+    for node in nodes {
         budget.spend(key.len() / 16)?;
         let before = starts.len();
-        starts.extend(place.properties.get(key));
-        for (pattern, child) in &place.pattern_properties {
+        starts.extend(node.properties.get(key));
+        for (pattern, child) in &node.pattern_properties {
             starts.extend(budget.matches(Dialect::Ecma, pattern, key)?.then_some(child));
         }
         if starts.len() == before {
-            starts.extend(&place.other_properties);
+            starts.extend(&node.other_properties);
         }
     }
     Ok(starts)

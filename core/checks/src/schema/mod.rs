@@ -1,5 +1,6 @@
 //! JSON Schema validation, by the `jsonschema` crate, held to the budget.
 
+mod compile_cost;
 mod coverage;
 mod document;
 #[cfg(test)]
@@ -9,7 +10,6 @@ mod meter;
 mod metered;
 mod mistakes;
 mod overrides;
-mod rehearsal;
 mod rewrite;
 mod rounding;
 mod subschemas;
@@ -106,9 +106,9 @@ impl Schema {
         for format in overrides::LATER_FORMATS.into_iter().filter(|_| strict) {
             options = options.with_format(format, move |text| overrides::has_later_format(format, text));
         }
-        let rehearsal = options.clone().with_keyword(rehearsal::KEYWORD, rehearsal::charge);
-        let marked = rehearsal::marked(value.clone());
-        meter::run(&mut budget, &prices, || rehearsal.build(&marked))?.map_err(refusal)?;
+        let compile_cost = options.clone().with_keyword(compile_cost::KEYWORD, compile_cost::charge);
+        let marked = compile_cost::marked(value.clone());
+        meter::run(&mut budget, &prices, || compile_cost.build(&marked))?.map_err(refusal)?;
         let validator = meter::run(&mut budget, &prices, || options.build(&value))?.map_err(refusal)?;
         Ok(Self {
             validator: Arc::new(validator),

@@ -47,7 +47,7 @@ pub struct Agent {
     /// From 0 to 1, and 0.5 at first: how often it is right, on good work and on bad alike.
     pub reputation: f64,
     /// What the reputation rests on.
-    pub track_record: track::Record,
+    pub track_record: track::TrackRecord,
     pub balance: u64,
     pub stake: u64,
     /// The part of the stake that backs answers that are not final yet.
@@ -84,7 +84,7 @@ pub struct AgentChange {
     pub unset: Option<Vec<Clearable>>,
     subject_id: Option<SubjectId>,
     reputation: Option<f64>,
-    track_record: Option<track::Record>,
+    track_record: Option<track::TrackRecord>,
     balance: Option<u64>,
     stake: Option<u64>,
     locked_stake: Option<u64>,
@@ -121,7 +121,7 @@ impl Agent {
             webhook: None,
             judge: None,
             reputation: STARTING_REPUTATION,
-            track_record: track::Record::default(),
+            track_record: track::TrackRecord::default(),
             balance: 0,
             stake: 0,
             locked_stake: 0,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Lead, Need, Staffing};
+use super::{Need, NextMove, Staffing};
 use crate::answer::Answer;
 use crate::ending::Ending;
 use crate::names::SubjectId;
@@ -10,14 +10,14 @@ use crate::plan::StagePlan;
 use crate::seat::{Seat, SeatState};
 use crate::selection::Candidate;
 use crate::time::{Seconds, Time};
-use crate::track::{Aim, Panel, Pool, Reading, Step, Weights};
+use crate::track::{Estimate, Panel, PanelStep, Pool, StopRule, Weights};
 
 /// Two answers are the fewest that can end the asking, so two are asked at once.
 const FIRST_ASKED: usize = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Adaptive {
-    aim: Aim,
+    aim: StopRule,
     /// What was known when the panel was chosen. `None` until then.
     pool: Option<Pool>,
     /// Best first.
@@ -33,8 +33,8 @@ struct Panelist {
 
 impl Adaptive {
     pub fn of(plan: &StagePlan) -> Self {
-        let aim = Aim {
-            confidence: plan.confidence.unwrap_or(Aim::DEFAULT_CONFIDENCE),
+        let aim = StopRule {
+            confidence: plan.confidence.unwrap_or(StopRule::DEFAULT_CONFIDENCE),
             best_effort: plan.best_effort.unwrap_or(false),
             whole_panel: plan.await_all.unwrap_or(false),
         };
@@ -67,10 +67,10 @@ impl Adaptive {
         let silent = (0..self.panel.len()).filter(is_silent).map(|at| (self.panel[at].weights, false));
         let answers: Vec<_> = self.answers(seats).into_iter().chain(silent).collect();
         let panel = Panel { prior: pool.prior(), answers: &answers, unasked: &[] };
-        panel.step(Aim { best_effort: false, ..self.aim }) == Step::Decided { pass: true }
+        panel.step(StopRule { best_effort: false, ..self.aim }) == PanelStep::Decided { pass: true }
     }
 
-    pub fn reading(&self, seats: &[&Seat]) -> Option<Reading> {
+    pub fn reading(&self, seats: &[&Seat]) -> Option<Estimate> {
         Some(Panel { prior: self.pool?.prior(), answers: &self.answers(seats), unasked: &[] }.reading())
     }
 
@@ -85,14 +85,14 @@ impl Staffing for Adaptive {
         self.pool.is_none().then_some((Need::Panel, Some(opened_at)))
     }
 
-    fn lead(&self, seats: &[&Seat], may_ask: bool) -> Option<Lead> {
+    fn next_move(&self, seats: &[&Seat], may_ask: bool) -> Option<NextMove> {
         let Some(pool) = self.pool else {
-            return Some(if may_ask { Lead::Wait } else { Lead::GiveUp(None) });
+            return Some(if may_ask { NextMove::Wait } else { NextMove::GiveUp(None) });
         };
         let unasked = self.panel.get(seats.len()..).filter(|_| may_ask).unwrap_or_default();
         let (answers, open) = (self.answers(seats), seats.iter().filter(|seat| seat.is_open()).count());
         let ask = |count: usize| {
-            Lead::Ask(unasked.iter().take(count).map(|it| (it.subject.clone(), it.latency)).collect())
+            NextMove::Ask(unasked.iter().take(count).map(|it| (it.subject.clone(), it.latency)).collect())
         };
         let owed = if self.aim.whole_panel {
             unasked.len()
@@ -104,23 +104,25 @@ impl Staffing for Adaptive {
         }
         // Nothing is weighed while an answer is awaited, so the order of answers cannot matter.
         if open > 0 {
-            return Some(Lead::Wait);
+            return Some(NextMove::Wait);
         }
         let weights: Vec<Weights> = unasked.iter().map(|it| it.weights).collect();
         let panel = Panel { prior: pool.prior(), answers: &answers, unasked: &weights };
         // The author sets the deadline, so a panel that it cuts short is not settled by best effort.
-        Some(match panel.step(Aim { best_effort: self.aim.best_effort && may_ask, ..self.aim }) {
-            Step::AskOn => ask(1),
-            Step::Decided { pass: true } if !may_ask && !self.passes_at_worst(seats, pool) => Lead::GiveUp(
-                Some("those who were yet to answer at the deadline could have changed the outcome".into()),
-            ),
-            Step::Decided { pass: true } => Lead::End(Ending::Passed),
-            Step::Decided { pass: false } => Lead::End(Ending::Failed),
-            Step::Undecided if answers.is_empty() => Lead::GiveUp(None),
-            Step::Undecided if !panel.reading().is_supported() => {
-                Lead::GiveUp(Some("the answers point to no outcome".into()))
+        Some(match panel.step(StopRule { best_effort: self.aim.best_effort && may_ask, ..self.aim }) {
+            PanelStep::AskOn => ask(1),
+            PanelStep::Decided { pass: true } if !may_ask && !self.passes_at_worst(seats, pool) => {
+                NextMove::GiveUp(Some(
+                    "those who were yet to answer at the deadline could have changed the outcome".into(),
+                ))
             }
-            Step::Undecided => Lead::GiveUp(Some(format!(
+            PanelStep::Decided { pass: true } => NextMove::End(Ending::Passed),
+            PanelStep::Decided { pass: false } => NextMove::End(Ending::Failed),
+            PanelStep::Undecided if answers.is_empty() => NextMove::GiveUp(None),
+            PanelStep::Undecided if !panel.reading().is_supported() => {
+                NextMove::GiveUp(Some("the answers point to no outcome".into()))
+            }
+            PanelStep::Undecided => NextMove::GiveUp(Some(format!(
                 "with nobody left to ask, the answers reach a certainty of {:.3}, and the plan asks for {}",
                 panel.reading().certainty(),
                 self.aim.confidence

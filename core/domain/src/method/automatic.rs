@@ -57,7 +57,7 @@ impl From<Finding> for Automatic {
 }
 
 impl Staffing for Automatic {
-    fn foregone(&self) -> Option<(Ending, Vec<String>)> {
+    fn immediate_ending(&self) -> Option<(Ending, Vec<String>)> {
         Some((self.ending, self.reasons.clone()))
     }
 }

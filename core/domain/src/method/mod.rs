@@ -55,7 +55,7 @@ pub enum Need {
 
 /// The next move of a method that reads its answers by itself.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Lead {
+pub enum NextMove {
     Wait,
     /// Seat these, each with its usual time to answer.
     Ask(Vec<(SubjectId, Seconds)>),
@@ -71,12 +71,12 @@ pub trait Staffing {
     }
 
     /// How the stage ends as soon as it opens, for a method that asks nobody.
-    fn foregone(&self) -> Option<(Ending, Vec<String>)> {
+    fn immediate_ending(&self) -> Option<(Ending, Vec<String>)> {
         None
     }
 
     /// For a method that has no use for a decision rule. `may_ask` is false once time is up.
-    fn lead(&self, _seats: &[&Seat], _may_ask: bool) -> Option<Lead> {
+    fn next_move(&self, _seats: &[&Seat], _may_ask: bool) -> Option<NextMove> {
         None
     }
 

@@ -9,9 +9,9 @@ mod record;
 #[cfg(test)]
 mod tests;
 
-pub use panel::{Aim, Panel, Reading, Step};
+pub use panel::{Estimate, Panel, PanelStep, StopRule};
 pub use pool::Pool;
-pub use record::{Record, Weights};
+pub use record::{TrackRecord, Weights};
 use serde::{Deserialize, Serialize};
 
 /// How many panels' opinions one audit is worth.

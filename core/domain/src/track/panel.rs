@@ -12,7 +12,7 @@ const LEAST_ANSWERS: usize = 2;
 
 /// When a panel may stop.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Aim {
+pub struct StopRule {
     /// The certainty that is enough.
     pub confidence: f64,
     /// Whether the leader is the outcome even below that certainty.
@@ -33,7 +33,7 @@ pub struct Panel<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Step {
+pub enum PanelStep {
     AskOn,
     Decided { pass: bool },
     Undecided,
@@ -41,33 +41,33 @@ pub enum Step {
 
 /// What the answers add up to.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
+pub struct Estimate {
     /// The model's probability that the work is good.
     pub q: f64,
     pub passes: usize,
     pub fails: usize,
 }
 
-impl Aim {
+impl StopRule {
     pub const DEFAULT_CONFIDENCE: f64 = 0.99;
 }
 
 impl Panel<'_> {
-    pub fn reading(&self) -> Reading {
+    pub fn reading(&self) -> Estimate {
         let passes = self.answers.iter().filter(|(_, answer)| *answer).count();
-        Reading { q: self.q_with(0.0, 0), passes, fails: self.answers.len() - passes }
+        Estimate { q: self.q_with(0.0, 0), passes, fails: self.answers.len() - passes }
     }
 
-    pub fn step(&self, aim: Aim) -> Step {
+    pub fn step(&self, aim: StopRule) -> PanelStep {
         let reading = self.reading();
         let enough = reading.is_supported()
             && (reading.certainty() >= aim.confidence || aim.best_effort && self.is_safe(reading.leader()));
         let may_stop = !aim.whole_panel && self.answers.len() >= LEAST_ANSWERS;
         match (enough, self.unasked.is_empty()) {
-            (true, true) => Step::Decided { pass: reading.leader() },
-            (true, false) if may_stop => Step::Decided { pass: reading.leader() },
-            (false, true) => Step::Undecided,
-            (_, false) => Step::AskOn,
+            (true, true) => PanelStep::Decided { pass: reading.leader() },
+            (true, false) if may_stop => PanelStep::Decided { pass: reading.leader() },
+            (false, true) => PanelStep::Undecided,
+            (_, false) => PanelStep::AskOn,
         }
     }
 
@@ -86,7 +86,7 @@ impl Panel<'_> {
     }
 }
 
-impl Reading {
+impl Estimate {
     /// The likelier answer. A tie is not a pass.
     pub fn leader(self) -> bool {
         self.q > 0.5
@@ -105,7 +105,7 @@ impl Reading {
 
     /// What the pool and those who answered may learn from it. A lone verifier only agrees with itself,
     /// and a panel that the prior overruled may be the first to see a change: neither teaches anything.
-    pub fn lesson(self) -> Option<Belief> {
+    pub fn update(self) -> Option<Belief> {
         let teaches = self.passes + self.fails >= LEAST_ANSWERS && self.is_supported();
         teaches.then(|| Belief::estimated(self.q))
     }

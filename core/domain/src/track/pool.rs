@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Belief, Reading};
+use super::{Belief, Estimate};
 
 /// Each class starts with this many items, so that the first few cannot tilt the prior.
 const PRIOR_ITEMS: f64 = 40.0;
@@ -49,7 +49,7 @@ impl Pool {
     }
 
     /// Notes whether a panel's reading proved right.
-    pub fn calibrate(&mut self, reading: Reading, truth: bool) {
+    pub fn calibrate(&mut self, reading: Estimate, truth: bool) {
         let bin = &mut self.bins[bin_of(reading.certainty())];
         bin.audits += 1;
         bin.hits += u64::from(reading.leader() == truth);

@@ -16,8 +16,7 @@ const BY_CLASS: f64 = 0.75;
 /// How a verifier's answers compare with the truth. The four sums are weighted: an audit adds 5 to one
 /// of them, and a panel divides 1 between good and bad work by how sure it is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[schema(as = TrackRecord)]
-pub struct Record {
+pub struct TrackRecord {
     /// Answers compared with a panel's estimate.
     pub panels: u64,
     /// Answers compared with a known truth.
@@ -35,7 +34,7 @@ pub struct Weights {
     fail: f64,
 }
 
-impl Record {
+impl TrackRecord {
     pub fn learn(&mut self, answer: bool, truth: Belief) {
         let (good, bad) = match answer {
             true => (&mut self.passed_good_work, &mut self.passed_bad_work),
@@ -95,7 +94,7 @@ impl Weights {
 
 impl Default for Weights {
     fn default() -> Self {
-        Record::default().weights()
+        TrackRecord::default().weights()
     }
 }
 

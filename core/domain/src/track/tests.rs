@@ -2,12 +2,12 @@ use proptest::prelude::*;
 
 use super::*;
 
-const STRICT: Aim = Aim { confidence: 0.99, best_effort: false, whole_panel: false };
-const BEST_EFFORT: Aim = Aim { best_effort: true, ..STRICT };
+const STRICT: StopRule = StopRule { confidence: 0.99, best_effort: false, whole_panel: false };
+const BEST_EFFORT: StopRule = StopRule { best_effort: true, ..STRICT };
 
 /// The record after 100 audits, nine in ten of them on good work.
-fn audited(answer: impl Fn(bool) -> bool) -> Record {
-    let mut record = Record::default();
+fn audited(answer: impl Fn(bool) -> bool) -> TrackRecord {
+    let mut record = TrackRecord::default();
     for item in 0..100 {
         let good = item % 10 != 0;
         record.learn(answer(good), Belief::audited(good));
@@ -23,17 +23,17 @@ fn newcomer() -> Weights {
     Weights::default()
 }
 
-fn step(prior: f64, answers: &[(Weights, bool)], unasked: &[Weights], aim: Aim) -> Step {
+fn step(prior: f64, answers: &[(Weights, bool)], unasked: &[Weights], aim: StopRule) -> PanelStep {
     Panel { prior, answers, unasked }.step(aim)
 }
 
-fn reading(prior: f64, answers: &[(Weights, bool)]) -> Reading {
+fn reading(prior: f64, answers: &[(Weights, bool)]) -> Estimate {
     Panel { prior, answers, unasked: &[] }.reading()
 }
 
 #[test]
 fn reputation_measures_being_right() {
-    assert_eq!(Record::default().reputation(), 0.5);
+    assert_eq!(TrackRecord::default().reputation(), 0.5);
     assert!(audited(|good| good).reputation() > 0.95);
     assert!(audited(|_| true).reputation() < 0.35);
     assert!(audited(|_| false).reputation() < 0.35);
@@ -50,46 +50,49 @@ fn two_newcomers_who_agree_give_the_worked_figure() {
 #[test]
 fn a_panel_stops_at_the_second_answer_at_the_earliest() {
     let pass = (expert(), true);
-    assert_eq!(step(0.5, &[pass], &[expert()], STRICT), Step::AskOn);
-    assert_eq!(step(0.5, &[pass, pass], &[expert()], STRICT), Step::Decided { pass: true });
-    assert_eq!(step(0.5, &[pass, pass], &[expert()], Aim { whole_panel: true, ..STRICT }), Step::AskOn);
+    assert_eq!(step(0.5, &[pass], &[expert()], STRICT), PanelStep::AskOn);
+    assert_eq!(step(0.5, &[pass, pass], &[expert()], STRICT), PanelStep::Decided { pass: true });
+    assert_eq!(
+        step(0.5, &[pass, pass], &[expert()], StopRule { whole_panel: true, ..STRICT }),
+        PanelStep::AskOn
+    );
 }
 
 #[test]
 fn only_best_effort_settles_for_less_than_the_confidence() {
     let fails = [(newcomer(), false); 2];
-    assert_eq!(step(0.5, &fails, &[newcomer()], STRICT), Step::AskOn);
-    assert_eq!(step(0.5, &fails, &[], STRICT), Step::Undecided);
-    assert_eq!(step(0.5, &fails, &[newcomer()], BEST_EFFORT), Step::Decided { pass: false });
-    assert_eq!(step(0.5, &fails, &[expert()], BEST_EFFORT), Step::AskOn);
+    assert_eq!(step(0.5, &fails, &[newcomer()], STRICT), PanelStep::AskOn);
+    assert_eq!(step(0.5, &fails, &[], STRICT), PanelStep::Undecided);
+    assert_eq!(step(0.5, &fails, &[newcomer()], BEST_EFFORT), PanelStep::Decided { pass: false });
+    assert_eq!(step(0.5, &fails, &[expert()], BEST_EFFORT), PanelStep::AskOn);
 }
 
 #[test]
 fn the_prior_alone_passes_nothing_and_teaches_nothing() {
     let fails = [(newcomer(), false); 2];
     assert!(reading(0.999, &fails).q > 0.99);
-    assert_eq!(step(0.999, &fails, &[newcomer()], BEST_EFFORT), Step::AskOn);
-    assert_eq!(step(0.999, &fails, &[], BEST_EFFORT), Step::Undecided);
-    assert_eq!(step(0.999, &[], &[], BEST_EFFORT), Step::Undecided);
-    assert_eq!(reading(0.999, &fails).lesson(), None);
+    assert_eq!(step(0.999, &fails, &[newcomer()], BEST_EFFORT), PanelStep::AskOn);
+    assert_eq!(step(0.999, &fails, &[], BEST_EFFORT), PanelStep::Undecided);
+    assert_eq!(step(0.999, &[], &[], BEST_EFFORT), PanelStep::Undecided);
+    assert_eq!(reading(0.999, &fails).update(), None);
 }
 
 #[test]
 fn a_tie_is_undecided() {
-    assert_eq!(step(0.5, &[(newcomer(), true), (newcomer(), false)], &[], BEST_EFFORT), Step::Undecided);
+    assert_eq!(step(0.5, &[(newcomer(), true), (newcomer(), false)], &[], BEST_EFFORT), PanelStep::Undecided);
 }
 
 #[test]
 fn a_lone_verifier_teaches_nothing() {
-    assert_eq!(reading(0.5, &[(expert(), true)]).lesson(), None);
-    assert!(reading(0.5, &[(expert(), true), (newcomer(), true)]).lesson().is_some());
+    assert_eq!(reading(0.5, &[(expert(), true)]).update(), None);
+    assert!(reading(0.5, &[(expert(), true), (newcomer(), true)]).update().is_some());
 }
 
 #[test]
 fn confidence_is_no_more_than_audits_have_shown_at_that_level() {
     let mut pool = Pool::default();
     assert_eq!(pool.confidence(0.999), 0.5);
-    let sure = Reading { q: 0.001, passes: 0, fails: 2 };
+    let sure = Estimate { q: 0.001, passes: 0, fails: 2 };
     for audit in 0..8 {
         pool.calibrate(sure, audit == 0);
     }
@@ -111,7 +114,7 @@ proptest! {
         history in prop::collection::vec((any::<bool>(), 0.0..=1.0), 0..200),
         truth: bool,
     ) {
-        let mut record = Record::default();
+        let mut record = TrackRecord::default();
         for (answer, q) in history {
             record.learn(answer, Belief::estimated(q));
         }

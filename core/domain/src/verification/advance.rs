@@ -7,7 +7,7 @@ use crate::answer::Answer;
 use crate::decide::{Decide, Standing, Tally};
 use crate::ending::Ending;
 use crate::limits::SEATS;
-use crate::method::{Lead, Method};
+use crate::method::{Method, NextMove};
 use crate::names::SubjectId;
 use crate::seat::{Seat, SeatState};
 use crate::time::Time;
@@ -25,10 +25,10 @@ impl Verification {
         stage.seats.saturating_sub(held).min(SEATS.saturating_sub(self.seats.len() + promised))
     }
 
-    fn next_move(&self, stage: &Stage) -> Lead {
+    fn next_move(&self, stage: &Stage) -> NextMove {
         let seats: Vec<&Seat> = self.seats_at(self.current).collect();
-        let own = || stage.method.staffing().lead(&seats, !stage.staffed);
-        stage.ending.map(Lead::End).or_else(own).unwrap_or_else(|| self.by_decision_rule(stage))
+        let own = || stage.method.staffing().next_move(&seats, !stage.staffed);
+        stage.ending.map(NextMove::End).or_else(own).unwrap_or_else(|| self.by_decision_rule(stage))
     }
 
     /// How the open stage ends if it is undecided.
@@ -39,7 +39,7 @@ impl Verification {
         if ran_out && !answered { Ending::TimedOut } else { Ending::Undecided }
     }
 
-    fn by_decision_rule(&self, stage: &Stage) -> Lead {
+    fn by_decision_rule(&self, stage: &Stage) -> NextMove {
         let seats = self.seats_at(self.current);
         let tally = |single: bool, seats_in_all: usize, vacancies: usize| {
             let group = seats.clone().filter(|seat| !seat.replaced && seat.single == single);
@@ -62,11 +62,11 @@ impl Verification {
 
         match standing {
             // A vote has no seats; it ends by its count, or by the verification's deadline.
-            None if !stage.staffed => Lead::Wait,
-            Some(standing) if !standing.is_settled() || (stage.await_all && awaited) => Lead::Wait,
-            Some(Standing { failed: true, .. }) => Lead::End(Ending::Failed),
-            Some(Standing { passed: true, .. }) => Lead::End(Ending::Passed),
-            _ => Lead::GiveUp(None),
+            None if !stage.staffed => NextMove::Wait,
+            Some(standing) if !standing.is_settled() || (stage.await_all && awaited) => NextMove::Wait,
+            Some(Standing { failed: true, .. }) => NextMove::End(Ending::Failed),
+            Some(Standing { passed: true, .. }) => NextMove::End(Ending::Passed),
+            _ => NextMove::GiveUp(None),
         }
     }
 }
@@ -88,14 +88,14 @@ impl Transition {
                 .open_stage()
                 .map(|stage| (self.state.next_move(stage), self.state.undecided(stage)))
             {
-                None | Some((Lead::Wait, _)) => return,
-                Some((Lead::Ask(verifiers), _)) => {
+                None | Some((NextMove::Wait, _)) => return,
+                Some((NextMove::Ask(verifiers), _)) => {
                     verifiers
                         .into_iter()
                         .for_each(|(subject, latency)| self.seat_picked(subject, latency, None));
                 }
-                Some((Lead::End(ending), _)) => self.end_stage(ending),
-                Some((Lead::GiveUp(note), ending)) => {
+                Some((NextMove::End(ending), _)) => self.end_stage(ending),
+                Some((NextMove::GiveUp(note), ending)) => {
                     self.stage().notes.extend(note);
                     self.end_stage(ending);
                 }
@@ -155,12 +155,12 @@ impl Transition {
         let out_of_time = self.is_past(self.state.deadline);
         let stage = self.stage();
         stage.opened_at = Some(now);
-        let foregone = match &stage.gate {
-            Gate::Run => stage.method.staffing().foregone(),
+        let immediate_ending = match &stage.gate {
+            Gate::Run => stage.method.staffing().immediate_ending(),
             Gate::Skip => Some((Ending::Skipped, Vec::new())),
             Gate::Broken(fault) => Some((Ending::Undecided, vec![fault.clone()])),
         };
-        if let Some((ending, notes)) = foregone {
+        if let Some((ending, notes)) = immediate_ending {
             (stage.ending, stage.notes) = (Some(ending), notes);
             return;
         }

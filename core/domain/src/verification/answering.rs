@@ -3,11 +3,11 @@
 use super::transition::Outcome;
 use super::{EventType, Offer, Qualification, Transition};
 use crate::agent::Caller;
-use crate::answer::Reading;
+use crate::answer::ParsedAnswer;
 use crate::method::Method;
 use crate::names::SubjectId;
 use crate::payload::Payload;
-use crate::plan::Place;
+use crate::plan::StagePath;
 use crate::refusal::Refusal;
 use crate::seat::{Seat, SeatState, Submission};
 use crate::selection::Candidate;
@@ -15,19 +15,19 @@ use crate::time::Time;
 
 /// The stage that a result is for, as far as its verifier says.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Aim {
+pub struct TargetStage {
     pub stage: Option<usize>,
     pub fallback: Option<usize>,
 }
 
-impl From<Place> for Aim {
-    fn from(place: Place) -> Self {
+impl From<StagePath> for TargetStage {
+    fn from(place: StagePath) -> Self {
         Self { stage: Some(place.stage), fallback: Some(place.fallback) }
     }
 }
 
-impl Aim {
-    fn fits(self, place: Place) -> bool {
+impl TargetStage {
+    fn fits(self, place: StagePath) -> bool {
         self.stage.is_none_or(|it| it == place.stage) && self.fallback.is_none_or(|it| it == place.fallback)
     }
 }
@@ -37,8 +37,8 @@ impl Transition {
         &mut self,
         caller: &Caller,
         verifier: SubjectId,
-        reading: Reading,
-        aim: Aim,
+        reading: ParsedAnswer,
+        aim: TargetStage,
         qualification: Option<Qualification>,
     ) -> Outcome {
         let state = &self.state;
@@ -82,7 +82,7 @@ impl Transition {
                 EventType::Progressed
             }
         };
-        let Reading { status, fingerprint, data, .. } = reading;
+        let ParsedAnswer { status, fingerprint, data, .. } = reading;
         let seat = &mut self.state.seats[index];
         seat.submission = Some(Submission { status, fingerprint, by: caller.name(), at: self.now });
         seat.data = (data.text() != "{}").then_some(Payload::Inline(data));

@@ -7,14 +7,14 @@ use utoipa::ToSchema;
 
 use super::event::EventData;
 use super::stage::Gate;
-use super::{Credits, EventType, Source, Stage, Status, Transition, Verification};
+use super::{Credits, EventType, PlanSource, Stage, Status, Transition, Verification};
 use crate::answer::{ResultStatus, quote};
 use crate::ending::Ending;
 use crate::limits::{METADATA_BYTES, TEXT_BYTES};
 use crate::method::{Adaptive, Auction, Automatic, Direct, Job, Method, Named, Poll, Ranked};
 use crate::names::{Name, SubjectId, TaskId, VerificationId};
 use crate::payload::Payload;
-use crate::plan::{Compiled, DisputeTerms, MethodName, Place, Plan, StagePlan};
+use crate::plan::{Compiled, DisputeTerms, MethodName, Plan, StagePath, StagePlan};
 use crate::policy::{AuthorField, Policy};
 use crate::refusal::Refusal;
 use crate::time::{Seconds, Time};
@@ -69,7 +69,7 @@ pub struct SeatRequest {
 
 /// What the service adds to a request.
 #[derive(Debug, Clone)]
-pub struct Circumstances {
+pub struct CreateContext {
     pub id: VerificationId,
     pub now: Time,
     pub actor: SubjectId,
@@ -151,7 +151,7 @@ pub(super) fn plan_for_seats(named: Vec<Named>, author: &SubjectId) -> Result<(P
         ..StagePlan::default()
     };
     let running =
-        new_stage(Place { stage: 0, fallback: 0 }, &stage, Gate::Run, Method::Direct(Direct { named }));
+        new_stage(StagePath { stage: 0, fallback: 0 }, &stage, Gate::Run, Method::Direct(Direct { named }));
     let plan = Plan::of(stage);
     plan.compile(Some(author)).map_err(|refusal| {
         let (_, fault) = refusal.detail.split_once(": ").unwrap_or_default();
@@ -160,7 +160,7 @@ pub(super) fn plan_for_seats(named: Vec<Named>, author: &SubjectId) -> Result<(P
     Ok((plan, running))
 }
 
-fn new_stage(place: Place, plan: &StagePlan, gate: Gate, method: Method) -> Stage {
+fn new_stage(place: StagePath, plan: &StagePlan, gate: Gate, method: Method) -> Stage {
     Stage {
         place,
         gate,
@@ -190,7 +190,7 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
     let mut budget = Budget::default();
     let mut doomed = false;
     let fee = plan.fee;
-    let stage = |((place, plan), compiled): ((Place, &StagePlan), &Compiled)| {
+    let stage = |((place, plan), compiled): ((StagePath, &StagePlan), &Compiled)| {
         let when = compiled.when.as_ref().filter(|_| !doomed);
         let gate = match when.map(|when| when.as_ref()?.holds(&scope, &mut budget)) {
             None | Some(Ok(true)) => Gate::Run,
@@ -226,8 +226,8 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
 
 impl Verification {
     /// The change that makes it. Its event is certain.
-    pub fn create(mut request: CreateRequest, given: Circumstances) -> Result<Transition, Refusal> {
-        let Circumstances { id, now, actor, author, authenticated, policy } = given;
+    pub fn create(mut request: CreateRequest, given: CreateContext) -> Result<Transition, Refusal> {
+        let CreateContext { id, now, actor, author, authenticated, policy } = given;
         Refusal::unless_within("metadata", request.metadata.as_ref().map_or(0, Json::size), METADATA_BYTES)?;
         let pointer = request.sub_task_data_ptr.as_ref().map_or(0, String::len);
         Refusal::unless_within("sub_task_data_ptr", pointer, TEXT_BYTES)?;
@@ -237,16 +237,16 @@ impl Verification {
             (Some(Policy { name, version, plan, criteria, task_type, .. }), _) => {
                 request.criteria = criteria.or(request.criteria);
                 request.task_type = task_type.or(request.task_type);
-                (Source::Policy { name, version }, Some(plan))
+                (PlanSource::Policy { name, version }, Some(plan))
             }
-            (None, Some(plan)) => (Source::Request, Some(plan)),
-            (None, None) => (Source::Default, named.is_empty().then(|| request.default_plan())),
+            (None, Some(plan)) => (PlanSource::Request, Some(plan)),
+            (None, None) => (PlanSource::Default, named.is_empty().then(|| request.default_plan())),
         };
         let (plan, stages) = match plan {
             Some(plan) => {
                 let compiled = match source {
-                    Source::Policy { .. } => plan.compile_stored(Some(&author))?,
-                    Source::Request | Source::Default => plan.compile(Some(&author))?,
+                    PlanSource::Policy { .. } => plan.compile_stored(Some(&author))?,
+                    PlanSource::Request | PlanSource::Default => plan.compile(Some(&author))?,
                 };
                 let stages = stages_of(&plan, &compiled, &request);
                 (plan, stages)

@@ -4,8 +4,8 @@ use countersign_checks::json::Json;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::review::{Finding, Review};
-use super::{Credits, Sight, Source, Stage, Status, Verdict, Verification};
+use super::review::{OperatorFinding, Review};
+use super::{Credits, PlanSource, Stage, Status, Verdict, Verification, Visibility};
 use crate::answer::{Answer, ResultData, ResultStatus};
 use crate::ending::Ending;
 use crate::limits::PUSH_BYTES;
@@ -55,10 +55,10 @@ pub struct Document {
     #[serde(skip_serializing_if = "Option::is_none")]
     reviews: Option<Vec<Review>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    audit: Option<Finding>,
+    audit: Option<OperatorFinding>,
     /// One that came when the status was final, and changed only reputations.
     #[serde(skip_serializing_if = "Option::is_none")]
-    ruling: Option<Finding>,
+    ruling: Option<OperatorFinding>,
     deadline: Option<Time>,
     created_at: Time,
     pub updated_at: Option<Time>,
@@ -170,35 +170,35 @@ impl Document {
     ];
 
     /// Payloads that have not been fetched are left out.
-    pub fn of(state: &Verification, sight: &Sight) -> Self {
+    pub fn of(state: &Verification, visibility: &Visibility) -> Self {
         let (policy, policy_version) = match &state.source {
-            Source::Policy { name, version } => (Some(name.clone()), Some(*version)),
+            PlanSource::Policy { name, version } => (Some(name.clone()), Some(*version)),
             _ => (None, None),
         };
         // The stage that a verifier is here for. To one who is blind, a later seat would tell how it ended.
-        let position = match sight {
-            Sight::Whole => None,
-            Sight::Verifier { subject, blind, .. } => {
+        let position = match visibility {
+            Visibility::Whole => None,
+            Visibility::Verifier { subject, blind, .. } => {
                 let seat = state.seats.iter().rfind(|seat| seat.subject == *subject);
                 let asked_now = *blind && state.stages[state.current].method.social_task().is_some();
                 let held = seat.filter(|seat| seat.is_open() || !asked_now);
                 Some(held.map_or(state.current, |seat| seat.position))
             }
         };
-        let visible = |seat: &&Seat| !sight.is_blind() || Some(seat.position) <= position;
+        let visible = |seat: &&Seat| !visibility.is_blind() || Some(seat.position) <= position;
         let seats = |single: bool| {
             let seats = state.seats.iter().filter(visible).filter(|seat| seat.single == single);
-            seats.map(|seat| SeatResult::of(seat, &state.stages[seat.position], sight)).collect()
+            seats.map(|seat| SeatResult::of(seat, &state.stages[seat.position], visibility)).collect()
         };
         let stage_criteria = position.and_then(|position| {
             state.read_plan()?.flat().nth(position).and_then(|(_, stage)| stage.criteria.clone())
         });
-        let stages = state.stages.iter().enumerate().filter(|_| !sight.is_blind());
+        let stages = state.stages.iter().enumerate().filter(|_| !visibility.is_blind());
         Self {
             verification_id: state.id.clone(),
             version: state.version,
-            status: sight.status_of(state),
-            verdict: state.verdict().filter(|_| !sight.is_blind()),
+            status: visibility.status_of(state),
+            verdict: state.verdict().filter(|_| !visibility.is_blind()),
             subject_id: state.author.clone(),
             task_id: state.task_id.clone(),
             sub_task_id: state.sub_task_id.clone(),
@@ -218,10 +218,10 @@ impl Document {
             single_subject_results: seats(true),
             multi_agent_results: seats(false),
             credits: state.credits,
-            reviews: (sight.sees_status() && !state.rounds.is_empty())
-                .then(|| state.rounds.iter().map(|round| Review::of(round, sight)).collect()),
-            audit: state.audit.clone().filter(|_| !sight.is_blind()),
-            ruling: state.ruling.clone().filter(|_| !sight.is_blind()),
+            reviews: (visibility.sees_status() && !state.rounds.is_empty())
+                .then(|| state.rounds.iter().map(|round| Review::of(round, visibility)).collect()),
+            audit: state.audit.clone().filter(|_| !visibility.is_blind()),
+            ruling: state.ruling.clone().filter(|_| !visibility.is_blind()),
             deadline: state.deadline,
             created_at: state.created_at,
             updated_at: state.updated_at,
@@ -279,9 +279,8 @@ impl StageProgress {
 }
 
 impl SeatResult {
-    fn of(seat: &Seat, stage: &Stage, sight: &Sight) -> Self {
-        let hidden =
-            matches!(sight, Sight::Verifier { subject, blind: true, .. } if *subject != seat.subject);
+    fn of(seat: &Seat, stage: &Stage, visibility: &Visibility) -> Self {
+        let hidden = matches!(visibility, Visibility::Verifier { subject, blind: true, .. } if *subject != seat.subject);
         let sent = seat.submission.as_ref();
         let (status, answer) = match (&seat.state, sent.map(|sent| sent.status)) {
             (SeatState::Open, Some(ResultStatus::InProgress)) => (SeatStatus::InProgress, None),
@@ -313,7 +312,7 @@ impl SeatResult {
             verification_output: verification_output.unwrap_or_else(Json::empty_object),
             price: seat.price,
             replaced: (seat.replaced && !hidden).then_some(true),
-            late: (seat.late && !sight.is_blind()).then_some(true),
+            late: (seat.late && !visibility.is_blind()).then_some(true),
             hidden: (hidden && sent.is_some()).then_some(true),
         }
     }

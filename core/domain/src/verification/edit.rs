@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::create::plan_for_seats;
 use super::transition::Outcome;
-use super::{Document, EventType, SeatRequest, Source, Status, Transition};
+use super::{Document, EventType, PlanSource, SeatRequest, Status, Transition};
 use crate::fields;
 use crate::limits::{METADATA_BYTES, SEATS};
 use crate::method::Named;
@@ -194,7 +194,7 @@ impl Transition {
     fn add_seats(&mut self, new: Vec<Named>) -> Result<(), Refusal> {
         let state = &mut self.state;
         let obstacle = match state.source {
-            Source::Request | Source::Policy { .. } => Some("its plan names the verifiers"),
+            PlanSource::Request | PlanSource::Policy { .. } => Some("its plan names the verifiers"),
             _ if state.status != Status::Pending => Some("it has its verdict"),
             _ if state.seats.iter().any(Seat::has_answered) => Some("an answer is in"),
             _ if state.seats.len() + new.len() > SEATS => Some("it has no room for so many"),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Sight, Status};
+use super::{Status, Visibility};
 use crate::answer::Answer;
 use crate::ending::Ending;
 use crate::names::SubjectId;
@@ -70,8 +70,8 @@ pub enum Step {
 
 impl Event {
     /// One who may still answer sees the author's events and its own, without what followed them.
-    pub fn seen_with(mut self, sight: &Sight) -> Option<Self> {
-        let Sight::Verifier { subject, blind: true, .. } = sight else { return Some(self) };
+    pub fn seen_with(mut self, visibility: &Visibility) -> Option<Self> {
+        let Visibility::Verifier { subject, blind: true, .. } = visibility else { return Some(self) };
         let public = matches!(self.kind, EventType::Created | EventType::Updated);
         self.data.steps.clear();
         self.data.status = Some(Status::Pending);

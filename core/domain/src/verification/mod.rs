@@ -10,37 +10,37 @@ mod credits;
 mod document;
 mod edit;
 mod event;
-mod lessons;
 mod metadata;
-mod news;
+mod notification;
 mod reasons;
 mod requirements;
 mod review;
-mod sight;
 mod staffing;
 mod stage;
+mod track_record_updates;
 mod transition;
+mod visibility;
 mod withdrawal;
 
 #[cfg(test)]
 mod properties;
 
-pub use answering::Aim;
-pub use create::{Circumstances, CreateRequest, SeatRequest};
+pub use answering::TargetStage;
+pub use create::{CreateContext, CreateRequest, SeatRequest};
 pub use credits::Credits;
 pub use document::{Document, Tombstone};
 pub use edit::{Edit, EditRequest};
 pub use event::{Event, EventType};
-pub use lessons::{Lesson, Pupils};
-pub use news::News;
+pub use notification::Notification;
 pub use reasons::Verdict;
 pub use review::JuryBallot;
 use serde::{Deserialize, Serialize};
-pub use sight::{Offer, Sight};
 pub use staffing::Supply;
 pub use stage::Stage;
+pub use track_record_updates::{TrackRecordUpdate, Verifiers};
 pub use transition::{Command, Qualification, Transition};
 use utoipa::ToSchema;
+pub use visibility::{Offer, Visibility};
 
 use super::method::{Method, Need};
 use super::names::{Name, SocialTaskId, SubjectId, TaskId, VerificationId};
@@ -79,7 +79,7 @@ impl std::fmt::Display for Status {
 /// Where the plan came from.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum PlanSource {
     Default,
     Request,
     Policy { name: Name, version: u64 },
@@ -113,7 +113,7 @@ pub struct Verification {
     first_metadata: Option<Payload>,
     /// `None` once deleted.
     pub plan: Option<Payload>,
-    source: Source,
+    source: PlanSource,
     /// Each stage of the plan, followed by its fallbacks.
     pub stages: Vec<Stage>,
     /// The position in `stages` of the one that is open, or was last.
@@ -124,9 +124,9 @@ pub struct Verification {
     /// One for each verdict that was provisional.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rounds: Vec<review::Round>,
-    audit: Option<review::Finding>,
+    audit: Option<review::OperatorFinding>,
     /// One that came when the status was final.
-    ruling: Option<review::Finding>,
+    ruling: Option<review::OperatorFinding>,
     /// The ids of its entries in the selection log. `None` if they are not known, or it can have none.
     pub selections: Option<Vec<String>>,
     /// Changes by PUT or progress.

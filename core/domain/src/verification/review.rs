@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::event::Step;
 use super::transition::Outcome;
-use super::{EventType, Qualification, Sight, Source, Status, Transition, Verification};
+use super::{EventType, PlanSource, Qualification, Status, Transition, Verification, Visibility};
 use crate::answer::quote;
 use crate::ending::Ending;
 use crate::limits::VOTERS;
@@ -64,8 +64,7 @@ pub enum Resolution {
 
 /// The operator's word on a verification, for track records alone.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-#[schema(as = OperatorFinding)]
-pub struct Finding {
+pub struct OperatorFinding {
     pub pass: bool,
     pub reason: Option<String>,
     pub at: Time,
@@ -96,11 +95,11 @@ pub struct Review {
 }
 
 impl Review {
-    pub(super) fn of(round: &Round, sight: &Sight) -> Self {
+    pub(super) fn of(round: &Round, visibility: &Visibility) -> Self {
         let dispute = round.dispute.as_ref();
         let counted = dispute.filter(|dispute| dispute.counted || round.resolution.is_some());
         Self {
-            outcome: Some(passed_if(round.pass)).filter(|_| !sight.is_blind()),
+            outcome: Some(passed_if(round.pass)).filter(|_| !visibility.is_blind()),
             window_closes_at: round.until,
             disputed_by: dispute.map(|it| it.by.clone()),
             reason: dispute.map(|it| it.reason.clone()),
@@ -256,7 +255,7 @@ impl Transition {
         }
         // A verdict is disputed once, so this would take the turn of whoever has a case against the work.
         let has_passed = state.open_round().is_some_and(|round| round.pass);
-        if by == state.author && has_passed && matches!(state.source, Source::Policy { .. }) {
+        if by == state.author && has_passed && matches!(state.source, PlanSource::Policy { .. }) {
             let detail =
                 "under a policy, an author cannot dispute a pass; if the work is wrong, do not act on it";
             return Err(Refusal::forbidden("own_work", detail));
@@ -336,7 +335,7 @@ impl Transition {
         }
         self.record_finding(
             |state| &mut state.ruling,
-            Finding { pass, reason, at: self.now },
+            OperatorFinding { pass, reason, at: self.now },
             EventType::Ruled,
         )
     }
@@ -344,15 +343,15 @@ impl Transition {
     pub(super) fn audit(&mut self, pass: bool) -> Outcome {
         self.record_finding(
             |state| &mut state.audit,
-            Finding { pass, reason: None, at: self.now },
+            OperatorFinding { pass, reason: None, at: self.now },
             EventType::Audited,
         )
     }
 
     fn record_finding(
         &mut self,
-        place: fn(&mut Verification) -> &mut Option<Finding>,
-        finding: Finding,
+        place: fn(&mut Verification) -> &mut Option<OperatorFinding>,
+        finding: OperatorFinding,
         kind: EventType,
     ) -> Outcome {
         if self.state.status == Status::Pending {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::decide::Decide;
 use crate::ending::Ending;
 use crate::method::Method;
-use crate::plan::Place;
+use crate::plan::StagePath;
 use crate::time::{Seconds, Time};
 
 /// What the stage's `when` gave at creation.
@@ -21,7 +21,7 @@ pub enum Gate {
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Stage {
-    pub place: Place,
+    pub place: StagePath,
     pub gate: Gate,
     pub method: Method,
     pub seats: usize,

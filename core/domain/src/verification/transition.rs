@@ -1,9 +1,9 @@
 //! One change to a verification: the clock has its turn, then one command.
 
 use super::event::EventData;
-use super::{Aim, Edit, Event, EventType, Verification};
+use super::{Edit, Event, EventType, TargetStage, Verification};
 use crate::agent::Caller;
-use crate::answer::Reading;
+use crate::answer::ParsedAnswer;
 use crate::limits::EDITS;
 use crate::names::SubjectId;
 use crate::refusal::Refusal;
@@ -20,8 +20,8 @@ pub type Qualification = Result<Candidate, Refusal>;
 pub enum Command {
     Submit {
         verifier: SubjectId,
-        reading: Reading,
-        aim: Aim,
+        reading: ParsedAnswer,
+        aim: TargetStage,
         qualification: Option<Qualification>,
     },
     Claim {

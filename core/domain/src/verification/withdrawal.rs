@@ -2,7 +2,7 @@
 
 use super::review::Resolution;
 use super::transition::Outcome;
-use super::{EventType, Source, Status, Transition, Verification};
+use super::{EventType, PlanSource, Status, Transition, Verification};
 use crate::agent::Caller;
 use crate::names::TaskId;
 use crate::refusal::Refusal;
@@ -34,7 +34,7 @@ impl Transition {
     }
 
     pub(super) fn delete(&mut self, caller: &Caller, has_ballots: bool) -> Outcome {
-        if matches!(self.state.source, Source::Policy { .. }) && !caller.is_operator() {
+        if matches!(self.state.source, PlanSource::Policy { .. }) && !caller.is_operator() {
             let detail = "it is the record of a policy's check, so only the operator deletes it";
             return Err(Refusal::forbidden("operator_only", detail));
         }

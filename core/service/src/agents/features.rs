@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::agents::Agents;
 use crate::clock::{is_recent, now};
 use crate::error::Result;
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::records::unchanged;
 use crate::storage::retry::retry;
 use crate::storage::store::Record;
@@ -36,7 +36,7 @@ impl Agents {
             _ => {
                 let read = now();
                 let features =
-                    self.storage.load(&keys::features()).await?.map(|it| it.value).unwrap_or_default();
+                    self.storage.load(&record_keys::features()).await?.map(|it| it.value).unwrap_or_default();
                 *self.features.0.lock() = Some((features, read));
                 Ok(features)
             }
@@ -46,14 +46,14 @@ impl Agents {
     /// Returns once every process knows that `feature` is on.
     pub(super) async fn turn_on(&self, feature: fn(&mut Features) -> &mut Option<Time>) -> Result<()> {
         let since = retry(|| async {
-            let read = self.storage.load::<Features>(&keys::features()).await?;
+            let read = self.storage.load::<Features>(&record_keys::features()).await?;
             let mut features = read.as_ref().map(|it| it.value).unwrap_or_default();
             if let Some(since) = *feature(&mut features) {
                 return Ok(since);
             }
             *feature(&mut features) = Some(now());
             self.storage
-                .commit(vec![Record::of(keys::features(), &features).put_if(unchanged(&read))])
+                .commit(vec![Record::of(record_keys::features(), &features).put_if(unchanged(&read))])
                 .await?;
             Ok(now())
         });

@@ -7,7 +7,7 @@ use countersign_domain::verification::Verification;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::store::{Key, Record, Write};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -66,6 +66,6 @@ impl InboxItem {
             task_id: None,
             task_type: None,
         };
-        Record::of(Key::new(keys::inbox(voter), task.id.as_str()), &item).put()
+        Record::of(Key::new(record_keys::inbox(voter), task.id.as_str()), &item).put()
     }
 }

@@ -19,8 +19,8 @@ use crate::effects::notifications::{Publication, webhook_destination};
 use crate::effects::{Effect, Task};
 use crate::error::Result;
 use crate::storage::idempotency::{Created, Idempotency};
-use crate::storage::keys;
 use crate::storage::paging::{Page, Paging, cursor};
+use crate::storage::record_keys;
 use crate::storage::records::{Stored, unchanged};
 use crate::storage::retry::retry;
 use crate::storage::store::{Record, Write};
@@ -98,20 +98,21 @@ impl Amendment {
         {
             if it.concerns_rosters() {
                 it.record.stamped_reputation = it.record.agent.reputation;
-                shards.insert(keys::shard_of(&it.record.agent.subject_id));
+                shards.insert(record_keys::shard_of(&it.record.agent.subject_id));
             }
             writes.push(
-                Record::of(keys::agent(&it.record.agent.subject_id), &it.record).put_if(unchanged(&it.read)),
+                Record::of(record_keys::agent(&it.record.agent.subject_id), &it.record)
+                    .put_if(unchanged(&it.read)),
             );
         }
-        writes.extend(shards.into_iter().map(|shard| Record::link(keys::stamp(shard)).put()));
+        writes.extend(shards.into_iter().map(|shard| Record::link(record_keys::stamp(shard)).put()));
         writes
     }
 }
 
 impl Agents {
     pub(crate) async fn amend(&self, subject: &SubjectId) -> Result<Amendment> {
-        let read = self.storage.load::<AgentRecord>(&keys::agent(subject)).await?;
+        let read = self.storage.load::<AgentRecord>(&record_keys::agent(subject)).await?;
         let new = || AgentRecord {
             agent: Agent::new(subject.clone(), now()),
             key_digests: BTreeMap::new(),
@@ -124,15 +125,19 @@ impl Agents {
     }
 
     /// With NATS on, the agent's consumer follows its registration.
-    pub(crate) async fn register(&self, amendment: Amendment, receipt: Option<Write>) -> Result<()> {
+    pub(crate) async fn register(
+        &self,
+        amendment: Amendment,
+        idempotency_write: Option<Write>,
+    ) -> Result<()> {
         let consumer = self
             .nats
             .then(|| Publication::Consumer(amendment.record.agent.subject_id.clone()).effect().put());
         let subject = amendment.record.agent.subject_id.clone();
-        let key = keys::requalification(&subject);
+        let key = record_keys::requalification(&subject);
         let requalify = Effect::now(Task::Requalify { subject, after: None });
         let requalify = amendment.may_disqualify().then(|| requalify.record_at(key).put());
-        let others = consumer.into_iter().chain(receipt).chain(requalify);
+        let others = consumer.into_iter().chain(idempotency_write).chain(requalify);
         let writes: Vec<Write> = Amendment::writes_of([amendment]).into_iter().chain(others).collect();
         if !writes.is_empty() {
             self.storage.commit(writes).await?;
@@ -143,7 +148,7 @@ impl Agents {
     pub(super) async fn agent_record(&self, subject: &SubjectId) -> Result<Option<AgentRecord>> {
         Ok(self
             .storage
-            .load::<AgentRecord>(&keys::agent(subject))
+            .load::<AgentRecord>(&record_keys::agent(subject))
             .await?
             .map(|it| it.value)
             .filter(|record| !record.deleted))
@@ -248,7 +253,7 @@ impl Agents {
             record.agent.add_key(KeyInfo { key_id: key_id.clone(), created_at: now() })?;
             record.key_digests.insert(key_id.clone(), sha256_hex(key.as_bytes()));
             record.deleted = false;
-            self.register(amendment, once.receipt(&key_id)).await?;
+            self.register(amendment, once.idempotency_write(&key_id)).await?;
             Ok(Created::new(IssuedKey { key_id, key: Some(key) }))
         })
         .await

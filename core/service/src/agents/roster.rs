@@ -15,7 +15,7 @@ use crate::agents::Agents;
 use crate::agents::registration::AgentRecord;
 use crate::clock::{is_recent, now};
 use crate::error::Result;
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::store::{Range, Revision};
 
 const FRESH_FOR: Duration = Duration::from_secs(10);
@@ -28,15 +28,15 @@ struct Shard {
 }
 
 #[derive(Clone, Default)]
-pub struct Roster([Arc<Shard>; keys::AGENT_SHARDS]);
+pub struct Roster([Arc<Shard>; record_keys::AGENT_SHARDS]);
 
 /// One lock for each shard, so that many requests wait for one read of it.
 #[derive(Default)]
-pub struct Cache([tokio::sync::Mutex<Arc<Shard>>; keys::AGENT_SHARDS]);
+pub struct Cache([tokio::sync::Mutex<Arc<Shard>>; record_keys::AGENT_SHARDS]);
 
 impl Roster {
     pub fn get(&self, subject: &SubjectId) -> Option<&Agent> {
-        self.0[keys::shard_of(subject)].agents.get(subject)
+        self.0[record_keys::shard_of(subject)].agents.get(subject)
     }
 
     pub fn agents(&self) -> impl Iterator<Item = &Agent> {
@@ -55,11 +55,14 @@ impl Agents {
     }
 
     async fn roster_as_of(&self, max_age: Option<Duration>) -> Result<Roster> {
-        let stamps = self.storage.store.range(&Range::first(keys::ROSTER, keys::AGENT_SHARDS)).await?;
-        let stamp = |shard| stamps.iter().find(|stamp| stamp.key == keys::stamp(shard)).map(|it| it.revision);
-        let shards =
-            try_join_all((0..keys::AGENT_SHARDS).map(|shard| self.shard(shard, stamp(shard), max_age)))
-                .await?;
+        let stamps =
+            self.storage.store.range(&Range::first(record_keys::ROSTER, record_keys::AGENT_SHARDS)).await?;
+        let stamp =
+            |shard| stamps.iter().find(|stamp| stamp.key == record_keys::stamp(shard)).map(|it| it.revision);
+        let shards = try_join_all(
+            (0..record_keys::AGENT_SHARDS).map(|shard| self.shard(shard, stamp(shard), max_age)),
+        )
+        .await?;
         Ok(Roster(std::array::from_fn(|shard| shards[shard].clone())))
     }
 
@@ -72,7 +75,7 @@ impl Agents {
     ) -> Result<Arc<Shard>> {
         let mut cached = self.roster.0[shard].lock().await;
         if cached.stamp != stamp || cached.read_at.zip(max_age).is_some_and(|(at, age)| !is_recent(at, age)) {
-            let records = self.storage.load_all::<AgentRecord>(keys::agents(shard)).await?;
+            let records = self.storage.load_all::<AgentRecord>(record_keys::agents(shard)).await?;
             let agents = records
                 .into_iter()
                 .filter(|it| !it.deleted)

@@ -6,7 +6,7 @@ use crate::app::App;
 use crate::clock::now;
 use crate::effects::{Effect, Task, leave_to_the_runner};
 use crate::error::{Error, Result};
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::records::{Stored, delete};
 use crate::storage::retry::retry;
 use crate::storage::store::{COMMIT_WRITES, Expect, Key, Record, Write};
@@ -20,7 +20,7 @@ impl App {
 
     /// Frees the seats that a change to `subject` has cost it, so that the reply to that change can follow.
     pub(crate) async fn free_lost_seats(&self, subject: &SubjectId) {
-        leave_to_the_runner(self.run_effect(&keys::requalification(subject)).await);
+        leave_to_the_runner(self.run_effect(&record_keys::requalification(subject)).await);
     }
 
     async fn try_effect(&self, key: &Key) -> Result<()> {
@@ -31,16 +31,15 @@ impl App {
             return Ok(());
         }
         let outcome = match &effect.task {
-            Task::Errand { kind, data, .. } => self.run_errand(key, &effect, &mut revision, kind, data).await,
+            Task::OutboundCall { kind, data, .. } => {
+                self.run_outbound_call(key, &effect, &mut revision, kind, data).await
+            }
             task => self.perform(task, Write::Delete(key.clone(), Expect::Revision(revision))).await,
         };
         let unchanged = Expect::Revision(revision);
         match outcome {
             Err(error) if !error.is_conflict() => {
-                effect
-                    .destination
-                    .iter()
-                    .for_each(|destination| self.parking.did_not_get_through(destination));
+                effect.destination.iter().for_each(|destination| self.parking.on_call_failed(destination));
                 let failed = effect.failed(&error, self.failures_before_parking);
                 tracing::warn!(effect = key.partition, failures = failed.failures, %error, "an effect failed");
                 self.storage.commit(vec![failed.record_at(key.clone()).put_if(unchanged)]).await
@@ -52,14 +51,14 @@ impl App {
     /// One attempt. `done` removes the effect, unless another runner has had it.
     async fn perform(&self, task: &Task, done: Write) -> Result<()> {
         match task {
-            Task::Timer(id) => self.verifications.attend(id, None).await,
-            Task::Report(id) => self.verifications.attend(id, Some(done)).await,
+            Task::Timer(id) => self.verifications.on_timer(id, None).await,
+            Task::Report(id) => self.verifications.on_timer(id, Some(done)).await,
             Task::SocialTimer(id) => self.social.close_if_due(id).await,
             Task::Close { task, if_all_voted } => {
                 self.social.close_early(task, *if_all_voted).await?;
                 self.storage.commit(vec![done]).await
             }
-            Task::Canvass { task, voters } => self.social.canvass(task, voters, done).await,
+            Task::SyncInvitations { task, voters } => self.social.sync_invitations(task, voters, done).await,
             Task::Link { keys } => {
                 self.storage
                     .commit(keys.iter().map(|key| Record::link(key.clone()).put()).chain([done]).collect())
@@ -68,7 +67,7 @@ impl App {
             Task::Discard { keys } => {
                 // Ten chunks stay within a commit's bytes. The first batch goes with the effect, so a
                 // blob that a slow request keeps after all is left whole.
-                let at_once = if keys.iter().any(keys::is_chunk) { 10 } else { COMMIT_WRITES - 1 };
+                let at_once = if keys.iter().any(record_keys::is_chunk) { 10 } else { COMMIT_WRITES - 1 };
                 let mut batches =
                     keys.chunks(at_once).map(|keys| keys.iter().cloned().map(delete).collect::<Vec<_>>());
                 let first = batches.next().unwrap_or_default();
@@ -83,12 +82,12 @@ impl App {
             Task::Requalify { subject, after } => {
                 self.verifications.requalify(subject, after.clone(), done).await
             }
-            Task::Settle { .. } | Task::Learn(_) => self.ledger.keep_books(task, done).await,
+            Task::Settle { .. } | Task::UpdateTrackRecords(_) => self.ledger.run_batch(task, done).await,
             Task::Spawn(effects) => {
                 self.storage.commit(effects.iter().map(Effect::put).chain([done]).collect()).await
             }
             Task::Notify(notice) => self.deliveries.fan_out(notice, done).await,
-            Task::Errand { .. } => Err(Error::Internal("an errand is run under a lease".into())),
+            Task::OutboundCall { .. } => Err(Error::Internal("an outbound call is run under a lease".into())),
         }
     }
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use countersign_checks::json::sha256_hex;
 
 use crate::agents::Agents;
-use crate::app::outbound_call::Errand;
+use crate::app::outbound_call::OutboundCall;
 use crate::capacity::Capacity;
 use crate::delivery::Deliveries;
 use crate::effects::FAILURES_BEFORE_PARKING;
@@ -36,7 +36,7 @@ pub struct Settings {
     /// For `/info`. By default `/ws` on the host that was asked.
     pub websocket_url: Option<String>,
     /// Who does each kind of effect that calls outside.
-    pub errands: HashMap<&'static str, Arc<dyn Errand>>,
+    pub outbound_calls: HashMap<&'static str, Arc<dyn OutboundCall>>,
     /// Whether changes are announced on NATS. Every process of a deployment says the same.
     pub nats: bool,
     /// By default [`FAILURES_BEFORE_PARKING`].
@@ -61,7 +61,7 @@ pub struct Parts {
     pub deliveries: Arc<Deliveries>,
     pub capacity: Capacity,
     pub websocket_url: Option<String>,
-    errands: HashMap<&'static str, Arc<dyn Errand>>,
+    outbound_calls: HashMap<&'static str, Arc<dyn OutboundCall>>,
     failures_before_parking: u32,
     alarms: Arc<Alarms>,
 }
@@ -103,7 +103,7 @@ impl App {
             features: Default::default(),
         });
         let ledger =
-            Arc::new(Ledger { storage: storage.clone(), agents: agents.clone(), turns: Default::default() });
+            Arc::new(Ledger { storage: storage.clone(), agents: agents.clone(), locks: Default::default() });
         let eligibility = Arc::new(Eligibility { storage: storage.clone(), agents: agents.clone() });
         let notifier = Arc::new(Notifier { agents: agents.clone(), nats: settings.nats });
         let social = Arc::new(Social {
@@ -121,7 +121,7 @@ impl App {
             eligibility: eligibility.clone(),
             social: social.clone(),
             notifier,
-            turns: Default::default(),
+            locks: Default::default(),
             heads: Default::default(),
         });
         let deliveries = Arc::new(Deliveries {
@@ -143,7 +143,7 @@ impl App {
             deliveries,
             capacity: settings.capacity,
             websocket_url: settings.websocket_url,
-            errands: settings.errands,
+            outbound_calls: settings.outbound_calls,
             failures_before_parking: settings.failures_before_parking.unwrap_or(FAILURES_BEFORE_PARKING),
             alarms,
         }))

@@ -16,26 +16,26 @@ const LEASE: Duration = Duration::from_secs(12);
 const RENEWED_AFTER: Duration = Duration::from_secs(5);
 
 #[async_trait]
-pub trait Errand: Send + Sync {
+pub trait OutboundCall: Send + Sync {
     /// Makes the call, with a timeout of its own.
-    async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), Setback>;
+    async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), CallError>;
 }
 
 #[derive(Debug)]
-pub enum Setback {
+pub enum CallError {
     /// Logged, and counted towards parking. The text holds no secret and no work.
     Failed(String),
     /// Nothing is wrong; it is to be tried again after this long.
     Later(Duration),
 }
 
-impl From<String> for Setback {
+impl From<String> for CallError {
     fn from(fault: String) -> Self {
         Self::Failed(fault)
     }
 }
 
-impl From<Error> for Setback {
+impl From<Error> for CallError {
     fn from(error: Error) -> Self {
         Self::Failed(error.to_string())
     }
@@ -43,7 +43,7 @@ impl From<Error> for Setback {
 
 impl App {
     /// `revision` follows the effect's record as the lease is renewed.
-    pub(super) async fn run_errand(
+    pub(super) async fn run_outbound_call(
         &self,
         key: &Key,
         effect: &Effect,
@@ -51,15 +51,15 @@ impl App {
         kind: &str,
         data: &Json,
     ) -> Result<()> {
-        let errand = self
-            .errands
+        let outbound_call = self
+            .outbound_calls
             .get(kind)
             .ok_or_else(|| Error::Internal(format!("this server is not set up for {kind}")))?;
         *revision = self.put_off(key, effect, *revision, LEASE).await?;
         let finished = tokio_util::sync::CancellationToken::new();
         let call = async {
             let _finish = finished.drop_guard_ref();
-            errand.run(self, data).await
+            outbound_call.run(self, data).await
         };
         let renew = async {
             while finished.run_until_cancelled(tokio::time::sleep(RENEWED_AFTER)).await.is_some() {
@@ -70,11 +70,13 @@ impl App {
             Ok(()) => {
                 self.storage.commit(vec![Write::Delete(key.clone(), Expect::Revision(*revision))]).await?
             }
-            Err(Setback::Later(pause)) => return self.put_off(key, effect, *revision, pause).await.map(drop),
-            Err(Setback::Failed(fault)) => return Err(Error::Internal(fault)),
+            Err(CallError::Later(pause)) => {
+                return self.put_off(key, effect, *revision, pause).await.map(drop);
+            }
+            Err(CallError::Failed(fault)) => return Err(Error::Internal(fault)),
         }
         if let Some(destination) = &effect.destination {
-            self.parking.got_through(destination).await;
+            self.parking.on_call_succeeded(destination).await;
         }
         Ok(())
     }

@@ -16,11 +16,15 @@ use crate::error::Result;
 use crate::storage::records::delete;
 use crate::storage::retry::retry;
 use crate::storage::store::{Indexed, Key, Range, Record, Write};
-use crate::storage::{blobs, keys};
+use crate::storage::{blobs, record_keys};
 use crate::verifications::writes::links;
 
-const LISTS: [&str; 4] =
-    [keys::list::VERIFICATIONS, keys::list::DELETED, keys::list::SOCIAL_TASKS, keys::list::SELECTIONS];
+const LISTS: [&str; 4] = [
+    record_keys::list::VERIFICATIONS,
+    record_keys::list::DELETED,
+    record_keys::list::SOCIAL_TASKS,
+    record_keys::list::SELECTIONS,
+];
 const AT_ONCE: usize = 64;
 /// So many keys keep an effect within a record's size.
 const KEYS_PER_EFFECT: usize = 1000;
@@ -46,7 +50,7 @@ impl App {
             Time::from_micros(now().micros().saturating_sub_unsigned(kept_for.as_micros() as u64).max(0));
         let (newest, mut more) = (new_id(cutoff, 0), false);
         for list in LISTS {
-            let place = keys::retention(list);
+            let place = record_keys::retention(list);
             let after = self.storage.load::<String>(&place).await?.map(|it| it.value);
             let mut batch = self
                 .storage
@@ -75,8 +79,8 @@ impl App {
     ) -> Result<()> {
         let Some(record) = self.storage.store.get(key).await? else { return Ok(()) };
         let parts = match list {
-            keys::list::SELECTIONS => Some(Vec::new()),
-            keys::list::SOCIAL_TASKS => self.parts_of_task(record.read()?.value, cutoff).await?,
+            record_keys::list::SELECTIONS => Some(Vec::new()),
+            record_keys::list::SOCIAL_TASKS => self.parts_of_task(record.read()?.value, cutoff).await?,
             _ => self.parts_of_verification(record.read()?.value, cutoff).await?,
         };
         let Some(parts) = parts else { return Ok(()) };
@@ -90,13 +94,19 @@ impl App {
         if !head.status.is_final() || head.decided_at >= Some(cutoff) {
             return Ok(None);
         }
-        let mut parts =
-            [blobs::keys_of(&mut head), links(&head), vec![keys::timer(&head.id), keys::voted(&head.id)]]
-                .concat();
-        parts.extend((1..=head.version).map(|version| keys::event(&head.id, version)));
+        let mut parts = [
+            blobs::keys_of(&mut head),
+            links(&head),
+            vec![record_keys::timer(&head.id), record_keys::voted(&head.id)],
+        ]
+        .concat();
+        parts.extend((1..=head.version).map(|version| record_keys::event(&head.id, version)));
         for round in 0..head.last_dispute().map_or(0, |last| last + 1) {
-            let ballots =
-                self.storage.store.range(&Range::first(keys::jury(&head.id, round), KEYS_PER_EFFECT)).await?;
+            let ballots = self
+                .storage
+                .store
+                .range(&Range::first(record_keys::jury(&head.id, round), KEYS_PER_EFFECT))
+                .await?;
             parts.extend(ballots.into_iter().map(|ballot| ballot.key));
         }
         Ok(Some(parts))
@@ -108,12 +118,12 @@ impl App {
         }
         // A stage's task is part of its verification's record, and stays as long.
         if let Some(id) = &task.verification_id
-            && self.storage.store.get(&keys::verification(id)).await?.is_some()
+            && self.storage.store.get(&record_keys::verification(id)).await?.is_some()
         {
             return Ok(None);
         }
         let voters = self.social.parties_of(&task.id, false).await?;
-        let ballots = voters.iter().map(|voter| keys::vote(&VoteId::of(&task.id, voter)));
+        let ballots = voters.iter().map(|voter| record_keys::vote(&VoteId::of(&task.id, voter)));
         Ok(Some([ballots.collect(), blobs::keys_of(&mut task)].concat()))
     }
 }

@@ -1,8 +1,8 @@
-//! The outside world: NATS, webhooks and model judges. Each is an errand that the core runs.
+//! The outside world: NATS, webhooks and model judges. Each is an outbound call that the core runs.
 
+mod concurrency_limit;
 mod judge;
 pub mod nats;
-mod places;
 pub mod sockets;
 mod webhook;
 
@@ -13,7 +13,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::sync::OnceCell;
 
-use crate::app::outbound_call::Errand;
+use crate::app::outbound_call::OutboundCall;
 use crate::effects::notifications::WEBHOOK;
 use crate::verifications::judges::JUDGE;
 
@@ -33,11 +33,11 @@ impl Secrets for Environment {
     }
 }
 
-/// The errands that every deployment runs. Add a [`nats::Bridge`] where there is a broker.
-pub fn errands(secrets: Arc<dyn Secrets>) -> HashMap<&'static str, Arc<dyn Errand>> {
-    let errands: [(_, Arc<dyn Errand>); 2] =
+/// The outbound calls that every deployment runs. Add a [`nats::Bridge`] where there is a broker.
+pub fn outbound_calls(secrets: Arc<dyn Secrets>) -> HashMap<&'static str, Arc<dyn OutboundCall>> {
+    let outbound_calls: [(_, Arc<dyn OutboundCall>); 2] =
         [(WEBHOOK, Arc::new(webhook::Webhooks::default())), (JUDGE, Arc::new(judge::Judges::new(secrets)))];
-    errands.into()
+    outbound_calls.into()
 }
 
 /// Makes ring the TLS provider of every client in this process.

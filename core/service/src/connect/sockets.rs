@@ -1,7 +1,7 @@
 //! Subscribers whose sockets a gateway holds, for a deployment with no process that could.
 //!
 //! A subscription is stored before its snapshot is read, and a change is committed before its
-//! subscribers are, so no change falls between the two. Whatever cannot be sent at once becomes an errand.
+//! subscribers are, so no change falls between the two. Whatever cannot be sent at once becomes an outbound call.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -16,15 +16,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::auth::Credential;
 use crate::app::App;
-use crate::app::outbound_call::{Errand, Setback};
+use crate::app::outbound_call::{CallError, OutboundCall};
 use crate::clock::now;
 use crate::delivery::subscriptions::{Channel, Push};
 use crate::effects::{Effect, Lane, Task};
 use crate::eligibility::visibility::Viewer;
 use crate::error::{Error, Result};
 use crate::storage::changes::Topic;
-use crate::storage::keys;
-use crate::storage::keys::Watched;
+use crate::storage::record_keys;
+use crate::storage::record_keys::Watched;
 use crate::storage::records::delete;
 use crate::storage::retry::retry;
 use crate::storage::store::{COMMIT_WRITES, Key, Record, Write};
@@ -35,8 +35,8 @@ const LONGEST_LIFE: Duration = Duration::from_secs(2 * 3600 + 60);
 const HANDSHAKE: Duration = Duration::from_secs(30);
 /// A snapshot of everything reads the index, which gets this long to catch up.
 const INDEX_LAG: Duration = Duration::from_secs(1);
-/// After this long, what is still to be sent is left to errands.
-const TURN: Duration = Duration::from_secs(10);
+/// After this long, what is still to be sent is left to outbound calls.
+const TIME_SLICE: Duration = Duration::from_secs(10);
 const AT_ONCE: usize = 32;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -65,15 +65,15 @@ struct Subscription {
 /// What a subscriber is still to be sent.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Owed {
+enum Unsent {
     Snapshot { cursor: Option<String> },
     Latest(Vec<VerificationId>),
 }
 
 #[derive(Serialize, Deserialize)]
-struct Delivery {
+struct PendingPush {
     connection: String,
-    owed: Owed,
+    owed: Unsent,
 }
 
 fn socket_key(connection: &str) -> Key {
@@ -95,9 +95,10 @@ impl Subscription {
         [socket_key(&self.connection), Key::new(subscribers(&self.channel.topic()), &self.connection)]
     }
 
-    fn owe(&self, due: Time, owed: Owed) -> Write {
-        let data = Json::of(&Delivery { connection: self.connection.clone(), owed });
-        Effect::at(due, Task::Errand { kind: Sockets::ERRAND.into(), lane: Lane::Outbound, data }).put()
+    fn schedule(&self, due: Time, owed: Unsent) -> Write {
+        let data = Json::of(&PendingPush { connection: self.connection.clone(), owed });
+        Effect::at(due, Task::OutboundCall { kind: Sockets::CALL_KIND.into(), lane: Lane::Outbound, data })
+            .put()
     }
 
     async fn remove(&self, app: &App) -> Result<()> {
@@ -109,8 +110,8 @@ impl Subscription {
 pub struct Sockets(pub Arc<dyn Gateway>);
 
 impl Sockets {
-    /// The kind of errand that this does.
-    pub const ERRAND: &str = "push";
+    /// The kind of outbound call that this does.
+    pub const CALL_KIND: &str = "push";
 
     pub async fn connect(
         app: &App,
@@ -123,7 +124,7 @@ impl Sockets {
         let subscription = Subscription { connection: connection.into(), credential, channel, since };
         let put = |key| Record::of(key, &subscription).expiring(since.after(LONGEST_LIFE)).put();
         let mut writes = Vec::from(subscription.keys().map(put));
-        writes.push(subscription.owe(since.after(lag), Owed::Snapshot { cursor: None }));
+        writes.push(subscription.schedule(since.after(lag), Unsent::Snapshot { cursor: None }));
         retry(|| app.storage.commit(writes.clone())).await
     }
 
@@ -137,10 +138,10 @@ impl Sockets {
     /// Tells subscribers of the verifications whose heads are among `changed`. They are sent what
     /// the store holds now, so the order of `changed` does not matter, nor do repeats.
     pub async fn announce(&self, app: &App, changed: &[Record]) -> Result<()> {
-        let until = Instant::now() + TURN;
+        let until = Instant::now() + TIME_SLICE;
         let mut audiences: BTreeMap<String, Vec<VerificationId>> = BTreeMap::new();
         for head in changed {
-            let Some(Watched::Verification(id)) = keys::watched(&head.key) else { continue };
+            let Some(Watched::Verification(id)) = record_keys::watched(&head.key) else { continue };
             for topic in Topic::channels_of(head).into_iter().chain([Topic::Everything]) {
                 let ids = audiences.entry(subscribers(&topic)).or_default();
                 if !ids.contains(&id) {
@@ -148,31 +149,32 @@ impl Sockets {
                 }
             }
         }
-        let lookups: Vec<_> = audiences.keys().map(|partition| alike(app, partition)).collect();
+        let lookups: Vec<_> =
+            audiences.keys().map(|partition| grouped_subscriptions(app, partition)).collect();
         let found: Vec<_> = stream::iter(lookups).buffered(AT_ONCE).try_collect().await?;
         let mut tellings = Vec::new();
         for (groups, ids) in found.iter().zip(audiences.values()) {
             for group in groups {
-                tellings.extend(ids.iter().map(|id| self.tell(app, group, id, until)));
+                tellings.extend(ids.iter().map(|id| self.send_to_group(app, group, id, until)));
             }
         }
-        // One errand for each subscriber, however many it missed: the stream waits for these commits.
+        // One outbound call for each subscriber, however many it missed: the stream waits for these commits.
         let mut missed: BTreeMap<&str, (&Subscription, Vec<VerificationId>)> = BTreeMap::new();
         for (subscription, id) in stream::iter(tellings).buffer_unordered(AT_ONCE).concat().await {
             missed.entry(&subscription.connection).or_insert((subscription, Vec::new())).1.push(id.clone());
         }
-        let errands: Vec<Write> = missed
+        let outbound_calls: Vec<Write> = missed
             .into_values()
-            .map(|(subscription, ids)| subscription.owe(now(), Owed::Latest(ids)))
+            .map(|(subscription, ids)| subscription.schedule(now(), Unsent::Latest(ids)))
             .collect();
-        for errands in errands.chunks(COMMIT_WRITES) {
-            retry(|| app.storage.commit(errands.to_vec())).await?;
+        for outbound_calls in outbound_calls.chunks(COMMIT_WRITES) {
+            retry(|| app.storage.commit(outbound_calls.to_vec())).await?;
         }
         Ok(())
     }
 
     /// Sends `id` to subscribers who share a key and a channel. Returns those it missed.
-    async fn tell<'a>(
+    async fn send_to_group<'a>(
         &self,
         app: &App,
         group: &'a [Subscription],
@@ -190,7 +192,7 @@ impl Sockets {
         let push = match read.await {
             Ok(Some(push)) => push,
             Ok(None) => return Vec::new(),
-            // The errand reads again, and closes the socket if its key was revoked.
+            // The outbound call reads again, and closes the socket if its key was revoked.
             Err(_) => return group.iter().map(later).collect(),
         };
         let mut sends = Vec::new();
@@ -214,43 +216,48 @@ impl Sockets {
         }
     }
 
-    async fn deliver(&self, app: &App, delivery: Delivery) -> Result<()> {
-        let until = Instant::now() + TURN;
+    async fn deliver(&self, app: &App, delivery: PendingPush) -> Result<()> {
+        let until = Instant::now() + TIME_SLICE;
         let Some(stored) = app.storage.load::<Subscription>(&socket_key(&delivery.connection)).await? else {
             return Ok(());
         };
         let subscription = stored.value;
-        let mut owed = self.pay(app, &subscription, delivery.owed).await?;
+        let mut owed = self.send_page(app, &subscription, delivery.owed).await?;
         while let Some(next) = owed {
             let paid = if Instant::now() > until {
                 None
             } else {
-                self.pay(app, &subscription, next.clone()).await.ok()
+                self.send_page(app, &subscription, next.clone()).await.ok()
             };
             match paid {
                 Some(rest) => owed = rest,
-                // A new errand keeps the progress that a retry of this one would lose.
-                None => return app.storage.commit(vec![subscription.owe(now(), next)]).await,
+                // A new outbound call keeps the progress that a retry of this one would lose.
+                None => return app.storage.commit(vec![subscription.schedule(now(), next)]).await,
             }
         }
         Ok(())
     }
 
     /// Sends one page, and returns what is owed after it. The key is checked each time.
-    async fn pay(&self, app: &App, subscription: &Subscription, owed: Owed) -> Result<Option<Owed>> {
+    async fn send_page(
+        &self,
+        app: &App,
+        subscription: &Subscription,
+        owed: Unsent,
+    ) -> Result<Option<Unsent>> {
         let viewer = match app.agents.authenticate(&subscription.credential).await {
             Err(Error::Refused(_)) => return self.dismiss(app, subscription).await.map(|()| None),
             caller => Viewer::of(&caller?),
         };
         let (pushes, rest) = match owed {
-            Owed::Latest(mut ids) => {
+            Unsent::Latest(mut ids) => {
                 let Some(id) = ids.pop() else { return Ok(None) };
                 let push = app.deliveries.push(&viewer, &subscription.channel, &id).await?;
-                (Vec::from_iter(push), (!ids.is_empty()).then_some(Owed::Latest(ids)))
+                (Vec::from_iter(push), (!ids.is_empty()).then_some(Unsent::Latest(ids)))
             }
-            Owed::Snapshot { cursor } => {
+            Unsent::Snapshot { cursor } => {
                 let page = app.deliveries.snapshot(&viewer, &subscription.channel, cursor).await?;
-                (page.items, page.next_cursor.map(|cursor| Owed::Snapshot { cursor: Some(cursor) }))
+                (page.items, page.next_cursor.map(|cursor| Unsent::Snapshot { cursor: Some(cursor) }))
             }
         };
         for push in &pushes {
@@ -270,7 +277,7 @@ impl Sockets {
 }
 
 /// The live subscriptions of a partition, in groups that are sent the same.
-async fn alike(app: &App, partition: &str) -> Result<Vec<Vec<Subscription>>> {
+async fn grouped_subscriptions(app: &App, partition: &str) -> Result<Vec<Vec<Subscription>>> {
     let mut groups: HashMap<_, Vec<Subscription>> = HashMap::new();
     for subscription in app.storage.load_all::<Subscription>(partition.into()).await? {
         if now() < subscription.since.after(LONGEST_LIFE) {
@@ -282,8 +289,8 @@ async fn alike(app: &App, partition: &str) -> Result<Vec<Vec<Subscription>>> {
 }
 
 #[async_trait]
-impl Errand for Sockets {
-    async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), Setback> {
+impl OutboundCall for Sockets {
+    async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), CallError> {
         let delivery = data.read().map_err(|error| format!("a delivery is unreadable: {error}"))?;
         Ok(self.deliver(app, delivery).await?)
     }

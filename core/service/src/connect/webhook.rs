@@ -13,10 +13,10 @@ use parking_lot::Mutex;
 use ring::hmac;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::places::Places;
+use super::concurrency_limit::ConcurrencyLimit;
 use super::{Http, describe};
 use crate::app::App;
-use crate::app::outbound_call::{Errand, Setback};
+use crate::app::outbound_call::{CallError, OutboundCall};
 use crate::clock::now;
 use crate::delivery::messages::Message;
 use crate::effects::notifications::Delivery;
@@ -30,9 +30,9 @@ const SUSPECTED_FOR: Duration = Duration::from_secs(30);
 #[derive(Default)]
 pub struct Webhooks {
     http: Http,
-    places: Places,
+    places: ConcurrencyLimit,
     /// The one place of each receiver that hangs.
-    probes: Places,
+    probes: ConcurrencyLimit,
     /// When each URL last let a call time out.
     timeouts: Mutex<HashMap<String, Instant>>,
 }
@@ -40,13 +40,13 @@ pub struct Webhooks {
 impl Webhooks {
     /// While a receiver hangs, one call at a time finds out if it is back. Its other events fail without
     /// a call, so that they back off and are parked, and do not queue in the lane for ever.
-    async fn place(&self, agent: &SubjectId, url: &Url) -> Result<OwnedSemaphorePermit, Setback> {
+    async fn place(&self, agent: &SubjectId, url: &Url) -> Result<OwnedSemaphorePermit, CallError> {
         if self.timeouts.lock().get(url.as_str()).is_some_and(|at| at.elapsed() < SUSPECTED_FOR) {
             let probe = self.probes.take(agent, 1, Duration::ZERO).await;
             return probe.ok_or_else(|| "it did not answer earlier calls in time".to_owned().into());
         }
         let place = self.places.take(agent, CALLS_PER_AGENT, Duration::from_millis(250)).await;
-        place.ok_or_else(|| Setback::Later(Duration::from_millis(rand::random_range(500..3000))))
+        place.ok_or_else(|| CallError::Later(Duration::from_millis(rand::random_range(500..3000))))
     }
 
     fn note(&self, url: &Url, timed_out: bool) {
@@ -63,15 +63,15 @@ fn signature(key: &[u8], id: &str, seconds: i64, body: &str) -> String {
 }
 
 #[async_trait]
-impl Errand for Webhooks {
-    async fn run(&self, app: &App, data: &Json) -> Result<(), Setback> {
-        let delivery: Delivery = data.read().map_err(|_| "the errand is unreadable".to_owned())?;
+impl OutboundCall for Webhooks {
+    async fn run(&self, app: &App, data: &Json) -> Result<(), CallError> {
+        let delivery: Delivery = data.read().map_err(|_| "the effect's data is unreadable".to_owned())?;
         let Some((url, secret)) = app.agents.webhook_of(&delivery.to).await? else { return Ok(()) };
         let _place = self.place(&delivery.to, &url).await?;
         let Some(data) = app.deliveries.data_of(&delivery).await? else { return Ok(()) };
 
         let (id, seconds) = (delivery.id(), now().micros() / 1_000_000);
-        let body = Message::text(&delivery.news.to_string(), &data);
+        let body = Message::text(&delivery.notification.to_string(), &data);
         let request = self.http.client().await?.post(url.as_str()).timeout(TIMEOUT);
         let request = request
             .header("content-type", "application/json")

@@ -15,8 +15,8 @@ use crate::clock::now;
 use crate::delivery::Deliveries;
 use crate::error::Result;
 use crate::storage::changes::Topic;
-use crate::storage::keys;
-use crate::storage::paging::{Entry, Page, Paging, Source};
+use crate::storage::paging::{Entry, Page, PageSource, Paging};
+use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::Order;
 
@@ -30,12 +30,12 @@ impl Deliveries {
         wait: Duration,
     ) -> Result<Page> {
         caller.may_read_of(subject)?;
-        let mut sources = vec![Source::Partition(keys::inbox(subject), Order::Ascending)];
+        let mut sources = vec![PageSource::Partition(record_keys::inbox(subject), Order::Ascending)];
         let mut topics = vec![Topic::Inbox(subject.clone())];
         if self.agents.is_open()
             || self.agents.find_agent(caller, subject).await?.is_some_and(|it| it.role == Role::Verifier)
         {
-            sources.push(Source::Index(keys::list::BOARD, Order::Ascending));
+            sources.push(PageSource::Index(record_keys::list::BOARD, Order::Ascending));
             topics.push(Topic::Board);
         }
         let look = || async {
@@ -70,10 +70,11 @@ impl Deliveries {
         let Some(id) = item.as_ref().and_then(|item| item.social_task_id.as_ref()) else { return Ok(item) };
         let open = self
             .storage
-            .load::<SocialTask>(&keys::social_task(id))
+            .load::<SocialTask>(&record_keys::social_task(id))
             .await?
             .is_some_and(|it| it.value.is_open(now()));
-        let awaited = open && self.storage.store.get(&keys::vote(&VoteId::of(id, subject))).await?.is_none();
+        let awaited =
+            open && self.storage.store.get(&record_keys::vote(&VoteId::of(id, subject))).await?.is_none();
         Ok(item.filter(|_| awaited))
     }
 

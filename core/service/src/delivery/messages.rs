@@ -4,7 +4,7 @@ use countersign_checks::json::Json;
 use countersign_domain::agent::{Agent, Caller};
 use countersign_domain::limits::VOTERS;
 use countersign_domain::names::{SubjectId, VerificationId};
-use countersign_domain::verification::{News, Verification};
+use countersign_domain::verification::{Notification, Verification};
 use serde::Serialize;
 
 use crate::clock::now;
@@ -14,7 +14,7 @@ use crate::effects::{Effect, Lane};
 use crate::eligibility::selections::shortlist;
 use crate::eligibility::visibility::Viewer;
 use crate::error::Result;
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::{COMMIT_WRITES, Write};
 
@@ -37,19 +37,23 @@ impl Deliveries {
         let everyone = match (notice.to_all, &notice.about) {
             (None, _) => Vec::new(),
             (Some(_), About::Verification(id)) => retry(|| self.offered_to(id)).await?,
-            (Some(news), About::SocialTask(id)) => {
-                retry(|| self.social.parties_of(id, news == News::Status)).await?
+            (Some(notification), About::SocialTask(id)) => {
+                retry(|| self.social.parties_of(id, notification == Notification::Status)).await?
             }
         };
         let everyone = everyone.into_iter().zip(notice.to_all.into_iter().cycle());
-        let delivery =
-            |(to, news)| Delivery { about: notice.about.clone(), version: notice.version, to, news };
+        let delivery = |(to, notification)| Delivery {
+            about: notice.about.clone(),
+            version: notice.version,
+            to,
+            notification,
+        };
         Ok(notice.to.iter().cloned().chain(everyone).map(delivery).collect())
     }
 
     /// The best thousand who qualify for what is on offer. The others find it in their inbox.
     async fn offered_to(&self, id: &VerificationId) -> Result<Vec<SubjectId>> {
-        let head = self.storage.load::<Verification>(&keys::verification(id)).await?;
+        let head = self.storage.load::<Verification>(&record_keys::verification(id)).await?;
         let Some(head) = head.map(|it| it.value).filter(|head| head.offer(now()).is_some()) else {
             return Ok(Vec::new());
         };
@@ -65,7 +69,9 @@ impl Deliveries {
         retry(|| async {
             match &delivery.about {
                 About::Verification(id) => {
-                    let Some(head) = self.storage.load::<Verification>(&keys::verification(id)).await? else {
+                    let Some(head) =
+                        self.storage.load::<Verification>(&record_keys::verification(id)).await?
+                    else {
                         return Ok(None);
                     };
                     let push = self.push_for(&Viewer::Agent(delivery.to.clone()), head.value).await?;
@@ -73,23 +79,26 @@ impl Deliveries {
                 }
                 About::SocialTask(id) => {
                     let reader = Caller::Agent(Agent::new(delivery.to.clone(), now()).into());
-                    self.social.task_for_event(&reader, id, delivery.news == News::Status).await
+                    self.social
+                        .task_for_event(&reader, id, delivery.notification == Notification::Status)
+                        .await
                 }
             }
         })
         .await
     }
 
-    /// Each errand's key is its delivery's id, so a second run makes no second errand.
+    /// Each outbound call's key is its delivery's id, so a second run makes no second outbound call.
     pub(crate) async fn fan_out(&self, notice: &Notice, done: Write) -> Result<()> {
         let (deliveries, roster) = (self.deliveries(notice).await?, self.agents.registrations().await?);
         let hooked =
             deliveries.iter().filter(|it| roster.get(&it.to).is_some_and(|agent| agent.webhook.is_some()));
-        let errand = |delivery: &Delivery| {
-            let effect = Effect::errand(WEBHOOK, Lane::Outbound, webhook_destination(&delivery.to), delivery);
-            effect.record_at(keys::effect(&delivery.id())).put()
+        let outbound_call = |delivery: &Delivery| {
+            let effect =
+                Effect::outbound_call(WEBHOOK, Lane::Outbound, webhook_destination(&delivery.to), delivery);
+            effect.record_at(record_keys::effect(&delivery.id())).put()
         };
-        let writes: Vec<Write> = hooked.map(errand).chain([done]).collect();
+        let writes: Vec<Write> = hooked.map(outbound_call).chain([done]).collect();
         for batch in writes.chunks(COMMIT_WRITES) {
             self.storage.commit(batch.to_vec()).await?;
         }

@@ -12,8 +12,8 @@ use crate::delivery::Deliveries;
 use crate::eligibility::visibility::Viewer;
 use crate::error::Result;
 use crate::storage::changes::Topic;
-use crate::storage::keys;
-use crate::storage::paging::{Item, Page, Paging, Source};
+use crate::storage::paging::{Item, Page, PageSource, Paging};
+use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::Order;
 use crate::verifications::read::Filter;
@@ -72,7 +72,7 @@ impl Deliveries {
     ) -> Result<Page<Push>> {
         let mut sources = vec![channel.filter().source(viewer, Order::Ascending)];
         if channel.topic() == Topic::Everything && *viewer != Viewer::Everything {
-            sources.push(Source::Index(keys::list::BOARD, Order::Ascending));
+            sources.push(PageSource::Index(record_keys::list::BOARD, Order::Ascending));
         }
         let paging = Paging { limit: Some(16), cursor };
         self.storage
@@ -101,8 +101,11 @@ impl Deliveries {
         deletions: bool,
     ) -> Result<Option<Push>> {
         retry(|| async {
-            let head =
-                self.storage.load::<Verification>(&keys::verification(id)).await?.map(|stored| stored.value);
+            let head = self
+                .storage
+                .load::<Verification>(&record_keys::verification(id))
+                .await?
+                .map(|stored| stored.value);
             match head.filter(|head| channel.holds(head) && (deletions || !head.deleted)) {
                 Some(head) => self.push_for(viewer, head).await,
                 None => Ok(None),
@@ -113,7 +116,9 @@ impl Deliveries {
 
     /// `verification` as one frame, if `viewer` may read it. A conflict means that it has changed since.
     pub async fn push_for(&self, viewer: &Viewer, mut verification: Verification) -> Result<Option<Push>> {
-        let Some(sight) = self.eligibility.sight(viewer, &mut verification).await? else { return Ok(None) };
+        let Some(visibility) = self.eligibility.visibility(viewer, &mut verification).await? else {
+            return Ok(None);
+        };
         let (verification_id, version) = (verification.id.clone(), verification.version);
         let message = if verification.deleted {
             Json::of(&Tombstone { verification_id: verification_id.clone(), version, deleted: true })
@@ -122,7 +127,7 @@ impl Deliveries {
             if whole {
                 self.storage.hydrate(verification.payloads()).await?;
             }
-            Document::of(&verification, &sight).into_push(whole)
+            Document::of(&verification, &visibility).into_push(whole)
         };
         Ok(Some(Push { verification_id, version, message }))
     }

@@ -14,14 +14,14 @@ use countersign_checks::json::Json;
 use countersign_domain::ledger::Posting;
 use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};
 use countersign_domain::time::Time;
-use countersign_domain::verification::Lesson;
+use countersign_domain::verification::TrackRecordUpdate;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::clock::{fresh_id, now};
 use crate::effects::notifications::Notice;
 use crate::error::{Error, Result};
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::records::delete;
 use crate::storage::store::{Key, Record, Write};
 
@@ -59,11 +59,12 @@ pub enum Task {
         if_all_voted: bool,
     },
     /// Bring these voters' inboxes and ballots in line with their task.
-    Canvass {
+    #[serde(rename = "canvass")]
+    SyncInvitations {
         task: SocialTaskId,
         voters: Vec<SubjectId>,
     },
-    /// Make an errand for each webhook that a notice is for.
+    /// Make an outbound call for each webhook that a notice is for.
     Notify(Notice),
     /// Pay out, return and unlock credits.
     Settle {
@@ -71,7 +72,8 @@ pub enum Task {
         postings: Vec<Posting>,
     },
     /// Update track records.
-    Learn(Lesson),
+    #[serde(rename = "learn")]
+    UpdateTrackRecords(TrackRecordUpdate),
     /// Write effects that their commit had no room for.
     Spawn(Vec<Effect>),
     /// Write links that their commit had no room for.
@@ -91,7 +93,8 @@ pub enum Task {
         subject: SubjectId,
         after: Option<String>,
     },
-    Errand {
+    #[serde(rename = "errand")]
+    OutboundCall {
         kind: String,
         lane: Lane,
         data: Json,
@@ -106,7 +109,7 @@ pub struct Effect {
     pub failures: u32,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub parked: bool,
-    /// What an errand calls. When one gets through, those that are parked for it are tried again.
+    /// What an outbound call calls. When one gets through, those that are parked for it are tried again.
     pub destination: Option<String>,
     pub last_error: Option<String>,
 }
@@ -148,22 +151,22 @@ impl Effect {
         Self { task, due, failures: 0, parked: false, destination: None, last_error: None }
     }
 
-    pub fn errand(kind: &str, lane: Lane, destination: String, data: &impl Serialize) -> Self {
-        let task = Task::Errand { kind: kind.into(), lane, data: Json::of(data) };
+    pub fn outbound_call(kind: &str, lane: Lane, destination: String, data: &impl Serialize) -> Self {
+        let task = Task::OutboundCall { kind: kind.into(), lane, data: Json::of(data) };
         Self { destination: Some(destination), ..Self::now(task) }
     }
 
     pub fn lane(&self) -> Lane {
         match self.task {
             _ if self.parked => Lane::Parked,
-            Task::Errand { lane, .. } => lane,
-            Task::Settle { .. } | Task::Learn(_) => Lane::Accounts,
+            Task::OutboundCall { lane, .. } => lane,
+            Task::Settle { .. } | Task::UpdateTrackRecords(_) => Lane::Accounts,
             _ => Lane::Internal,
         }
     }
 
     pub fn record(&self) -> Record {
-        self.record_at(keys::effect(&fresh_id()))
+        self.record_at(record_keys::effect(&fresh_id()))
     }
 
     pub fn record_at(&self, key: Key) -> Record {

@@ -5,7 +5,7 @@
 
 use countersign_checks::json::{Json, sha256_hex};
 use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};
-use countersign_domain::verification::News;
+use countersign_domain::verification::Notification;
 use serde::{Deserialize, Serialize};
 
 use crate::effects::{Effect, Lane};
@@ -26,9 +26,9 @@ pub struct Notice {
     pub about: About,
     pub version: u64,
     /// Named agents, and what each is told.
-    pub to: Vec<(SubjectId, News)>,
+    pub to: Vec<(SubjectId, Notification)>,
     /// What is told to those who are found when it is sent: the qualified, the voters, the parties.
-    pub to_all: Option<News>,
+    pub to_all: Option<Notification>,
 }
 
 /// One event for one agent.
@@ -37,10 +37,11 @@ pub struct Delivery {
     pub about: About,
     pub version: u64,
     pub to: SubjectId,
-    pub news: News,
+    #[serde(rename = "news")]
+    pub notification: Notification,
 }
 
-/// The data of a NATS errand.
+/// The data of a NATS outbound call.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Publication {
@@ -53,7 +54,7 @@ pub enum Publication {
 
 impl Publication {
     pub fn effect(&self) -> Effect {
-        Effect::errand(NATS, Lane::Nats, NATS.into(), self)
+        Effect::outbound_call(NATS, Lane::Nats, NATS.into(), self)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::clock::now;
 use crate::effects::{Effect, Lane, Task, due_at};
 use crate::error::Result;
 use crate::storage::Storage;
-use crate::storage::paging::{Page, Paging, Source};
+use crate::storage::paging::{Page, PageSource, Paging};
 use crate::storage::records::Stored;
 use crate::storage::retry::retry;
 use crate::storage::store::{Key, Order, Range, Write};
@@ -77,7 +77,7 @@ impl ParkedEffect {
     fn of(key: &Key, effect: Effect) -> Self {
         let task = Json::of(&effect.task);
         let kind = match (effect.task, task.tree()) {
-            (Task::Errand { kind, .. }, _) => kind,
+            (Task::OutboundCall { kind, .. }, _) => kind,
             (_, Node::Object(variant)) => variant.iter().map(|(name, _)| &**name).collect(),
             _ => String::new(),
         };
@@ -94,12 +94,16 @@ impl Parking {
 
     pub async fn parked_effects(&self, paging: &Paging) -> Result<Page> {
         self.storage
-            .page(&[Source::Index(Lane::Parked.list(), Order::Ascending)], paging, |_, entry| async move {
-                Ok(self
-                    .parked(&entry.key)
-                    .await?
-                    .map(|effect| Json::of(&ParkedEffect::of(&entry.key, effect.value))))
-            })
+            .page(
+                &[PageSource::Index(Lane::Parked.list(), Order::Ascending)],
+                paging,
+                |_, entry| async move {
+                    Ok(self
+                        .parked(&entry.key)
+                        .await?
+                        .map(|effect| Json::of(&ParkedEffect::of(&entry.key, effect.value))))
+                },
+            )
             .await
     }
 
@@ -140,7 +144,7 @@ impl Parking {
     }
 
     /// A call to `destination` has worked.
-    pub(crate) async fn got_through(&self, destination: &str) {
+    pub(crate) async fn on_call_succeeded(&self, destination: &str) {
         {
             let mut looked = self.revivals.0.lock();
             if looked.get(destination).is_some_and(|at| at.elapsed() < REVIVED_EVERY) {
@@ -154,7 +158,7 @@ impl Parking {
     }
 
     /// A call that failed has its destination's parked effects looked for at its next success.
-    pub(crate) fn did_not_get_through(&self, destination: &str) {
+    pub(crate) fn on_call_failed(&self, destination: &str) {
         self.revivals.0.lock().remove(destination);
     }
 
@@ -164,7 +168,7 @@ impl Parking {
         let key = key_of(id).ok_or_else(missing)?;
         retry(|| async {
             let effect = self.parked(&key).await?.ok_or_else(missing)?;
-            if !matches!(effect.value.task, Task::Errand { .. }) {
+            if !matches!(effect.value.task, Task::OutboundCall { .. }) {
                 let detail = "this is one of the service's own steps, and cannot be dropped; mend its cause and retry it";
                 return Err(Refusal::conflict("effect_needed", detail).into());
             }

@@ -19,9 +19,9 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(120);
 /// The blobs that one request has written ahead of its commit. Each goes in with an effect that
 /// discards it, which that commit deletes, so none is left behind whatever happens in between.
 #[derive(Default)]
-pub struct Stash(Mutex<Vec<(Json, Blob, Write)>>);
+pub struct StagedBlobs(Mutex<Vec<(Json, Blob, Write)>>);
 
-impl Stash {
+impl StagedBlobs {
     /// Moves out the large values of `record`, and returns the writes that its commit must carry.
     pub async fn spill(&self, storage: &Storage, record: &mut impl Payloads) -> Result<Vec<Write>> {
         let mut keeps = Vec::new();

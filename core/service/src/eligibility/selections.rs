@@ -16,14 +16,14 @@ use crate::clock::{fresh_id, now};
 use crate::eligibility::Eligibility;
 use crate::error::{Error, Result};
 use crate::storage::idempotency::{Created, Idempotency};
-use crate::storage::keys;
-use crate::storage::paging::{Page, Paging, Source};
+use crate::storage::paging::{Page, PageSource, Paging};
+use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::{Order, Record, Write};
 
 pub(crate) fn log(selection: &Selection) -> Write {
     let id = &selection.selection_id;
-    Record::of(keys::selection(id), selection).listed(keys::list::SELECTIONS, id).put()
+    Record::of(record_keys::selection(id), selection).listed(record_keys::list::SELECTIONS, id).put()
 }
 
 /// Those of `among` who qualify, in their order; or of every agent, best first.
@@ -127,7 +127,7 @@ impl Eligibility {
         };
         retry(|| async {
             if let Some(id) = once.earlier::<String>(&self.storage).await? {
-                let logged = self.storage.load(&keys::selection(&id)).await?;
+                let logged = self.storage.load(&record_keys::selection(&id)).await?;
                 return Ok(Created::repeat(logged.ok_or_else(|| Refusal::not_found("selection", id))?.value));
             }
             let roster = self.agents.roster().await?;
@@ -140,7 +140,12 @@ impl Eligibility {
             };
             let selection = Selection::of(fresh_id(), &list, PAGE, &terms, caller.name(), now());
             self.storage
-                .commit([log(&selection)].into_iter().chain(once.receipt(&selection.selection_id)).collect())
+                .commit(
+                    [log(&selection)]
+                        .into_iter()
+                        .chain(once.idempotency_write(&selection.selection_id))
+                        .collect(),
+                )
                 .await?;
             Ok(Created::new(selection))
         })
@@ -149,6 +154,8 @@ impl Eligibility {
 
     /// Newest first.
     pub async fn selections(&self, paging: &Paging) -> Result<Page> {
-        self.storage.page_of_records(Source::Index(keys::list::SELECTIONS, Order::Descending), paging).await
+        self.storage
+            .page_of_records(PageSource::Index(record_keys::list::SELECTIONS, Order::Descending), paging)
+            .await
     }
 }

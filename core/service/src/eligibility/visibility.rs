@@ -2,12 +2,12 @@
 
 use countersign_domain::agent::Caller;
 use countersign_domain::names::SubjectId;
-use countersign_domain::verification::{JuryBallot, Sight, Verification};
+use countersign_domain::verification::{JuryBallot, Verification, Visibility};
 
 use crate::clock::now;
 use crate::eligibility::Eligibility;
 use crate::error::Result;
-use crate::storage::keys;
+use crate::storage::record_keys;
 
 /// Whose eyes a read is for.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -31,24 +31,24 @@ impl Viewer {
 
 impl Eligibility {
     /// How much of `verification` the viewer may see; `None` for nothing.
-    pub(crate) async fn sight(
+    pub(crate) async fn visibility(
         &self,
         viewer: &Viewer,
         verification: &mut Verification,
-    ) -> Result<Option<Sight>> {
-        let Viewer::Agent(subject) = viewer else { return Ok(Some(Sight::Whole)) };
+    ) -> Result<Option<Visibility>> {
+        let Viewer::Agent(subject) = viewer else { return Ok(Some(Visibility::Whole)) };
         let mut plan = None;
         if verification.has_voters() {
             self.storage.hydrate(verification.plan.iter_mut().collect()).await?;
             plan = verification.read_plan();
         }
-        if let Some(sight) = verification.sight_of(subject, plan.as_ref()) {
-            return Ok(Some(sight));
+        if let Some(visibility) = verification.visibility_for(subject, plan.as_ref()) {
+            return Ok(Some(visibility));
         }
         let offered = self.jury_ballot(verification, subject).await?.is_some()
             || (verification.offer(now()).is_some()
                 && self.qualify(verification, subject, &self.agents.roster().await?).await?.is_ok());
-        Ok(offered.then(|| Sight::of_newcomer(subject, verification)))
+        Ok(offered.then(|| Visibility::of_newcomer(subject, verification)))
     }
 
     /// How `juror` voted in the last dispute.
@@ -58,8 +58,10 @@ impl Eligibility {
         juror: &SubjectId,
     ) -> Result<Option<bool>> {
         let Some(round) = verification.last_dispute() else { return Ok(None) };
-        let ballot =
-            self.storage.load::<JuryBallot>(&keys::jury_ballot(&verification.id, round, juror)).await?;
+        let ballot = self
+            .storage
+            .load::<JuryBallot>(&record_keys::jury_ballot(&verification.id, round, juror))
+            .await?;
         Ok(ballot.map(|ballot| ballot.value.supports_worker))
     }
 }

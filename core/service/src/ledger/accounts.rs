@@ -13,8 +13,8 @@ use crate::clock::now;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::storage::idempotency::Idempotency;
-use crate::storage::keys;
-use crate::storage::paging::{Page, Paging, Source};
+use crate::storage::paging::{Page, PageSource, Paging};
+use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::{Order, Record, Write};
 
@@ -28,7 +28,9 @@ impl Amendment {
         let record = &mut self.record;
         let entry = record.books.post(&mut record.agent, posting, now())?;
         let entry = entry.map(|entry| LedgerEntry { verification_id: id.cloned(), reason, ..entry });
-        Ok(entry.map(|entry| Record::of(keys::ledger_entry(&posting.subject, entry.sequence), &entry).put()))
+        Ok(entry.map(|entry| {
+            Record::of(record_keys::ledger_entry(&posting.subject, entry.sequence), &entry).put()
+        }))
     }
 }
 
@@ -58,7 +60,7 @@ impl Ledger {
     ) -> Result<Agent> {
         caller.may_act_for(subject)?;
         request.check()?;
-        let _turn = self.turns.take(&keys::ledger(subject)).await;
+        let _lock = self.locks.lock(&record_keys::ledger(subject)).await;
         retry(|| async {
             let repeated = once.earlier::<String>(&self.storage).await?.is_some();
             let mut account = self.agents.amend(subject).await?;
@@ -75,7 +77,7 @@ impl Ledger {
                 request.reason.clone(),
             )?;
             let agent = account.record.agent.clone();
-            let others = entry.into_iter().chain(once.receipt(subject.as_str()));
+            let others = entry.into_iter().chain(once.idempotency_write(subject.as_str()));
             self.storage
                 .commit(Amendment::writes_of([account]).into_iter().chain(others).collect())
                 .await
@@ -87,6 +89,8 @@ impl Ledger {
     /// Oldest first. It outlives its agent.
     pub async fn ledger(&self, caller: &Caller, subject: &SubjectId, paging: &Paging) -> Result<Page> {
         caller.may_read_of(subject)?;
-        self.storage.page_of_records(Source::Partition(keys::ledger(subject), Order::Ascending), paging).await
+        self.storage
+            .page_of_records(PageSource::Partition(record_keys::ledger(subject), Order::Ascending), paging)
+            .await
     }
 }

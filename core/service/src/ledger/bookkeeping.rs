@@ -1,4 +1,4 @@
-//! The accounts lane: settlements, and lessons for track records.
+//! The accounts lane: settlements, and track record updates for track records.
 //!
 //! Busy verifiers are in most of these effects, so side by side they would only conflict. Instead,
 //! whichever runs takes along others that are due, and one commit makes their results and removes them
@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use countersign_domain::ledger::Posting;
 use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::track::Pool;
-use countersign_domain::verification::{JuryBallot, Lesson, Pupils};
+use countersign_domain::verification::{JuryBallot, TrackRecordUpdate, Verifiers};
 use futures_util::future::{join_all, try_join_all};
 
 use crate::agents::registration::Amendment;
@@ -18,7 +18,7 @@ use crate::clock::now;
 use crate::effects::{Effect, Lane, Task, due_at};
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::records::{Stored, unchanged};
 use crate::storage::store::{COMMIT_WRITES, Expect, Range, Record, Write};
 
@@ -39,7 +39,7 @@ impl Batch {
     fn has_room(&self, subjects: BTreeSet<&SubjectId>, entries: usize) -> bool {
         let accounts =
             self.accounts.len() + subjects.iter().filter(|it| !self.accounts.contains_key(it)).count();
-        let stamps = accounts.min(keys::AGENT_SHARDS);
+        let stamps = accounts.min(record_keys::AGENT_SHARDS);
         // Its removal, and its pool or the effect for its rest.
         self.writes.len() + self.pools.len() + accounts + stamps + entries + 2 <= COMMIT_WRITES
     }
@@ -56,7 +56,7 @@ impl Batch {
     async fn add(&mut self, app: &Ledger, task: &Task) -> Result<bool> {
         match task {
             Task::Settle { id, postings } => self.settle(app, id, postings).await,
-            Task::Learn(lesson) => self.learn(app, lesson).await,
+            Task::UpdateTrackRecords(update) => self.learn(app, update).await,
             _ => Ok(false),
         }
     }
@@ -79,15 +79,15 @@ impl Batch {
         Ok(true)
     }
 
-    async fn learn(&mut self, app: &Ledger, lesson: &Lesson) -> Result<bool> {
-        let (answers, rest) = app.answers_of(lesson).await?;
+    async fn learn(&mut self, app: &Ledger, update: &TrackRecordUpdate) -> Result<bool> {
+        let (answers, rest) = app.answers_of(update).await?;
         let subjects = || answers.iter().map(|(subject, _)| subject).collect();
         if !self.has_room(subjects(), 0) {
             return Ok(false);
         }
         self.open(app, subjects()).await?;
         let mut unkept = Pool::default();
-        let pool = match lesson.pool.as_ref().map(|(name, _)| self.pools.entry(name.clone())) {
+        let pool = match update.pool.as_ref().map(|(name, _)| self.pools.entry(name.clone())) {
             None => &mut unkept,
             Some(Entry::Occupied(pool)) => &mut pool.into_mut().1,
             Some(Entry::Vacant(place)) => {
@@ -97,15 +97,15 @@ impl Batch {
         };
         let record = |subject| self.accounts[subject].record.agent.track_record;
         let known: Vec<_> = answers.iter().map(|(subject, answer)| (record(subject), *answer)).collect();
-        if let Some(belief) = lesson.belief(&known, pool) {
+        if let Some(belief) = update.belief(&known, pool) {
             for (subject, answer) in &answers {
                 // Only a registered agent has a record to keep.
-                if let Some(pupil) = self.accounts.get_mut(subject).filter(|it| it.is_registered()) {
-                    pupil.record.agent.learn(*answer, belief);
+                if let Some(verifier) = self.accounts.get_mut(subject).filter(|it| it.is_registered()) {
+                    verifier.record.agent.learn(*answer, belief);
                 }
             }
         }
-        self.writes.extend(rest.map(|rest| Effect::now(Task::Learn(rest)).put()));
+        self.writes.extend(rest.map(|rest| Effect::now(Task::UpdateTrackRecords(rest)).put()));
         Ok(true)
     }
 
@@ -116,27 +116,27 @@ impl Batch {
         let pools = self
             .pools
             .iter()
-            .map(|(name, (expect, pool))| Record::of(keys::pool(name), pool).put_if(*expect));
+            .map(|(name, (expect, pool))| Record::of(record_keys::pool(name), pool).put_if(*expect));
         self.writes.into_iter().chain(Amendment::writes_of(accounts)).chain(pools).collect()
     }
 }
 
 impl Ledger {
     pub(crate) async fn pool(&self, name: &str) -> Result<Option<Stored<Pool>>> {
-        if let Some(pool) = self.storage.load(&keys::pool(name)).await? {
+        if let Some(pool) = self.storage.load(&record_keys::pool(name)).await? {
             return Ok(Some(pool));
         }
-        let former_key = keys::pool_under_its_name(name);
+        let former_key = record_keys::pool_under_its_name(name);
         if let Some(former) = self.storage.load::<Pool>(&former_key).await? {
-            let moved = Record::of(keys::pool(name), &former.value).put_if(Expect::Absent);
+            let moved = Record::of(record_keys::pool(name), &former.value).put_if(Expect::Absent);
             self.storage.commit(vec![moved, Write::Delete(former_key, former.unchanged())]).await?;
         }
         // Read again, since another process may have moved it between the two reads above.
-        self.storage.load(&keys::pool(name)).await
+        self.storage.load(&record_keys::pool(name)).await
     }
 
-    pub(crate) async fn keep_books(&self, task: &Task, done: Write) -> Result<()> {
-        let _turn = self.turns.take(Lane::Accounts.list()).await;
+    pub(crate) async fn run_batch(&self, task: &Task, done: Write) -> Result<()> {
+        let _lock = self.locks.lock(Lane::Accounts.list()).await;
         // It may have been taken along while it waited.
         if self.storage.store.get(done.key()).await?.is_none() {
             return Ok(());
@@ -162,17 +162,21 @@ impl Ledger {
         self.storage.commit(batch.into_writes()).await
     }
 
-    /// A large jury is taken a page at a time, and leaves a lesson for the rest.
-    async fn answers_of(&self, lesson: &Lesson) -> Result<(Vec<(SubjectId, bool)>, Option<Lesson>)> {
-        let (verification_id, round, after) = match lesson.pupils.clone() {
-            Pupils::Seats(answers) => return Ok((answers, None)),
-            Pupils::Jury { verification_id, round, after } => (verification_id, round, after),
+    /// A large jury is taken a page at a time, and leaves a track record update for the rest.
+    async fn answers_of(
+        &self,
+        update: &TrackRecordUpdate,
+    ) -> Result<(Vec<(SubjectId, bool)>, Option<TrackRecordUpdate>)> {
+        let (verification_id, round, after) = match update.verifiers.clone() {
+            Verifiers::Seats(answers) => return Ok((answers, None)),
+            Verifiers::Jury { verification_id, round, after } => (verification_id, round, after),
         };
-        let range = Range { after, ..Range::first(keys::jury(&verification_id, round), JURORS_PER_COMMIT) };
+        let range =
+            Range { after, ..Range::first(record_keys::jury(&verification_id, round), JURORS_PER_COMMIT) };
         let page = self.storage.store.range(&range).await?;
-        let rest = page.get(JURORS_PER_COMMIT - 1).map(|last| Lesson {
-            pupils: Pupils::Jury { verification_id, round, after: Some(last.key.sort.clone()) },
-            ..lesson.clone()
+        let rest = page.get(JURORS_PER_COMMIT - 1).map(|last| TrackRecordUpdate {
+            verifiers: Verifiers::Jury { verification_id, round, after: Some(last.key.sort.clone()) },
+            ..update.clone()
         });
         let answer = |record: &Record| {
             record.read::<JuryBallot>().map(|it| (it.value.juror, it.value.supports_worker))

@@ -6,11 +6,11 @@ pub mod bookkeeping;
 use std::sync::Arc;
 
 use crate::agents::Agents;
-use crate::keyed_mutex::Turns;
+use crate::keyed_mutex::KeyedMutex;
 use crate::storage::Storage;
 
 pub struct Ledger {
     pub(crate) storage: Arc<Storage>,
     pub(crate) agents: Arc<Agents>,
-    pub(crate) turns: Turns,
+    pub(crate) locks: KeyedMutex,
 }

@@ -13,11 +13,11 @@ use serde::{Deserialize, Serialize};
 use crate::check_pool;
 use crate::clock::now;
 use crate::error::Result;
-use crate::storage::paging::{Page, Paging, Source};
+use crate::storage::paging::{Page, PageSource, Paging};
 use crate::storage::records::unchanged;
 use crate::storage::retry::retry;
 use crate::storage::store::{Order, Record, Write};
-use crate::storage::{Storage, keys};
+use crate::storage::{Storage, record_keys};
 
 /// It outlives its policy, so that a name never has one version twice.
 #[derive(Serialize, Deserialize)]
@@ -34,7 +34,7 @@ impl Policies {
     pub(crate) async fn find_policy(&self, name: &Name) -> Result<Option<Policy>> {
         Ok(self
             .storage
-            .load::<PolicyRecord>(&keys::policy(name))
+            .load::<PolicyRecord>(&record_keys::policy(name))
             .await?
             .and_then(|record| record.value.policy))
     }
@@ -45,14 +45,18 @@ impl Policies {
 
     pub async fn policies(&self, paging: &Paging) -> Result<Page> {
         self.storage
-            .page(&[Source::Partition(keys::POLICIES.into(), Order::Ascending)], paging, |_, entry| async {
-                Ok(self
-                    .storage
-                    .value_of::<PolicyRecord>(entry)
-                    .await?
-                    .and_then(|it| it.policy)
-                    .map(|it| Json::of(&it)))
-            })
+            .page(
+                &[PageSource::Partition(record_keys::POLICIES.into(), Order::Ascending)],
+                paging,
+                |_, entry| async {
+                    Ok(self
+                        .storage
+                        .value_of::<PolicyRecord>(entry)
+                        .await?
+                        .and_then(|it| it.policy)
+                        .map(|it| Json::of(&it)))
+                },
+            )
             .await
     }
 
@@ -61,7 +65,7 @@ impl Policies {
         let plan = request.plan.clone();
         check_pool::run(move || plan.compile(None).map(drop)).await??;
         retry(|| async {
-            let read = self.storage.load::<PolicyRecord>(&keys::policy(name)).await?;
+            let read = self.storage.load::<PolicyRecord>(&record_keys::policy(name)).await?;
             let last = read.as_ref().map_or(0, |record| record.value.last_version);
             let policy = request.clone().into_policy(name.clone(), last, now())?;
             let current = read.as_ref().and_then(|record| record.value.policy.as_ref());
@@ -70,7 +74,7 @@ impl Policies {
             }
             let record = PolicyRecord { last_version: policy.version, policy: Some(policy.clone()) };
             self.storage
-                .commit(vec![Record::of(keys::policy(name), &record).put_if(unchanged(&read))])
+                .commit(vec![Record::of(record_keys::policy(name), &record).put_if(unchanged(&read))])
                 .await?;
             Ok(policy)
         })
@@ -79,18 +83,20 @@ impl Policies {
 
     pub async fn delete_policy(&self, name: &Name) -> Result<()> {
         retry(|| async {
-            let read = self.storage.load::<PolicyRecord>(&keys::policy(name)).await?;
+            let read = self.storage.load::<PolicyRecord>(&record_keys::policy(name)).await?;
             let read = read
                 .filter(|it| it.value.policy.is_some())
                 .ok_or_else(|| Refusal::not_found("policy", name))?;
             let record = PolicyRecord { policy: None, ..read.value };
-            self.storage.commit(vec![Record::of(keys::policy(name), &record).put_if(read.unchanged())]).await
+            self.storage
+                .commit(vec![Record::of(record_keys::policy(name), &record).put_if(read.unchanged())])
+                .await
         })
         .await
     }
 
     pub(crate) async fn find_rule(&self, id: &Name) -> Result<Option<StoredRule>> {
-        Ok(self.storage.load(&keys::rule(id)).await?.map(|record| record.value))
+        Ok(self.storage.load(&record_keys::rule(id)).await?.map(|record| record.value))
     }
 
     pub async fn rule(&self, id: &Name) -> Result<StoredRule> {
@@ -98,7 +104,9 @@ impl Policies {
     }
 
     pub async fn rules(&self, paging: &Paging) -> Result<Page> {
-        self.storage.page_of_records(Source::Partition(keys::RULES.into(), Order::Ascending), paging).await
+        self.storage
+            .page_of_records(PageSource::Partition(record_keys::RULES.into(), Order::Ascending), paging)
+            .await
     }
 
     pub async fn put_rule(&self, id: Name, request: RuleRequest) -> Result<StoredRule> {
@@ -109,15 +117,15 @@ impl Policies {
         let compiled = check_pool::run(move || Rule::compile(&source, RULE_VARIABLES).map(drop)).await?;
         compiled.map_err(|fault| Refusal::invalid(format!("expression: {fault}")))?;
         let rule = StoredRule { id, expression: request.expression };
-        retry(|| self.storage.commit(vec![Record::of(keys::rule(&rule.id), &rule).put()])).await?;
+        retry(|| self.storage.commit(vec![Record::of(record_keys::rule(&rule.id), &rule).put()])).await?;
         Ok(rule)
     }
 
     pub async fn delete_rule(&self, id: &Name) -> Result<()> {
         retry(|| async {
-            let read = self.storage.load::<StoredRule>(&keys::rule(id)).await?;
+            let read = self.storage.load::<StoredRule>(&record_keys::rule(id)).await?;
             let read = read.ok_or_else(|| Refusal::not_found("rule", id))?;
-            self.storage.commit(vec![Write::Delete(keys::rule(id), read.unchanged())]).await
+            self.storage.commit(vec![Write::Delete(record_keys::rule(id), read.unchanged())]).await
         })
         .await
     }

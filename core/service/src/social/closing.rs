@@ -19,10 +19,10 @@ use crate::clock::now;
 use crate::effects::{Effect, Task};
 use crate::error::{Error, Result};
 use crate::social::Social;
-use crate::social::tasks::{Loaded, canvass, head_writes};
+use crate::social::tasks::{Loaded, head_writes, sync_invitations};
 use crate::storage::records::delete;
 use crate::storage::store::{Key, Range, Write};
-use crate::storage::{blobs, keys};
+use crate::storage::{blobs, record_keys};
 
 /// The ballots that are not blank, each with its weight.
 fn weighed(votes: Vec<Vote>, weights: Vec<f64>) -> Vec<(Ballot, f64)> {
@@ -35,7 +35,7 @@ impl Social {
         match self.find_task(id).await? {
             Some(task) if task.head.value.is_open(now()) => Ok(()),
             Some(task) if !task.head.value.is_complete() => self.close(task).await,
-            _ => self.storage.commit(vec![delete(keys::social_timer(id))]).await,
+            _ => self.storage.commit(vec![delete(record_keys::social_timer(id))]).await,
         }
     }
 
@@ -51,7 +51,7 @@ impl Social {
         let id = &task.head.value.id;
         let digest = |voter| VoteId::of(id, voter).voter_digest;
         let mut missing: BTreeSet<String> = task.terms.invited_subject_ids.iter().map(digest).collect();
-        let mut range = Range::first(keys::ballots(id), 8);
+        let mut range = Range::first(record_keys::ballots(id), 8);
         loop {
             let page = self.storage.store.range(&range).await?;
             for ballot in &page {
@@ -80,13 +80,15 @@ impl Social {
             self.storage.commit(writes).await?;
         }
         let id = head.value.id.clone();
-        let mut votes = self.storage.load_all::<Vote>(keys::ballots(&id)).await?;
+        let mut votes = self.storage.load_all::<Vote>(record_keys::ballots(&id)).await?;
         let invited: BTreeSet<&SubjectId> = terms.invited_subject_ids.iter().collect();
         votes.retain(|vote| invited.contains(&vote.submitter_subject_id));
         let voted: BTreeSet<&SubjectId> = votes.iter().map(|vote| &vote.submitter_subject_id).collect();
         let silent: Vec<SubjectId> = invited.difference(&voted).map(|voter| (*voter).clone()).collect();
         let verification = match &head.value.verification_id {
-            Some(id) => self.storage.load::<Verification>(&keys::verification(id)).await?.map(|it| it.value),
+            Some(id) => {
+                self.storage.load::<Verification>(&record_keys::verification(id)).await?.map(|it| it.value)
+            }
             None => None,
         };
         let weights = self.weights(verification.as_ref(), terms.voting_type, &votes).await?;
@@ -112,7 +114,7 @@ impl Social {
         };
         let mut writes = blobs::spill(&mut task);
         writes.extend(head_writes(&task, expect));
-        writes.extend(canvass(&id, &silent));
+        writes.extend(sync_invitations(&id, &silent));
         match task.verification_id {
             Some(id) => writes.push(Effect::now(Task::Report(id)).put()),
             None => writes.extend(self.notifier.announce_task(&task).await?.iter().map(Effect::put)),
@@ -146,7 +148,7 @@ impl Social {
 
     /// `None` until the task is complete.
     pub(crate) async fn count_of(&self, id: &SocialTaskId, of: &Verification) -> Result<Option<Count>> {
-        let task = self.storage.load(&keys::social_task(id)).await?.map(|stored| stored.value);
+        let task = self.storage.load(&record_keys::social_task(id)).await?.map(|stored| stored.value);
         let Some(SocialTask {
             phase: Phase::Complete { voted },
             result: Some(result),
@@ -170,7 +172,7 @@ impl Social {
     /// The result of a stage's vote, had all who were still awaited voted to fail the work.
     async fn worst_case(&self, id: &SocialTaskId, of: &Verification) -> Result<VotingResult> {
         let terms = self.task(id).await?.terms;
-        let mut votes = self.storage.load_all::<Vote>(keys::ballots(id)).await?;
+        let mut votes = self.storage.load_all::<Vote>(record_keys::ballots(id)).await?;
         let voted: BTreeSet<SubjectId> = votes.iter().map(|vote| vote.submitter_subject_id.clone()).collect();
         for voter in terms.invited_subject_ids.iter().filter(|voter| !voted.contains(voter)) {
             let [_, fail] = Poll::CHOICES;
@@ -183,18 +185,25 @@ impl Social {
 
     /// Invites those of `voters` whom the task awaits, and removes the others' invitations. One who is
     /// no longer a voter loses its ballot too.
-    pub(crate) async fn canvass(&self, id: &SocialTaskId, voters: &[SubjectId], done: Write) -> Result<()> {
+    pub(crate) async fn sync_invitations(
+        &self,
+        id: &SocialTaskId,
+        voters: &[SubjectId],
+        done: Write,
+    ) -> Result<()> {
         let task = self.find_task(id).await?;
         let unchanged = task.as_ref().map(|task| task.head.revision).into();
-        let mut writes = vec![done, Write::Check(keys::social_task(id), unchanged)];
+        let mut writes = vec![done, Write::Check(record_keys::social_task(id), unchanged)];
         for voter in voters {
-            let invitation = Key::new(keys::inbox(voter), id.as_str());
+            let invitation = Key::new(record_keys::inbox(voter), id.as_str());
             match task.as_ref().filter(|task| task.terms.invited_subject_ids.contains(voter)) {
                 Some(task) if task.head.value.is_open(now()) => {
                     writes.push(InboxItem::invitation(&task.head.value, voter))
                 }
                 Some(_) => writes.push(delete(invitation)),
-                None => writes.extend([delete(invitation), delete(keys::vote(&VoteId::of(id, voter)))]),
+                None => {
+                    writes.extend([delete(invitation), delete(record_keys::vote(&VoteId::of(id, voter)))])
+                }
             }
         }
         self.storage.commit(writes).await

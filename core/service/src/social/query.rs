@@ -11,8 +11,8 @@ use countersign_domain::social::Vote;
 
 use crate::error::Result;
 use crate::social::Social;
-use crate::storage::keys;
-use crate::storage::paging::{Page, Paging, Source};
+use crate::storage::paging::{Page, PageSource, Paging};
+use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::Order;
 
@@ -93,7 +93,7 @@ impl Social {
             });
         }
         let (sources, paging) =
-            ([Source::Index(keys::list::SOCIAL_TASKS, Order::Descending)], longest(paging));
+            ([PageSource::Index(record_keys::list::SOCIAL_TASKS, Order::Descending)], longest(paging));
         retry(|| self.storage.page(&sources, &paging, |_, entry| item(entry.sort.parse().ok()))).await
     }
 
@@ -106,8 +106,8 @@ impl Social {
     pub async fn query_votes(&self, caller: &Caller, query: &Query, paging: &Paging) -> Result<Page> {
         query.check(VOTE_FIELDS)?;
         let source = match query.task() {
-            Some(id) => Source::Partition(keys::ballots(&id), Order::Ascending),
-            None => Source::Index(keys::list::VOTES, Order::Descending),
+            Some(id) => PageSource::Partition(record_keys::ballots(&id), Order::Ascending),
+            None => PageSource::Index(record_keys::list::VOTES, Order::Descending),
         };
         // For each task met: `None` if the caller may not read it, else whether its ballots are open.
         let tasks = &tokio::sync::Mutex::new(HashMap::<SocialTaskId, Option<bool>>::new());

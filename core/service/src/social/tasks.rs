@@ -12,7 +12,7 @@ use countersign_domain::verification::Verification;
 
 use crate::agents::inbox_item::InboxItem;
 use crate::clock::now;
-use crate::effects::staged_blobs::Stash;
+use crate::effects::staged_blobs::StagedBlobs;
 use crate::effects::{Effect, Task, leave_to_the_runner, set_timer};
 use crate::eligibility::visibility::Viewer;
 use crate::error::{Error, Result};
@@ -22,10 +22,10 @@ use crate::storage::idempotency::{Created, Idempotency};
 use crate::storage::records::{Stored, delete};
 use crate::storage::retry::retry;
 use crate::storage::store::{Expect, Record, Write};
-use crate::storage::{blobs, keys};
+use crate::storage::{blobs, record_keys};
 
 /// Two writes for each voter, and the effect's own, fit one commit.
-const VOTERS_PER_CANVASS: usize = 48;
+const INVITATIONS_AT_ONCE: usize = 48;
 
 /// A task as it was read, with its terms.
 pub(crate) struct Loaded {
@@ -35,16 +35,17 @@ pub(crate) struct Loaded {
 
 pub(crate) fn head_writes(task: &SocialTask, expect: Expect) -> Vec<Write> {
     let id = &task.id;
-    let head = Record::of(keys::social_task(id), task).listed(keys::list::SOCIAL_TASKS, id.as_str());
+    let head =
+        Record::of(record_keys::social_task(id), task).listed(record_keys::list::SOCIAL_TASKS, id.as_str());
     vec![
         head.put_if(expect),
-        set_timer(keys::social_timer(id), task.next_due(), Task::SocialTimer(id.clone())),
+        set_timer(record_keys::social_timer(id), task.next_due(), Task::SocialTimer(id.clone())),
     ]
 }
 
-pub(crate) fn canvass(task: &SocialTaskId, voters: &[SubjectId]) -> Vec<Write> {
-    let effect = |voters: &[SubjectId]| Task::Canvass { task: task.clone(), voters: voters.to_vec() };
-    voters.chunks(VOTERS_PER_CANVASS).map(|voters| Effect::now(effect(voters)).put()).collect()
+pub(crate) fn sync_invitations(task: &SocialTaskId, voters: &[SubjectId]) -> Vec<Write> {
+    let effect = |voters: &[SubjectId]| Task::SyncInvitations { task: task.clone(), voters: voters.to_vec() };
+    voters.chunks(INVITATIONS_AT_ONCE).map(|voters| Effect::now(effect(voters)).put()).collect()
 }
 
 impl Social {
@@ -59,7 +60,7 @@ impl Social {
         writes.extend(head_writes(&task, Expect::Absent));
         let (first, rest) = terms.invited_subject_ids.split_at(at_once.min(terms.invited_subject_ids.len()));
         writes.extend(first.iter().map(|voter| InboxItem::invitation(&task, voter)));
-        writes.extend(canvass(&task.id, rest));
+        writes.extend(sync_invitations(&task.id, rest));
         if task.is_open(now()) {
             writes.extend(self.notifier.announce_task(&task).await?.iter().map(Effect::put));
         }
@@ -97,7 +98,7 @@ impl Social {
     }
 
     pub(super) async fn find_task(&self, id: &SocialTaskId) -> Result<Option<Loaded>> {
-        let Some(head) = self.storage.load::<SocialTask>(&keys::social_task(id)).await? else {
+        let Some(head) = self.storage.load::<SocialTask>(&record_keys::social_task(id)).await? else {
             return Ok(None);
         };
         let terms = self.storage.fetch(&head.value.terms).await?.read();
@@ -143,14 +144,14 @@ impl Social {
         else {
             return Ok(task.is_complete());
         };
-        let Some(mut head) = self.storage.load::<Verification>(&keys::verification(id)).await? else {
+        let Some(mut head) = self.storage.load::<Verification>(&record_keys::verification(id)).await? else {
             return Ok(true);
         };
         Ok(!self
             .eligibility
-            .sight(&Viewer::of(caller), &mut head.value)
+            .visibility(&Viewer::of(caller), &mut head.value)
             .await?
-            .is_some_and(|sight| sight.is_blind()))
+            .is_some_and(|visibility| visibility.is_blind()))
     }
 
     pub(super) async fn task_document(&self, caller: &Caller, task: Loaded) -> Result<SocialTaskDocument> {
@@ -179,7 +180,7 @@ impl Social {
             let id = SocialTaskId::new(now(), rand::random());
             let task = SocialTask::new(id.clone(), &terms, self.rules_of(&terms).await?.unknown, now());
             let mut writes = self.new_task_writes(task.clone(), &terms, 64).await?;
-            writes.extend(once.receipt(id.as_str()));
+            writes.extend(once.idempotency_write(id.as_str()));
             self.storage.commit(writes).await?;
             if !task.is_open(now()) {
                 leave_to_the_runner(retry(|| self.close_if_due(&id)).await);
@@ -207,7 +208,7 @@ impl Social {
         id: &SocialTaskId,
         request: &TermsRequest,
     ) -> Result<SocialTaskDocument> {
-        let stash = Stash::default();
+        let staged = StagedBlobs::default();
         retry(|| async {
             let Loaded { mut head, terms: former } = self.task(id).await?;
             head.value.may_manage(&former, caller)?;
@@ -217,20 +218,20 @@ impl Social {
                 return Ok(head.value.document(terms, None));
             }
             if let Some(field) = former.question_changed_in(&terms)
-                && !self.storage.load_all::<Vote>(keys::ballots(id)).await?.is_empty()
+                && !self.storage.load_all::<Vote>(record_keys::ballots(id)).await?.is_empty()
             {
                 let detail = format!("{field}: ballots were cast on it, so it stays; create a new task");
                 return Err(Refusal::conflict("fixed_field", detail).into());
             }
             let mut task = head.value.with_terms(&terms, self.rules_of(&terms).await?.unknown)?;
-            let mut writes = stash.spill(&self.storage, &mut task).await?;
+            let mut writes = staged.spill(&self.storage, &mut task).await?;
             writes.extend(head_writes(&task, head.unchanged()));
             writes.push(Effect::now(Task::Discard { keys: blobs::keys_of(&mut head.value) }).put());
             if terms.invited_subject_ids != former.invited_subject_ids || task.deadline != head.value.deadline
             {
                 let voters: BTreeSet<_> =
                     [&terms, &former].map(|it| it.invited_subject_ids.clone()).concat().into_iter().collect();
-                writes.extend(canvass(id, &Vec::from_iter(voters)));
+                writes.extend(sync_invitations(id, &Vec::from_iter(voters)));
                 writes.push(Effect::now(Task::Close { task: id.clone(), if_all_voted: true }).put());
                 writes.extend(self.notifier.announce_task(&task).await?.iter().map(Effect::put));
             }
@@ -245,10 +246,10 @@ impl Social {
             let Loaded { mut head, terms } = self.task(id).await?;
             head.value.may_manage(&terms, caller)?;
             head.value.check_open(now())?;
-            let mut writes = canvass(id, &terms.invited_subject_ids);
+            let mut writes = sync_invitations(id, &terms.invited_subject_ids);
             writes.extend([
-                Write::Delete(keys::social_task(id), head.unchanged()),
-                delete(keys::social_timer(id)),
+                Write::Delete(record_keys::social_task(id), head.unchanged()),
+                delete(record_keys::social_timer(id)),
                 Effect::now(Task::Discard { keys: blobs::keys_of(&mut head.value) }).put(),
             ]);
             self.storage.commit(writes).await

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::social::Social;
 use crate::social::tasks::Loaded;
 use crate::storage::idempotency::{Created, Idempotency};
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::records::{Stored, delete};
 use crate::storage::retry::retry;
 use crate::storage::store::{Expect, Key, Record, Write};
@@ -25,11 +25,12 @@ use crate::storage::store::{Expect, Key, Record, Write};
 const GRACE: Duration = Duration::from_secs(3);
 
 fn task_unchanged(task: &Loaded) -> Write {
-    Write::Check(keys::social_task(&task.head.value.id), task.head.unchanged())
+    Write::Check(record_keys::social_task(&task.head.value.id), task.head.unchanged())
 }
 
 fn record(vote: &Vote) -> Record {
-    Record::of(keys::vote(&vote.vote_id), vote).listed(keys::list::VOTES, vote.vote_id.to_string())
+    Record::of(record_keys::vote(&vote.vote_id), vote)
+        .listed(record_keys::list::VOTES, vote.vote_id.to_string())
 }
 
 impl Social {
@@ -64,7 +65,7 @@ impl Social {
             let repeated = once.earlier::<String>(&self.storage).await?.is_some();
             let task = self.task(id).await?;
             let vote = Vote::new(id, voter.clone(), request.vote_data.clone(), caller.name(), now());
-            let earlier = self.storage.load::<Vote>(&keys::vote(&vote.vote_id)).await?;
+            let earlier = self.storage.load::<Vote>(&record_keys::vote(&vote.vote_id)).await?;
             match &earlier {
                 Some(earlier) if repeated || earlier.value.vote_data == vote.vote_data => {
                     return Ok(Created::repeat(earlier.value.clone()));
@@ -89,7 +90,7 @@ impl Social {
             let task = self.task(id).await?;
             task.head.value.check_open(now())?;
             let blank = Vote::blank(id, voter.clone(), now());
-            match self.storage.load::<Vote>(&keys::vote(&blank.vote_id)).await? {
+            match self.storage.load::<Vote>(&record_keys::vote(&blank.vote_id)).await? {
                 Some(_) => Ok(()),
                 None => self.hand_in_ballot(&task, &blank, &Idempotency::default()).await,
             }
@@ -106,10 +107,10 @@ impl Social {
         let mut writes = vec![
             task_unchanged(task),
             record(vote).put_if(Expect::Absent),
-            delete(Key::new(keys::inbox(&vote.submitter_subject_id), id.as_str())),
+            delete(Key::new(record_keys::inbox(&vote.submitter_subject_id), id.as_str())),
             check.put(),
         ];
-        writes.extend(once.receipt(&vote.vote_id.to_string()));
+        writes.extend(once.idempotency_write(&vote.vote_id.to_string()));
         if let Some(verification) =
             task.head.value.verification_id.as_ref().filter(|_| vote.vote_data.is_some())
         {
@@ -128,7 +129,7 @@ impl Social {
     /// The first ballot of a `vote` stage leaves a mark that its verification's author cannot cancel past.
     /// Each of the two commits depends on the other not having come first.
     async fn mark_voted(&self, id: &VerificationId, task: &SocialTaskId) -> Result<Vec<Write>> {
-        if self.storage.store.get(&keys::voted(id)).await?.is_some() {
+        if self.storage.store.get(&record_keys::voted(id)).await?.is_some() {
             return Ok(Vec::new());
         }
         let head = self.verification(id).await?;
@@ -142,16 +143,19 @@ impl Social {
             )
             .into());
         }
-        Ok(vec![Record::link(keys::voted(id)).put(), Write::Check(keys::verification(id), head.unchanged())])
+        Ok(vec![
+            Record::link(record_keys::voted(id)).put(),
+            Write::Check(record_keys::verification(id), head.unchanged()),
+        ])
     }
 
     async fn verification(&self, id: &VerificationId) -> Result<Stored<Verification>> {
-        let head = self.storage.load::<Verification>(&keys::verification(id)).await?;
+        let head = self.storage.load::<Verification>(&record_keys::verification(id)).await?;
         Ok(head.filter(|head| !head.value.deleted).ok_or_else(|| Refusal::not_found("verification", id))?)
     }
 
     async fn stored_vote(&self, id: &VoteId) -> Result<Stored<Vote>> {
-        Ok(self.storage.load(&keys::vote(id)).await?.ok_or_else(|| Refusal::not_found("vote", id))?)
+        Ok(self.storage.load(&record_keys::vote(id)).await?.ok_or_else(|| Refusal::not_found("vote", id))?)
     }
 
     /// Until the task closes, only its voter reads a ballot, or the operator in the voter's place.
@@ -196,7 +200,8 @@ impl Social {
             let voter = &vote.value.submitter_subject_id;
             caller.may_act_for(voter)?;
             task.head.value.check_open(now())?;
-            let mut writes = vec![task_unchanged(&task), Write::Delete(keys::vote(id), vote.unchanged())];
+            let mut writes =
+                vec![task_unchanged(&task), Write::Delete(record_keys::vote(id), vote.unchanged())];
             let invited = task.terms.invited_subject_ids.contains(voter);
             writes.extend(invited.then(|| InboxItem::invitation(&task.head.value, voter)));
             self.storage.commit(writes).await

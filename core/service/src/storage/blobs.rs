@@ -8,7 +8,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use crate::clock::fresh_id;
 use crate::error::{Error, Result, StoreError};
 use crate::storage::store::{Key, Record, Write};
-use crate::storage::{Storage, keys};
+use crate::storage::{Storage, record_keys};
 
 const INLINE_BYTES: usize = 4096;
 /// Once a record holds this much in place, even small values go outside.
@@ -32,14 +32,14 @@ pub(crate) fn write(json: &Json) -> (Blob, Vec<Write>) {
     let (id, mut rest, mut writes) = (fresh_id(), json.text(), Vec::new());
     while !rest.is_empty() {
         let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
-        writes.push(Record::of_text(keys::chunk(&id, writes.len()), chunk.to_owned()).put());
+        writes.push(Record::of_text(record_keys::chunk(&id, writes.len()), chunk.to_owned()).put());
         rest = after;
     }
     (Blob { id, chunks: writes.len(), bytes: json.size() }, writes)
 }
 
 pub(crate) fn chunks(blob: &Blob) -> impl Iterator<Item = Key> {
-    (0..blob.chunks).map(|number| keys::chunk(&blob.id, number))
+    (0..blob.chunks).map(|number| record_keys::chunk(&blob.id, number))
 }
 
 /// Moves out the large values of a new record, whose commit nobody else contends for and can carry them.

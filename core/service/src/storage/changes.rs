@@ -15,9 +15,9 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::error::Result;
-use crate::storage::keys::Watched;
+use crate::storage::record_keys::Watched;
 use crate::storage::store::{Key, Observer, Record};
-use crate::storage::{Storage, keys};
+use crate::storage::{Storage, record_keys};
 
 /// Past this many unread changes, a listener starts again from a snapshot.
 const UNREAD: usize = 4096;
@@ -101,7 +101,7 @@ impl Observer for Hub {
         if self.topics.read().is_empty() {
             return;
         }
-        match (keys::watched(key), record) {
+        match (record_keys::watched(key), record) {
             (Some(Watched::Verification(id)), _) => {
                 let head = record.filter(|_| self.channels.load(Ordering::SeqCst) > 0);
                 let channels = head.map(Topic::channels_of).unwrap_or_default();

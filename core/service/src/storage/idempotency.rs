@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::clock::now;
 use crate::error::Result;
 use crate::storage::store::{Expect, Key, Record, Write};
-use crate::storage::{Storage, keys};
+use crate::storage::{Storage, record_keys};
 
 const KEPT_FOR: Duration = Duration::from_secs(48 * 3600);
 
@@ -26,7 +26,7 @@ pub struct Created<T> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Receipt {
+struct FirstRequest {
     request: String,
     made: String,
 }
@@ -43,22 +43,22 @@ impl<T> Created<T> {
 
 impl Idempotency {
     pub fn new(caller: &Caller, key: &str, path: &str, body: &Json) -> Self {
-        let record = keys::digest("idempotency", &[caller.name().as_str(), key]);
+        let record = record_keys::digest("idempotency", &[caller.name().as_str(), key]);
         Self(Some((record, format!("{} {path}", body.digest()))))
     }
 
     /// The write that remembers that this request made `id`.
-    pub(crate) fn receipt(&self, id: &str) -> Option<Write> {
+    pub(crate) fn idempotency_write(&self, id: &str) -> Option<Write> {
         let (key, request) = self.0.clone()?;
-        let record = Record::of(key, &Receipt { request, made: id.into() });
+        let record = Record::of(key, &FirstRequest { request, made: id.into() });
         Some(record.expiring(now().after(KEPT_FOR)).put_if(Expect::Absent))
     }
 
     /// The id of what an earlier request with this key made.
     pub(crate) async fn earlier<T: std::str::FromStr>(&self, storage: &Storage) -> Result<Option<T>> {
         let Some((key, request)) = &self.0 else { return Ok(None) };
-        let Some(receipt) = storage.load::<Receipt>(key).await? else { return Ok(None) };
-        let made = receipt.value.made.parse().ok().filter(|_| receipt.value.request == *request);
+        let Some(first) = storage.load::<FirstRequest>(key).await? else { return Ok(None) };
+        let made = first.value.made.parse().ok().filter(|_| first.value.request == *request);
         let detail = "Idempotency-Key: it was used for a different request; use a new key for each";
         Ok(Some(made.ok_or_else(|| Refusal::conflict("idempotency_key_reused", detail))?))
     }

@@ -3,8 +3,8 @@
 pub mod blobs;
 pub mod changes;
 pub mod idempotency;
-pub mod keys;
 pub mod paging;
+pub mod record_keys;
 pub mod records;
 pub mod retry;
 pub mod store;

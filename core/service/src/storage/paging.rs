@@ -33,7 +33,7 @@ pub struct Page<T = Json> {
 }
 
 #[derive(Debug, Clone)]
-pub enum Source {
+pub enum PageSource {
     Partition(String, Order),
     Index(&'static str, Order),
 }
@@ -93,15 +93,15 @@ impl Storage {
         Ok(stored.map(|stored| stored.value))
     }
 
-    async fn entries(&self, source: &Source, after: Option<String>, limit: usize) -> Result<Vec<Entry>> {
+    async fn entries(&self, source: &PageSource, after: Option<String>, limit: usize) -> Result<Vec<Entry>> {
         Ok(match source.clone() {
-            Source::Partition(partition, order) => {
+            PageSource::Partition(partition, order) => {
                 let records = self.store.range(&Range { partition, after, order, limit }).await?;
                 let entry =
                     |it: Record| Entry { sort: it.key.sort.clone(), key: it.key.clone(), record: Some(it) };
                 records.into_iter().map(entry).collect()
             }
-            Source::Index(list, order) => {
+            PageSource::Index(list, order) => {
                 let listed = self.store.scan(&Range { partition: list.into(), after, order, limit }).await?;
                 listed.into_iter().map(|it| Entry { sort: it.sort, key: it.key, record: None }).collect()
             }
@@ -111,7 +111,7 @@ impl Storage {
     /// A page of what `accept` makes of the entries of `sources`, one source after another.
     pub(crate) async fn page<T: Item, F: Future<Output = Result<Option<T>>>>(
         &self,
-        sources: &[Source],
+        sources: &[PageSource],
         paging: &Paging,
         accept: impl Fn(usize, Entry) -> F,
     ) -> Result<Page<T>> {
@@ -148,7 +148,7 @@ impl Storage {
     }
 
     /// A page of records that are shown as they are stored.
-    pub(crate) async fn page_of_records(&self, source: Source, paging: &Paging) -> Result<Page> {
+    pub(crate) async fn page_of_records(&self, source: PageSource, paging: &Paging) -> Result<Page> {
         self.page(&[source], paging, |_, entry| self.value_of(entry)).await
     }
 }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use crate::storage::store::{Expect, Key, Range, Record, Revision, Write};
-use crate::storage::{Storage, keys};
+use crate::storage::{Storage, record_keys};
 
 /// The layout that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
@@ -83,7 +83,7 @@ pub fn delete(key: Key) -> Write {
 impl Storage {
     /// Fails if the store cannot be read.
     pub async fn check_health(&self) -> Result<()> {
-        self.store.get(&keys::health()).await?;
+        self.store.get(&record_keys::health()).await?;
         Ok(())
     }
 

@@ -2,23 +2,24 @@
 
 use countersign_checks::json::Json;
 use countersign_domain::agent::{Caller, Role};
-use countersign_domain::answer::Reading;
+use countersign_domain::answer::ParsedAnswer;
 use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::refusal::Refusal;
 use countersign_domain::selection::Requirements;
 use countersign_domain::social::Vote;
 use countersign_domain::time::Time;
 use countersign_domain::verification::{
-    Aim, Command, Document, Edit, Event, JuryBallot, Qualification, Sight, Status, Transition, Verification,
+    Command, Document, Edit, Event, JuryBallot, Qualification, Status, TargetStage, Transition, Verification,
+    Visibility,
 };
 
 use crate::agents::roster::Roster;
 use crate::clock::now;
-use crate::effects::staged_blobs::Stash;
+use crate::effects::staged_blobs::StagedBlobs;
 use crate::effects::{Effect, Task};
 use crate::error::Result;
 use crate::storage::idempotency::Idempotency;
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::records::Stored;
 use crate::storage::retry::retry;
 use crate::storage::store::{Expect, Record, Write};
@@ -30,8 +31,8 @@ use crate::verifications::writes::{Extras, writes};
 pub enum Action {
     Submit {
         verifier: SubjectId,
-        reading: Reading,
-        aim: Aim,
+        reading: ParsedAnswer,
+        aim: TargetStage,
     },
     Claim {
         verifier: SubjectId,
@@ -73,7 +74,7 @@ pub fn count_verdict(before: Option<Status>, after: &Verification) {
 impl Verifications {
     /// The head of a verification that exists and has not been deleted.
     pub(crate) async fn head(&self, id: &VerificationId) -> Result<Stored<Verification>> {
-        let record = self.storage.store.get(&keys::verification(id)).await?;
+        let record = self.storage.store.get(&record_keys::verification(id)).await?;
         let head = record.map(|record| self.heads.read(&record)).transpose()?;
         Ok(head.filter(|head| !head.value.deleted).ok_or_else(|| Refusal::not_found("verification", id))?)
     }
@@ -89,8 +90,8 @@ impl Verifications {
         action: &Action,
         once: &Idempotency,
     ) -> Result<Verification> {
-        let stash = Stash::default();
-        let _turn = self.turns.take(id.as_str()).await;
+        let staged = StagedBlobs::default();
+        let _lock = self.locks.lock(id.as_str()).await;
         retry(|| async {
             let repeated = once.earlier::<VerificationId>(&self.storage).await?.is_some();
             let (mut before, mut at) = (self.head(id).await?, now());
@@ -99,7 +100,7 @@ impl Verifications {
             }
             // The deadline would end the stage here with its ballots unread.
             if before.value.overdue_vote(at).is_some() {
-                Box::pin(self.attend_in_turn(id, None)).await?;
+                Box::pin(self.on_timer_locked(id, None)).await?;
                 (before, at) = (self.head(id).await?, now());
             }
             let transition = Transition::begin(before.value.clone(), at);
@@ -110,12 +111,12 @@ impl Verifications {
                 return Err(refusal.into());
             }
             let mut extras =
-                Extras { writes: Vec::from_iter(once.receipt(id.as_str())), ..Extras::default() };
+                Extras { writes: Vec::from_iter(once.idempotency_write(id.as_str())), ..Extras::default() };
             let command = self.command(caller, action.clone(), transition.state(), &mut extras).await?;
             let mut transition = transition.apply(caller, command)?;
-            extras.effects.extend(self.summon_judges(&mut transition).await?);
+            extras.effects.extend(self.schedule_judges(&mut transition).await?);
             match transition.finish() {
-                (after, Some(event)) => self.save(before, after, &event, extras, &stash).await,
+                (after, Some(event)) => self.save(before, after, &event, extras, &staged).await,
                 (unchanged, None) => Ok(unchanged),
             }
         })
@@ -145,10 +146,10 @@ impl Verifications {
         mut after: Verification,
         event: &Event,
         mut extras: Extras,
-        stash: &Stash,
+        staged: &StagedBlobs,
     ) -> Result<Verification> {
         self.follow_up(Some(&before.value), &after, event.at, &mut extras).await?;
-        extras.writes.extend(stash.spill(&self.storage, &mut after).await?);
+        extras.writes.extend(staged.spill(&self.storage, &mut after).await?);
         let expect = before.unchanged();
         let writes = writes(Some(&mut before.value), &mut after, expect, event, extras);
         self.commit_head(&after, writes).await?;
@@ -179,7 +180,7 @@ impl Verifications {
             Action::Decline { verifier } => Command::Decline { verifier },
             Action::Edit(body) => {
                 state.may_manage(caller)?;
-                let current: Document = self.document(state.clone(), &Sight::Whole).await?;
+                let current: Document = self.document(state.clone(), &Visibility::Whole).await?;
                 Command::Edit(Edit::between(&current, &body)?)
             }
             Action::Cancel => Command::Cancel { has_ballots: self.has_ballots(caller, state, extras).await? },
@@ -199,7 +200,7 @@ impl Verifications {
                     let ballot = JuryBallot { juror: juror.clone(), supports_worker };
                     extras
                         .writes
-                        .push(Record::of(keys::jury_ballot(&state.id, round, &juror), &ballot).put());
+                        .push(Record::of(record_keys::jury_ballot(&state.id, round, &juror), &ballot).put());
                 }
                 Command::JuryVote {
                     qualification: self.newcomer(state, &juror).await?,
@@ -220,15 +221,15 @@ impl Verifications {
         if tasks.is_empty() || caller.is_operator() || state.status.is_final() {
             return Ok(false);
         }
-        extras.writes.push(Write::Check(keys::voted(&state.id), Expect::Absent));
+        extras.writes.push(Write::Check(record_keys::voted(&state.id), Expect::Absent));
         for task in tasks {
-            let votes = self.storage.load_all::<Vote>(keys::ballots(task)).await?;
+            let votes = self.storage.load_all::<Vote>(record_keys::ballots(task)).await?;
             if votes.iter().any(|vote| vote.vote_data.is_some()) {
                 return Ok(true);
             }
         }
         // A ballot that was taken back still counts.
-        Ok(self.storage.store.get(&keys::voted(&state.id)).await?.is_some())
+        Ok(self.storage.store.get(&record_keys::voted(&state.id)).await?.is_some())
     }
 
     /// Why `by` may not dispute the open verdict, if the plan has a filter for that.

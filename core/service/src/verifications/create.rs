@@ -8,7 +8,7 @@ use countersign_domain::names::{SubjectId, TaskId, VerificationId};
 use countersign_domain::payload::Payload;
 use countersign_domain::policy::{AttemptsPer, Policy};
 use countersign_domain::refusal::Refusal;
-use countersign_domain::verification::{Circumstances, CreateRequest, Verification};
+use countersign_domain::verification::{CreateContext, CreateRequest, Verification};
 
 use crate::check_pool;
 use crate::clock::now;
@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::storage::idempotency::{Created, Idempotency};
 use crate::storage::retry::retry;
 use crate::storage::store::{Expect, Record, Write};
-use crate::storage::{blobs, keys};
+use crate::storage::{blobs, record_keys};
 use crate::verifications::Verifications;
 use crate::verifications::writes::{Extras, writes};
 
@@ -36,7 +36,7 @@ impl Verifications {
                 return Ok(Created::repeat(self.head(&id).await?.value));
             }
             let (now, policy) = (now(), self.policy_for(caller, &author, request).await?);
-            let given = Circumstances {
+            let given = CreateContext {
                 id: VerificationId::new(now, rand::random()),
                 now,
                 actor: caller.name(),
@@ -48,7 +48,7 @@ impl Verifications {
             let (runs_checks, request) = (policy.is_some() || request.runs_checks(), request.clone());
             let mut transition =
                 check_pool::run_if(runs_checks, || Verification::create(request, given)).await??;
-            let effects = self.summon_judges(&mut transition).await?;
+            let effects = self.schedule_judges(&mut transition).await?;
             let (made, Some(event)) = transition.finish() else {
                 return Err(Error::Internal("a creation had no event".into()));
             };
@@ -56,7 +56,7 @@ impl Verifications {
             let mut head = made.clone();
             let mut extras = Extras { writes: blobs::spill(&mut head), effects, selection_id: None };
             self.follow_up(None, &head, now, &mut extras).await?;
-            extras.writes.extend(once.receipt(head.id.as_str()));
+            extras.writes.extend(once.idempotency_write(head.id.as_str()));
             if let Some(policy) = policy.filter(|policy| policy.max_attempts.is_some()) {
                 extras.writes.push(self.count_attempt(&policy, &made, names_task).await?);
             }
@@ -106,7 +106,7 @@ impl Verifications {
             false => format!("\n{:?}", [digest(&attempt.input), digest(&attempt.work)]),
         };
         let key = |sub_task| {
-            keys::digest("attempts", &[policy.name.as_str(), attempt.author.as_str(), &task, sub_task])
+            record_keys::digest("attempts", &[policy.name.as_str(), attempt.author.as_str(), &task, sub_task])
         };
         let of_sub_task = key(attempt.sub_task_id.as_ref().map_or("", TaskId::as_str));
         let key =

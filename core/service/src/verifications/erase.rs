@@ -7,7 +7,7 @@ use futures_util::future::try_join_all;
 
 use crate::effects::{Effect, Task};
 use crate::error::Result;
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::records::delete;
 use crate::storage::store::{COMMIT_WRITES, Key, Range, Record, Write};
 use crate::verifications::Verifications;
@@ -19,11 +19,11 @@ impl Verifications {
     /// Removes its entries in the selection log, which hold its task type and what its `rank` gave, and then
     /// the ids of its task, which the deletion kept so that the task's subscribers would hear of it.
     pub(crate) async fn erase(&self, id: &VerificationId, after: Option<String>, done: Write) -> Result<()> {
-        let Some(mut head) = self.storage.load::<Verification>(&keys::verification(id)).await? else {
+        let Some(mut head) = self.storage.load::<Verification>(&record_keys::verification(id)).await? else {
             return self.storage.commit(vec![done]).await;
         };
         let (selections, next) = match &head.value.selections {
-            Some(ids) => (ids.iter().map(|id| keys::selection(id)).collect(), None),
+            Some(ids) => (ids.iter().map(|id| record_keys::selection(id)).collect(), None),
             None if head.value.picks_verifiers() => self.search_selections(&head.value, after).await?,
             None => (Vec::new(), None),
         };
@@ -32,8 +32,8 @@ impl Verifications {
             writes.push(Effect::now(Task::Erase { id: id.clone(), after: next }).put());
         } else {
             head.value.forget_task();
-            let record =
-                Record::of(keys::verification(id), &head.value).listed(keys::list::DELETED, id.as_str());
+            let record = Record::of(record_keys::verification(id), &head.value)
+                .listed(record_keys::list::DELETED, id.as_str());
             writes.push(record.put_if(head.unchanged()));
         }
         self.storage.commit(writes).await?;
@@ -54,7 +54,7 @@ impl Verifications {
             u64::MAX,
         );
         let after = after.or_else(|| Some(new_id(head.created_at, 0)));
-        let range = Range { after, ..Range::first(keys::list::SELECTIONS, SELECTIONS_AT_ONCE) };
+        let range = Range { after, ..Range::first(record_keys::list::SELECTIONS, SELECTIONS_AT_ONCE) };
         let mut page = self.storage.store.scan(&range).await?;
         page.retain(|entry| entry.sort <= last);
         let next = page.get(SELECTIONS_AT_ONCE - 1).map(|entry| entry.sort.clone());
@@ -62,6 +62,6 @@ impl Verifications {
             try_join_all(page.iter().map(|entry| self.storage.load::<Selection>(&entry.key))).await?;
         let own =
             logged.into_iter().flatten().filter(|it| it.value.verification_id.as_ref() == Some(&head.id));
-        Ok((own.map(|it| keys::selection(&it.value.selection_id)).collect(), next))
+        Ok((own.map(|it| record_keys::selection(&it.value.selection_id)).collect(), next))
     }
 }

@@ -9,26 +9,26 @@ use crate::storage::records::Stored;
 use crate::storage::store::{Record, Write};
 use crate::verifications::Verifications;
 
-const PLACES: usize = 1024;
+const SLOTS: usize = 1024;
 const LARGEST_BYTES: usize = 16 << 10;
 
-type Place = Mutex<Option<Box<Stored<Verification>>>>;
+type Slot = Mutex<Option<Box<Stored<Verification>>>>;
 
-pub struct Heads([Place; PLACES]);
+pub struct Heads([Slot; SLOTS]);
 
 impl Default for Heads {
     fn default() -> Self {
-        Self(std::array::from_fn(|_| Place::default()))
+        Self(std::array::from_fn(|_| Slot::default()))
     }
 }
 
 impl Heads {
-    fn place_of(&self, record: &Record) -> &Place {
-        &self.0[record.revision.0.unsigned_abs() as usize % PLACES]
+    fn slot_of(&self, record: &Record) -> &Slot {
+        &self.0[record.revision.0.unsigned_abs() as usize % SLOTS]
     }
 
     pub(crate) fn read(&self, record: &Record) -> Result<Stored<Verification>> {
-        let kept = self.place_of(record).lock().take_if(|kept| kept.revision == record.revision);
+        let kept = self.slot_of(record).lock().take_if(|kept| kept.revision == record.revision);
         let Some(kept) = kept else { return record.read() };
         debug_assert_eq!(record.read::<Verification>()?.value, kept.value);
         Ok(*kept)
@@ -42,7 +42,7 @@ impl Verifications {
             && record.body.len() <= LARGEST_BYTES
         {
             let kept = Box::new(Stored { value: head.clone(), revision: record.revision });
-            *self.heads.place_of(record).lock() = Some(kept);
+            *self.heads.slot_of(record).lock() = Some(kept);
         }
         self.storage.commit(writes).await
     }

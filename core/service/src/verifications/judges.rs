@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use countersign_domain::agent::{Agent, Caller};
-use countersign_domain::answer::{Answer, Reading};
+use countersign_domain::answer::{Answer, ParsedAnswer};
 use countersign_domain::endpoint::Judge;
 use countersign_domain::method::Poll;
 use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};
-use countersign_domain::plan::Place;
+use countersign_domain::plan::StagePath;
 use countersign_domain::selection::DEFAULT_LATENCY;
 use countersign_domain::social::VoteRequest;
 use countersign_domain::time::Time;
@@ -20,16 +20,16 @@ use crate::effects::{Effect, Lane};
 use crate::eligibility::visibility::Viewer;
 use crate::error::{Error, Result};
 use crate::storage::idempotency::Idempotency;
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::verifications::Verifications;
 use crate::verifications::change::Action;
 
 pub const JUDGE: &str = "judge";
 
-/// The data of a judge's errand.
+/// The data of a judge's outbound call.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Hearing {
+pub struct JudgeCall {
     pub verification_id: VerificationId,
     pub judge: SubjectId,
     pub opened_at: Time,
@@ -43,22 +43,22 @@ pub struct Hearing {
 }
 
 /// What a judge needs for its call.
-pub struct Case {
+pub struct JudgeInput {
     pub endpoint: Judge,
     pub document: Document,
     agent: Agent,
-    place: Place,
+    place: StagePath,
 }
 
-impl Hearing {
-    fn errand(&self) -> Effect {
-        Effect::errand(JUDGE, Lane::Judges, format!("judge {}", self.judge), self)
+impl JudgeCall {
+    fn outbound_call(&self) -> Effect {
+        Effect::outbound_call(JUDGE, Lane::Judges, format!("judge {}", self.judge), self)
     }
 }
 
 impl Verifications {
-    /// Gives each judge that `transition` has seated a deadline, and the errand that calls it.
-    pub(super) async fn summon_judges(&self, transition: &mut Transition) -> Result<Vec<Effect>> {
+    /// Gives each judge that `transition` has seated a deadline, and the outbound call that calls it.
+    pub(super) async fn schedule_judges(&self, transition: &mut Transition) -> Result<Vec<Effect>> {
         let seated = transition.newly_seated();
         if seated.is_empty() || self.agents.features().await?.judges.is_none() {
             return Ok(Vec::new());
@@ -66,13 +66,13 @@ impl Verifications {
         let roster = self.agents.registrations().await?;
         let judges =
             seated.iter().filter_map(|subject| roster.get(subject)).filter(|agent| agent.judge.is_some());
-        let hearing = |agent: &Agent| {
+        let call = |agent: &Agent| {
             let deadline = transition
                 .limit_seat(&agent.subject_id, agent.max_latency_seconds.unwrap_or(DEFAULT_LATENCY))?;
             let (state, judge) = (transition.state(), agent.subject_id.clone());
             let (verification_id, position) = (state.id.clone(), state.current);
             Some(
-                Hearing {
+                JudgeCall {
                     verification_id,
                     judge,
                     opened_at: now(),
@@ -80,22 +80,22 @@ impl Verifications {
                     position,
                     social_task_id: None,
                 }
-                .errand(),
+                .outbound_call(),
             )
         };
-        Ok(judges.filter_map(hearing).collect())
+        Ok(judges.filter_map(call).collect())
     }
 
-    /// The errands of the judges among a `vote` stage's voters.
-    pub(super) fn summon_voters(
+    /// The outbound calls of the judges among a `vote` stage's voters.
+    pub(super) fn schedule_voting_judges(
         state: &Verification,
         task: &SocialTaskId,
         judges: &[&Agent],
         closes: Option<Time>,
     ) -> Vec<Effect> {
-        let hearing = |agent: &&Agent| {
+        let call = |agent: &&Agent| {
             let own = now().after(agent.max_latency_seconds.unwrap_or(DEFAULT_LATENCY));
-            let hearing = Hearing {
+            let call = JudgeCall {
                 verification_id: state.id.clone(),
                 judge: agent.subject_id.clone(),
                 opened_at: now(),
@@ -103,57 +103,62 @@ impl Verifications {
                 position: state.current,
                 social_task_id: Some(task.clone()),
             };
-            hearing.errand()
+            call.outbound_call()
         };
-        judges.iter().map(hearing).collect()
+        judges.iter().map(call).collect()
     }
 
     /// `None` once its answer is no longer wanted, which saves the call.
-    pub async fn case(&self, hearing: &Hearing) -> Result<Option<Case>> {
-        let case = self.open_case(hearing).await?;
-        if case.is_none() {
-            self.excuse(hearing).await?;
+    pub async fn judge_input(&self, call: &JudgeCall) -> Result<Option<JudgeInput>> {
+        let input = self.read_judge_input(call).await?;
+        if input.is_none() {
+            self.abstain_judge(call).await?;
         }
-        Ok(case)
+        Ok(input)
     }
 
     /// A vote may have no deadline, so it is told not to wait for a judge that will not vote.
-    async fn excuse(&self, hearing: &Hearing) -> Result<()> {
-        let Some(task) = &hearing.social_task_id else { return Ok(()) };
-        unless_refused(self.social.abstain(task, &hearing.judge).await).map(drop)
+    async fn abstain_judge(&self, call: &JudgeCall) -> Result<()> {
+        let Some(task) = &call.social_task_id else { return Ok(()) };
+        unless_refused(self.social.abstain(task, &call.judge).await).map(drop)
     }
 
-    async fn open_case(&self, hearing: &Hearing) -> Result<Option<Case>> {
-        let head = self.storage.load::<Verification>(&keys::verification(&hearing.verification_id)).await?;
-        let Some(head) = head.map(|it| it.value).filter(|head| head.current == hearing.position) else {
+    async fn read_judge_input(&self, call: &JudgeCall) -> Result<Option<JudgeInput>> {
+        let head =
+            self.storage.load::<Verification>(&record_keys::verification(&call.verification_id)).await?;
+        let Some(head) = head.map(|it| it.value).filter(|head| head.current == call.position) else {
             return Ok(None);
         };
-        let awaited =
-            hearing.social_task_id.is_some() || head.awaited().any(|seat| seat.subject == hearing.judge);
-        let Some(stage) = head.open_stage().filter(|_| awaited && now() < hearing.deadline) else {
+        let awaited = call.social_task_id.is_some() || head.awaited().any(|seat| seat.subject == call.judge);
+        let Some(stage) = head.open_stage().filter(|_| awaited && now() < call.deadline) else {
             return Ok(None);
         };
-        let agent = self.agents.registered(&hearing.judge).await?;
+        let agent = self.agents.registered(&call.judge).await?;
         let Some((endpoint, agent)) = agent.and_then(|agent| Some((agent.judge.clone()?, agent))) else {
             return Ok(None);
         };
-        let viewer = Viewer::Agent(hearing.judge.clone());
+        let viewer = Viewer::Agent(call.judge.clone());
         let document = retry(|| self.read(&viewer, &head.id, Duration::ZERO)).await;
-        Ok(unless_refused(document)?.map(|document| Case { endpoint, document, agent, place: stage.place }))
+        Ok(unless_refused(document)?.map(|document| JudgeInput {
+            endpoint,
+            document,
+            agent,
+            place: stage.place,
+        }))
     }
 
     /// Hands in the judge's answer as any verifier's would be. In a vote, any but a clear one abstains.
-    pub async fn hand_in(&self, hearing: &Hearing, case: Case, reading: Reading) -> Result<()> {
-        let caller = Caller::Agent(case.agent.into());
-        let Some(task) = hearing.social_task_id.clone() else {
-            let action = Action::Submit { verifier: hearing.judge.clone(), reading, aim: case.place.into() };
-            return unless_refused(self.apply(&caller, &hearing.verification_id, &action).await).map(drop);
+    pub async fn hand_in(&self, call: &JudgeCall, input: JudgeInput, reading: ParsedAnswer) -> Result<()> {
+        let caller = Caller::Agent(input.agent.into());
+        let Some(task) = call.social_task_id.clone() else {
+            let action = Action::Submit { verifier: call.judge.clone(), reading, aim: input.place.into() };
+            return unless_refused(self.apply(&caller, &call.verification_id, &action).await).map(drop);
         };
         let [pass, fail] = Poll::CHOICES;
         let choice = match reading.answer {
             Some(Answer::Pass) => pass,
             Some(Answer::Fail) => fail,
-            _ => return self.excuse(hearing).await,
+            _ => return self.abstain_judge(call).await,
         };
         let vote = VoteRequest {
             social_task_id: task,
@@ -162,7 +167,7 @@ impl Verifications {
         };
         match unless_refused(self.social.cast_vote(&caller, &vote, &Idempotency::default()).await)? {
             Some(_) => Ok(()),
-            None => self.excuse(hearing).await,
+            None => self.abstain_judge(call).await,
         }
     }
 }

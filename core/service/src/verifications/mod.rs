@@ -1,11 +1,11 @@
 //! Creating, changing and reading verifications.
 
-pub mod attend;
 pub mod change;
 pub mod create;
 pub mod erase;
 pub mod heads;
 pub mod judges;
+pub mod on_timer;
 pub mod read;
 pub mod requalify;
 pub mod writes;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use crate::agents::Agents;
 use crate::eligibility::Eligibility;
-use crate::keyed_mutex::Turns;
+use crate::keyed_mutex::KeyedMutex;
 use crate::ledger::Ledger;
 use crate::notifier::Notifier;
 use crate::policies::Policies;
@@ -29,6 +29,6 @@ pub struct Verifications {
     pub(crate) eligibility: Arc<Eligibility>,
     pub(crate) notifier: Arc<Notifier>,
     pub(crate) social: Arc<Social>,
-    pub(crate) turns: Turns,
+    pub(crate) locks: KeyedMutex,
     pub(crate) heads: heads::Heads,
 }

@@ -7,15 +7,15 @@ use countersign_domain::agent::Caller;
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
 use countersign_domain::payload::Payloads;
 use countersign_domain::refusal::Refusal;
-use countersign_domain::verification::{Document, Event, Sight, Status, Verification};
+use countersign_domain::verification::{Document, Event, Status, Verification, Visibility};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::eligibility::visibility::Viewer;
 use crate::error::Result;
 use crate::storage::changes::Topic;
-use crate::storage::keys;
-use crate::storage::paging::{Entry, Page, Paging, Source};
+use crate::storage::paging::{Entry, Page, PageSource, Paging};
+use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::Order;
 use crate::verifications::Verifications;
@@ -39,13 +39,13 @@ impl Filter {
     }
 
     /// The shortest list that holds every match.
-    pub(crate) fn source(&self, viewer: &Viewer, order: Order) -> Source {
+    pub(crate) fn source(&self, viewer: &Viewer, order: Order) -> PageSource {
         match (&self.task_id, viewer, &self.subject_id) {
-            (Some(task), _, _) => Source::Partition(keys::task(task), order),
+            (Some(task), _, _) => PageSource::Partition(record_keys::task(task), order),
             (None, Viewer::Agent(party), _) | (None, _, Some(party)) => {
-                Source::Partition(keys::party(party), order)
+                PageSource::Partition(record_keys::party(party), order)
             }
-            (None, Viewer::Everything, None) => Source::Index(keys::list::VERIFICATIONS, order),
+            (None, Viewer::Everything, None) => PageSource::Index(record_keys::list::VERIFICATIONS, order),
         }
     }
 }
@@ -56,26 +56,31 @@ fn not_yours() -> Refusal {
 }
 
 impl Verifications {
-    pub(super) async fn document(&self, mut verification: Verification, sight: &Sight) -> Result<Document> {
+    pub(super) async fn document(
+        &self,
+        mut verification: Verification,
+        visibility: &Visibility,
+    ) -> Result<Document> {
         self.storage.hydrate(verification.payloads()).await?;
-        Ok(Document::of(&verification, sight))
+        Ok(Document::of(&verification, visibility))
     }
 
     /// The document, once its status is final or `wait` is over.
     pub async fn read(&self, viewer: &Viewer, id: &VerificationId, wait: Duration) -> Result<Document> {
         let look = || async {
             let mut head = self.head(id).await?.value;
-            let sight = self.eligibility.sight(viewer, &mut head).await?.ok_or_else(not_yours)?;
-            Ok((head, sight))
+            let visibility = self.eligibility.visibility(viewer, &mut head).await?.ok_or_else(not_yours)?;
+            Ok((head, visibility))
         };
-        let is_final = |(head, sight): &(Verification, Sight)| sight.status_of(head).is_final();
-        let (head, sight) =
+        let is_final =
+            |(head, visibility): &(Verification, Visibility)| visibility.status_of(head).is_final();
+        let (head, visibility) =
             self.storage.wait(vec![Topic::Verification(id.clone())], wait, || retry(look), is_final).await?;
-        match self.document(head, &sight).await {
+        match self.document(head, &visibility).await {
             Err(error) if error.is_conflict() => {
                 retry(|| async {
-                    let (head, sight) = look().await?;
-                    self.document(head, &sight).await
+                    let (head, visibility) = look().await?;
+                    self.document(head, &visibility).await
                 })
                 .await
             }
@@ -93,9 +98,10 @@ impl Verifications {
         let (viewer, id) = (Viewer::of(caller), verification.id.clone());
         if wait.is_zero() || verification.status.is_final() {
             let as_it_is = async {
-                let sight = self.eligibility.sight(&viewer, &mut verification).await?;
-                let sight = sight.unwrap_or_else(|| Sight::of_newcomer(&caller.name(), &verification));
-                self.document(verification, &sight).await
+                let visibility = self.eligibility.visibility(&viewer, &mut verification).await?;
+                let visibility =
+                    visibility.unwrap_or_else(|| Visibility::of_newcomer(&caller.name(), &verification));
+                self.document(verification, &visibility).await
             };
             match as_it_is.await {
                 Err(error) if error.is_conflict() => {}
@@ -108,7 +114,7 @@ impl Verifications {
     /// The verification that an entry of a list names, unless it was deleted.
     pub(crate) async fn linked(&self, entry: &Entry) -> Result<Option<Verification>> {
         let Ok(id) = entry.sort.parse() else { return Ok(None) };
-        let head = self.storage.load::<Verification>(&keys::verification(&id)).await?;
+        let head = self.storage.load::<Verification>(&record_keys::verification(&id)).await?;
         Ok(head.map(|head| head.value).filter(|head| !head.deleted))
     }
 
@@ -123,9 +129,11 @@ impl Verifications {
             let Some(mut head) = self.linked(entry).await?.filter(|head| filter.names(head)) else {
                 return Ok(None);
             };
-            let sight = self.eligibility.sight(viewer, &mut head).await?;
-            match sight.filter(|sight| filter.status.is_none_or(|status| status == sight.status_of(&head))) {
-                Some(sight) => Ok(Some(Json::of(&self.document(head, &sight).await?))),
+            let visibility = self.eligibility.visibility(viewer, &mut head).await?;
+            match visibility
+                .filter(|visibility| filter.status.is_none_or(|status| status == visibility.status_of(&head)))
+            {
+                Some(visibility) => Ok(Some(Json::of(&self.document(head, &visibility).await?))),
                 None => Ok(None),
             }
         };
@@ -137,16 +145,16 @@ impl Verifications {
     /// Oldest first. It outlives a deletion.
     pub async fn history(&self, viewer: &Viewer, id: &VerificationId, paging: &Paging) -> Result<Page> {
         retry(|| async {
-            let head = self.storage.load::<Verification>(&keys::verification(id)).await?;
+            let head = self.storage.load::<Verification>(&record_keys::verification(id)).await?;
             let mut head = head.ok_or_else(|| Refusal::not_found("verification", id))?.value;
-            let sight = &self.eligibility.sight(viewer, &mut head).await?.ok_or_else(not_yours)?;
+            let visibility = &self.eligibility.visibility(viewer, &mut head).await?.ok_or_else(not_yours)?;
             self.storage
                 .page(
-                    &[Source::Partition(keys::history(id), Order::Ascending)],
+                    &[PageSource::Partition(record_keys::history(id), Order::Ascending)],
                     paging,
                     |_, entry| async move {
                         let event = self.storage.value_of::<Event>(entry).await?;
-                        Ok(event.and_then(|event| event.seen_with(sight)).map(|event| Json::of(&event)))
+                        Ok(event.and_then(|event| event.seen_with(visibility)).map(|event| Json::of(&event)))
                     },
                 )
                 .await

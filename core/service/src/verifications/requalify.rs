@@ -9,10 +9,10 @@ use crate::agents::inbox_item::{InboxItem, InboxKind};
 use crate::agents::roster::Roster;
 use crate::check_pool;
 use crate::clock::now;
-use crate::effects::staged_blobs::Stash;
+use crate::effects::staged_blobs::StagedBlobs;
 use crate::effects::{Effect, Task};
 use crate::error::Result;
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::records::Stored;
 use crate::storage::retry::retry;
 use crate::storage::store::{Range, Write};
@@ -61,10 +61,10 @@ impl Verifications {
         verifier: &SubjectId,
     ) -> Result<()> {
         transition.unseat(verifier);
-        let extras = Extras { effects: self.summon_judges(&mut transition).await?, ..Extras::default() };
+        let extras = Extras { effects: self.schedule_judges(&mut transition).await?, ..Extras::default() };
         match transition.finish() {
             (after, Some(event)) => {
-                self.save(before, after, &event, extras, &Stash::default()).await.map(drop)
+                self.save(before, after, &event, extras, &StagedBlobs::default()).await.map(drop)
             }
             (_, None) => Ok(()),
         }
@@ -80,11 +80,11 @@ impl Verifications {
         let page = self
             .storage
             .store
-            .range(&Range { after, ..Range::first(keys::inbox(subject), SEATS_AT_ONCE) })
+            .range(&Range { after, ..Range::first(record_keys::inbox(subject), SEATS_AT_ONCE) })
             .await?;
         for record in &page {
             if let InboxItem { kind: InboxKind::Seat, verification_id: Some(id), .. } = record.read()?.value {
-                let _turn = self.turns.take(id.as_str()).await;
+                let _lock = self.locks.lock(id.as_str()).await;
                 retry(|| self.unseat_unless_qualified(&id, subject)).await?;
             }
         }
@@ -97,7 +97,7 @@ impl Verifications {
     }
 
     async fn unseat_unless_qualified(&self, id: &VerificationId, subject: &SubjectId) -> Result<()> {
-        let Some(before) = self.storage.load::<Verification>(&keys::verification(id)).await? else {
+        let Some(before) = self.storage.load::<Verification>(&record_keys::verification(id)).await? else {
             return Ok(());
         };
         let transition = Transition::begin(before.value.clone(), now());

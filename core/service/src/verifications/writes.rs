@@ -10,7 +10,7 @@ use crate::agents::inbox_item::{InboxItem, InboxKind};
 use crate::effects::{Effect, Task, set_timer};
 use crate::storage::records::delete;
 use crate::storage::store::{COMMIT_WRITES, Expect, Key, Record, Write};
-use crate::storage::{blobs, keys};
+use crate::storage::{blobs, record_keys};
 
 /// Enough to leave room for their effect's own removal.
 const SPAWNED_AT_ONCE: usize = COMMIT_WRITES - 1;
@@ -39,9 +39,10 @@ pub fn writes(
     dropped.retain(|key| !kept.contains(key));
     let (before, after, id) = (before.as_deref(), &*after, &after.id);
 
-    let list = if after.deleted { keys::list::DELETED } else { keys::list::VERIFICATIONS };
-    let head = Record::of(keys::verification(id), after).listed(list, id.as_str());
-    let mut writes = vec![head.put_if(expect), Record::of(keys::event(id, event.version), event).put()];
+    let list = if after.deleted { record_keys::list::DELETED } else { record_keys::list::VERIFICATIONS };
+    let head = Record::of(record_keys::verification(id), after).listed(list, id.as_str());
+    let mut writes =
+        vec![head.put_if(expect), Record::of(record_keys::event(id, event.version), event).put()];
     writes.extend(others);
     writes.extend(inboxes(before, after));
     writes.extend(board(before, after, event));
@@ -59,8 +60,10 @@ pub fn writes(
     if !dropped.is_empty() {
         effects.push(Effect::now(Task::Discard { keys: dropped }));
     }
-    let lessons = before.map(|before| after.lessons_since(before)).unwrap_or_default();
-    effects.extend(lessons.into_iter().map(|lesson| Effect::now(Task::Learn(lesson))));
+    let track_record_updates =
+        before.map(|before| after.track_record_updates_since(before)).unwrap_or_default();
+    effects
+        .extend(track_record_updates.into_iter().map(|update| Effect::now(Task::UpdateTrackRecords(update))));
     if writes.len() + effects.len() > COMMIT_WRITES - LINKS_THAT_MUST_FIT {
         effects =
             effects.chunks(SPAWNED_AT_ONCE).map(|batch| Effect::now(Task::Spawn(batch.to_vec()))).collect();
@@ -78,7 +81,7 @@ pub fn writes(
 
 pub fn timer(verification: &Verification) -> Write {
     let id = &verification.id;
-    set_timer(keys::timer(id), verification.next_due(), Task::Timer(id.clone()))
+    set_timer(record_keys::timer(id), verification.next_due(), Task::Timer(id.clone()))
 }
 
 /// The lists that the verification is in. The task's and the author's come first, and always fit.
@@ -86,8 +89,8 @@ pub fn links(verification: &Verification) -> Vec<Key> {
     let mut seated: Vec<&SubjectId> = verification.seats.iter().map(|seat| &seat.subject).collect();
     seated.sort_unstable();
     seated.dedup();
-    let parties = [&verification.author].into_iter().chain(seated).map(keys::party);
-    let lists = [keys::task(&verification.task_id)].into_iter().chain(parties);
+    let parties = [&verification.author].into_iter().chain(seated).map(record_keys::party);
+    let lists = [record_keys::task(&verification.task_id)].into_iter().chain(parties);
     lists.map(|list| Key::new(list, verification.id.as_str())).collect()
 }
 
@@ -106,7 +109,7 @@ fn awaited(verification: &Verification) -> BTreeMap<&SubjectId, InboxItem> {
 
 fn inboxes(before: Option<&Verification>, after: &Verification) -> Vec<Write> {
     let (was, is) = (before.map(awaited).unwrap_or_default(), awaited(after));
-    let key = |subject| Key::new(keys::inbox(subject), after.id.as_str());
+    let key = |subject| Key::new(record_keys::inbox(subject), after.id.as_str());
     let gone = was.keys().filter(|subject| !is.contains_key(*subject)).map(|subject| delete(key(subject)));
     let new = is.iter().filter(|(subject, item)| was.get(*subject) != Some(item));
     gone.chain(new.map(|(subject, item)| Record::of(key(subject), item).put())).collect()
@@ -115,11 +118,11 @@ fn inboxes(before: Option<&Verification>, after: &Verification) -> Vec<Write> {
 fn board(before: Option<&Verification>, after: &Verification, event: &Event) -> Option<Write> {
     // Asked as of its creation, an auction counts as listed until it is awarded.
     let listed_stage = before.filter(|before| before.offer(before.created_at).is_some()).map(|it| it.current);
-    let key = keys::board(&after.id);
+    let key = record_keys::board(&after.id);
     match (listed_stage, after.offer(event.at)) {
         (Some(_), None) => Some(delete(key)),
         (stage, Some(_)) if stage != Some(after.current) => {
-            Some(Record::link(key).listed(keys::list::BOARD, after.id.as_str()).put())
+            Some(Record::link(key).listed(record_keys::list::BOARD, after.id.as_str()).put())
         }
         _ => None,
     }

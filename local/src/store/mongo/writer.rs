@@ -38,7 +38,7 @@ struct Commit {
 pub struct Writer(mpsc::Sender<Commit>);
 
 /// Why a transaction was not seen to commit.
-enum Setback {
+enum CallError {
     /// Another server's transaction has one of its keys.
     Contended,
     /// It did not happen, and may if it is tried again.
@@ -46,7 +46,7 @@ enum Setback {
     Failed(StoreError),
 }
 
-impl From<Error> for Setback {
+impl From<Error> for CallError {
     fn from(error: Error) -> Self {
         match &*error.kind {
             ErrorKind::Command(refusal) if refusal.code == WRITE_CONFLICT => Self::Contended,
@@ -128,15 +128,15 @@ async fn transact(database: &Database, group: &[Commit]) -> Result<Vec<bool>, St
         // Every key that is relied on is also written, so the latest snapshot is safe to read.
         let begin = session.start_transaction().read_concern(ReadConcern::local());
         begin.write_concern(connect::durable()).await.map_err(unavailable)?;
-        let setback = match attempt(database, &mut session, group).await {
+        let error = match attempt(database, &mut session, group).await {
             Ok(admitted) => return Ok(admitted),
-            Err(Setback::Failed(error)) => return Err(error),
-            Err(setback) => setback,
+            Err(CallError::Failed(error)) => return Err(error),
+            Err(error) => error,
         };
         // This fails only where the transaction has ended already.
         let _ = session.abort_transaction().await;
-        match setback {
-            Setback::Contended => return Err(StoreError::Conflict),
+        match error {
+            CallError::Contended => return Err(StoreError::Conflict),
             _ => tokio::time::sleep(RETRY_PAUSE).await,
         }
     }
@@ -146,7 +146,7 @@ async fn attempt(
     database: &Database,
     session: &mut ClientSession,
     group: &[Commit],
-) -> Result<Vec<bool>, Setback> {
+) -> Result<Vec<bool>, CallError> {
     let mut plan = Plan::new(revisions(database, session, group).await?);
     let admitted = group.iter().map(|commit| plan.admit(&commit.writes)).collect();
     for command in plan.commands() {
@@ -185,10 +185,10 @@ async fn revisions(
 }
 
 /// A bulk command succeeds even where one of its writes fails.
-fn check_reply(reply: &Document) -> Result<(), Setback> {
+fn check_reply(reply: &Document) -> Result<(), CallError> {
     let Ok(errors) = reply.get_array("writeErrors") else { return Ok(()) };
     match errors.first().and_then(|error| error.as_document()?.get_i32("code").ok()).unwrap_or_default() {
-        WRITE_CONFLICT | DUPLICATE_KEY => Err(Setback::Contended),
-        code => Err(Setback::Failed(StoreError::Unavailable(format!("a write failed with code {code}")))),
+        WRITE_CONFLICT | DUPLICATE_KEY => Err(CallError::Contended),
+        code => Err(CallError::Failed(StoreError::Unavailable(format!("a write failed with code {code}")))),
     }
 }

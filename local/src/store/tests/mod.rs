@@ -16,7 +16,7 @@ use countersign_core::storage::idempotency::Idempotency;
 use countersign_core::storage::store::{Range, Store};
 use countersign_core::verifications::change::Action;
 use countersign_domain::agent::Caller;
-use countersign_domain::answer::{Reading, ResultStatus};
+use countersign_domain::answer::{ParsedAnswer, ResultStatus};
 use countersign_domain::ledger::Movement;
 use countersign_domain::names::{SubjectId, VerificationId};
 use serde_json::{Value, json};
@@ -39,8 +39,12 @@ impl Unattended {
         connect::use_ring();
         let folder = tempfile::tempdir().unwrap();
         let store = Arc::new(Sqlite::open(&folder.path().join("store.db")).unwrap());
-        let errands = connect::errands(Arc::new(connect::Environment));
-        Self { app: App::new(store.clone(), Settings { errands, ..Settings::default() }), store, folder }
+        let outbound_calls = connect::outbound_calls(Arc::new(connect::Environment));
+        Self {
+            app: App::new(store.clone(), Settings { outbound_calls, ..Settings::default() }),
+            store,
+            folder,
+        }
     }
 
     async fn run(&self, lane: Lane) {
@@ -81,7 +85,7 @@ impl Unattended {
         let plan = json!({"stages": [{"method": "direct", "subjects": ["ann"]}], "dispute": {"window_seconds": 3600}});
         let id = self.create(json!({"subject_id": "author", "work": 1, "plan": plan})).await;
         let answer = parsed(json!({"verification_result": {"pass": false}}));
-        let reading = Reading::of(ResultStatus::Completed, &answer).unwrap();
+        let reading = ParsedAnswer::of(ResultStatus::Completed, &answer).unwrap();
         self.apply(
             &id,
             Action::Submit { verifier: "ann".parse().unwrap(), reading, aim: Default::default() },

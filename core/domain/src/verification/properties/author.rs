@@ -112,7 +112,7 @@ fn play(plan: &Value, minds: &Minds, deadline: u64, tricks: &[(u64, Move)]) -> W
         let next = world.now.after(Duration::from_secs(TICK));
         while let Some(due) = world.next_due().filter(|due| *due <= next) {
             world.now = world.now.max(due);
-            world.attend();
+            world.on_timer();
         }
         world.now = next;
     }

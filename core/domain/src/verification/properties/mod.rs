@@ -60,7 +60,7 @@ proptest! {
                 }
                 while let Some(due) = world.next_due().filter(|_| world.state.current == position) {
                     world.now = due;
-                    world.attend();
+                    world.on_timer();
                 }
             }
             world.state.status

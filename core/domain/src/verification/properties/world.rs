@@ -8,7 +8,7 @@ use countersign_checks::json::Json;
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, Caller};
-use crate::answer::{Reading, ResultData, ResultStatus};
+use crate::answer::{ParsedAnswer, ResultData, ResultStatus};
 use crate::fields;
 use crate::ledger::{Books, Change, Movement, Posting};
 use crate::method::{Bid, Count, Named, Need, Poll};
@@ -80,7 +80,7 @@ impl World {
 
     pub fn under(request: &Value, policy: &Value) -> Self {
         let author = name(VERIFIERS);
-        let given = Circumstances {
+        let given = CreateContext {
             id: VerificationId::new(START, 0),
             now: START,
             actor: author.clone(),
@@ -98,7 +98,7 @@ impl World {
         let plan = state.read_plan().unwrap();
         let mut world = Self { state, plan, now: START, accounts, fees_paid: 0, ballots: BTreeMap::new() };
         world.post(None);
-        world.attend();
+        world.on_timer();
         world
     }
 
@@ -126,7 +126,7 @@ impl World {
     }
 
     pub fn document(&self) -> Value {
-        Json::of(&Document::of(&self.state, &Sight::Whole)).read().unwrap()
+        Json::of(&Document::of(&self.state, &Visibility::Whole)).read().unwrap()
     }
 
     fn stage_plan(&self) -> &StagePlan {
@@ -170,7 +170,7 @@ impl World {
     }
 
     /// Runs the timer for as long as it is due.
-    pub fn attend(&mut self) {
+    pub fn on_timer(&mut self) {
         while self.next_due().is_some_and(|due| due <= self.now) {
             let closed = self.poll_closes().flatten().filter(|closes| *closes <= self.now);
             let overdue = self.state.overdue_vote(self.now);
@@ -236,15 +236,15 @@ impl World {
             Move::Wait(seconds) => return self.now = self.now.after(Duration::from_secs(seconds)),
             Move::Elect(who, choice) => {
                 self.vote(who, true, Some(name(4 + choice % 2).to_string()));
-                return self.attend();
+                return self.on_timer();
             }
             Move::Answer(who, says) if self.poll_closes().is_some() && caller.is_operator() => {
                 let choice = [(Says::Pass, "pass"), (Says::Fail, "fail")].into_iter().find(|it| it.0 == says);
                 self.vote(who, false, choice.map(|(_, choice)| choice.into()));
-                return self.attend();
+                return self.on_timer();
             }
             Move::Put(ref body) => {
-                match Edit::between(&Document::of(&self.state, &Sight::Whole), &Json::of(body)) {
+                match Edit::between(&Document::of(&self.state, &Visibility::Whole), &Json::of(body)) {
                     Ok(edit) => Command::Edit(edit),
                     Err(_) => return,
                 }
@@ -286,19 +286,19 @@ impl World {
         };
         // As the service does, it counts a vote that the deadline has ended before anything else.
         if self.state.overdue_vote(self.now).is_some() {
-            self.attend();
+            self.on_timer();
         }
         if let Ok(transition) = Transition::begin(self.state.clone(), self.now).apply(caller, command) {
             self.commit(transition);
         }
-        self.attend();
+        self.on_timer();
     }
 
     /// Lets every timer run out, and cancels what would wait for ever.
     pub fn run_out(&mut self) {
         while let Some(due) = self.next_due() {
             self.now = self.now.max(due);
-            self.attend();
+            self.on_timer();
         }
         assert!(self.state.status.is_final() || self.state.deadline.is_none(), "a deadline ends it");
         self.make(&Move::Cancel);
@@ -318,7 +318,7 @@ fn mature_pool() -> Pool {
     pool
 }
 
-fn reading(says: Says) -> Reading {
+fn reading(says: Says) -> ParsedAnswer {
     let (status, result) = match says {
         Says::Pass => (ResultStatus::Completed, json!({"pass": true})),
         Says::Fail => (ResultStatus::Completed, json!({"pass": false})),
@@ -326,6 +326,9 @@ fn reading(says: Says) -> Reading {
         Says::Progress => (ResultStatus::InProgress, json!({"pass": true})),
         Says::Unclear | Says::Decline => (ResultStatus::Completed, json!({"pass": "true"})),
     };
-    Reading::of(status, &ResultData { verification_result: Some(Json::of(&result)), ..ResultData::default() })
-        .unwrap()
+    ParsedAnswer::of(
+        status,
+        &ResultData { verification_result: Some(Json::of(&result)), ..ResultData::default() },
+    )
+    .unwrap()
 }

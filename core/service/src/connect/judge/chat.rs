@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::prompt::Prompt;
 use super::response::{
-    Completion, Trouble, {self},
+    ChatError, Completion, {self},
 };
 use crate::clock::now;
 use crate::connect::{Http, describe};
@@ -51,14 +51,14 @@ impl Feature {
 }
 
 /// The feature to ask again without, if what came back may be its fault.
-fn to_give_up(outcome: &Result<Completion, Trouble>, features: &[Feature]) -> Option<Feature> {
+fn to_give_up(outcome: &Result<Completion, ChatError>, features: &[Feature]) -> Option<Feature> {
     let mut features = features.iter().copied();
     match outcome {
         // Structured output can leave a model no way to end its reasoning, so that its answer is filed there.
         Ok(it) if it.text.trim().is_empty() && it.has_reasoning && it.abnormal_stop().is_none() => {
             features.find(|feature| *feature == Feature::StructuredOutput)
         }
-        Err(Trouble { status: Some(status), body: Some(body), .. })
+        Err(ChatError { status: Some(status), body: Some(body), .. })
             if *status != StatusCode::TOO_MANY_REQUESTS =>
         {
             let error = body.to_lowercase();
@@ -107,9 +107,9 @@ impl Chat {
         key: Option<&str>,
         prompt: &Prompt,
         until: Time,
-    ) -> Result<Completion, Trouble> {
+    ) -> Result<Completion, ChatError> {
         let mut url = url::Url::parse(judge.base_url.as_str())
-            .map_err(|_| Trouble::lasting("the judge's base_url is not a URL"))?;
+            .map_err(|_| ChatError::permanent("the judge's base_url is not a URL"))?;
         let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
         url.set_path(&format!("{base}/chat/completions"));
         let mut features = Feature::ALL.to_vec();
@@ -128,10 +128,10 @@ impl Chat {
         key: Option<&str>,
         request: &Request<'_>,
         until: Time,
-    ) -> Result<Completion, Trouble> {
+    ) -> Result<Completion, ChatError> {
         let unreachable =
-            |error| Trouble::passing(format!("the judge's endpoint failed: {}", describe(error)));
-        let client = self.http.client().await.map_err(Trouble::passing)?;
+            |error| ChatError::transient(format!("the judge's endpoint failed: {}", describe(error)));
+        let client = self.http.client().await.map_err(ChatError::transient)?;
         let mut call = client.post(url.clone()).json(request).timeout(now().until(until));
         if let Some(key) = key {
             call = call.bearer_auth(key);
@@ -144,11 +144,11 @@ impl Chat {
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > REPLY_BYTES {
-                return Err(Trouble::lasting("the judge's reply is too large"));
+                return Err(ChatError::permanent("the judge's reply is too large"));
             }
         }
         let body = without_secrets(String::from_utf8_lossy(&bytes).into_owned(), url, key);
-        response::read(status, body, started.elapsed()).map_err(|trouble| Trouble { retry_after, ..trouble })
+        response::read(status, body, started.elapsed()).map_err(|error| ChatError { retry_after, ..error })
     }
 }
 

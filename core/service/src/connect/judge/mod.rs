@@ -14,20 +14,20 @@ use std::time::Duration;
 use async_trait::async_trait;
 use chat::Chat;
 use countersign_checks::json::Json;
-use countersign_domain::answer::{Reading, ResultData, ResultStatus, quote};
+use countersign_domain::answer::{ParsedAnswer, ResultData, ResultStatus, quote};
 use countersign_domain::endpoint::Judge;
 use countersign_domain::time::Time;
 use prompt::Prompt;
 use reply::Reply;
-use response::{Completion, Trouble};
+use response::{ChatError, Completion};
 use serde_json::json;
 
 use super::Secrets;
-use super::places::Places;
+use super::concurrency_limit::ConcurrencyLimit;
 use crate::app::App;
-use crate::app::outbound_call::{Errand, Setback};
+use crate::app::outbound_call::{CallError, OutboundCall};
 use crate::clock::now;
-use crate::verifications::judges::{Case, Hearing};
+use crate::verifications::judges::{JudgeCall, JudgeInput};
 
 const CALLS_PER_JUDGE: usize = 4;
 /// No tokenizer averages this many bytes a token, so fewer tokens mean that the prompt was cut.
@@ -37,46 +37,51 @@ const SHORTEST_CONTEXT: u64 = 500;
 
 pub struct Judges {
     chat: Chat,
-    places: Places,
+    places: ConcurrencyLimit,
     secrets: Arc<dyn Secrets>,
 }
 
 #[async_trait]
-impl Errand for Judges {
-    async fn run(&self, app: &App, data: &Json) -> Result<(), Setback> {
-        let hearing: Hearing = data.read().map_err(|_| "the errand is unreadable".to_owned())?;
-        let Some(case) = app.verifications.case(&hearing).await? else { return Ok(()) };
+impl OutboundCall for Judges {
+    async fn run(&self, app: &App, data: &Json) -> Result<(), CallError> {
+        let call: JudgeCall = data.read().map_err(|_| "the effect's data is unreadable".to_owned())?;
+        let Some(input) = app.verifications.judge_input(&call).await? else { return Ok(()) };
         // Trying ends a little before the seat does, to leave time for saying "could not check".
-        let margin = (hearing.opened_at.until(hearing.deadline) / 4).min(Duration::from_secs(5));
-        let until = Time::from_micros(hearing.deadline.micros() - margin.as_micros() as i64);
+        let margin = (call.opened_at.until(call.deadline) / 4).min(Duration::from_secs(5));
+        let until = Time::from_micros(call.deadline.micros() - margin.as_micros() as i64);
 
         // A last call with no time to be answered would only hide the cause behind a timeout.
-        let reading = match self.ask(&hearing, &case, until).await {
-            Ok((reply, completion)) => answer(&case.endpoint, &reply, &completion),
-            Err(Trouble { passing: true, retry_after, .. })
-                if let pause = retry_after.unwrap_or_default().max(backoff(hearing.opened_at))
+        let reading = match self.ask(&call, &input, until).await {
+            Ok((reply, completion)) => answer(&input.endpoint, &reply, &completion),
+            Err(ChatError { transient: true, retry_after, .. })
+                if let pause = retry_after.unwrap_or_default().max(backoff(call.opened_at))
                     && now().after(pause + margin / 2) < until =>
             {
-                return Err(Setback::Later(pause));
+                return Err(CallError::Later(pause));
             }
-            Err(trouble) => could_not_check(&case.endpoint, &trouble),
+            Err(error) => could_not_check(&input.endpoint, &error),
         };
-        Ok(app.verifications.hand_in(&hearing, case, reading?).await?)
+        Ok(app.verifications.hand_in(&call, input, reading?).await?)
     }
 }
 
 impl Judges {
     pub fn new(secrets: Arc<dyn Secrets>) -> Self {
-        Self { chat: Chat::default(), places: Places::default(), secrets }
+        Self { chat: Chat::default(), places: ConcurrencyLimit::default(), secrets }
     }
 
-    async fn ask(&self, hearing: &Hearing, case: &Case, until: Time) -> Result<(Reply, Completion), Trouble> {
-        let endpoint = &case.endpoint;
-        let prompt = Prompt::of(&case.document)
-            .ok_or_else(|| Trouble::lasting("there is no work to judge; send it in \"work\""))?;
+    async fn ask(
+        &self,
+        call: &JudgeCall,
+        input: &JudgeInput,
+        until: Time,
+    ) -> Result<(Reply, Completion), ChatError> {
+        let endpoint = &input.endpoint;
+        let prompt = Prompt::of(&input.document)
+            .ok_or_else(|| ChatError::permanent("there is no work to judge; send it in \"work\""))?;
         if let Some(most) = endpoint.max_prompt_bytes.filter(|most| prompt.size() > *most) {
             let size = prompt.size();
-            return Err(Trouble::lasting(format!(
+            return Err(ChatError::permanent(format!(
                 "it is too long for this judge: {size} bytes, where {most} fit"
             )));
         }
@@ -87,17 +92,17 @@ impl Judges {
                     .secrets
                     .get(name)
                     .await
-                    .map_err(Trouble::passing)?
+                    .map_err(ChatError::transient)?
                     .filter(|key| !key.trim().is_empty());
                 Some(key.ok_or_else(|| {
-                    Trouble::lasting(format!("the judge's key, {name}, is not set on the server"))
+                    ChatError::permanent(format!("the judge's key, {name}, is not set on the server"))
                 })?)
             }
         };
         let (calls, patience) = (endpoint.max_concurrency.unwrap_or(CALLS_PER_JUDGE), now().until(until));
-        let place = self.places.take(&hearing.judge, calls, patience.min(Duration::from_secs(5))).await;
-        let _place =
-            place.ok_or_else(|| Trouble::passing("the judge was busy with other work until the deadline"))?;
+        let place = self.places.take(&call.judge, calls, patience.min(Duration::from_secs(5))).await;
+        let _place = place
+            .ok_or_else(|| ChatError::transient("the judge was busy with other work until the deadline"))?;
         let longest = endpoint.timeout_seconds.unwrap_or(Judge::LONGEST_CALL);
         let (key, until) = (key.as_deref().map(str::trim), until.min(now().after(longest)));
         let completion = self.chat.complete(endpoint, key, &prompt, until).await?;
@@ -106,7 +111,7 @@ impl Judges {
 }
 
 /// What the model says, if it has read the whole prompt and finished its reply.
-fn reply_in(completion: &Completion, prompt: &Prompt) -> Result<Reply, Trouble> {
+fn reply_in(completion: &Completion, prompt: &Prompt) -> Result<Reply, ChatError> {
     let unclear = |reason| Ok(Reply { pass: None, reason, check_word: None });
     if let Some(refusal) = &completion.refusal {
         return unclear(format!("the judge refused: {refusal}"));
@@ -127,7 +132,7 @@ fn reply_in(completion: &Completion, prompt: &Prompt) -> Result<Reply, Trouble> 
                  the model's context, and its start dropped"
             .into(),
     };
-    Err(Trouble { body: Some(completion.text.clone()), ..Trouble::lasting(why) })
+    Err(ChatError { body: Some(completion.text.clone()), ..ChatError::permanent(why) })
 }
 
 /// Half as long again as it has taken so far, which needs no count of attempts.
@@ -140,12 +145,12 @@ fn reading(
     status: ResultStatus,
     result: serde_json::Value,
     output: serde_json::Value,
-) -> Result<Reading, String> {
+) -> Result<ParsedAnswer, String> {
     let data = ResultData {
         verification_result: Some(Json::of(&result)),
         verification_output: Some(Json::of(&output)),
     };
-    Reading::of(status, &data).map_err(|refusal| refusal.detail)
+    ParsedAnswer::of(status, &data).map_err(|refusal| refusal.detail)
 }
 
 /// As much of a reply as a result has room for, however it is escaped, and whether that is not all.
@@ -157,7 +162,7 @@ fn kept(reply: &str) -> (&str, bool) {
     (&reply[..end], end < reply.len())
 }
 
-fn answer(endpoint: &Judge, reply: &Reply, completion: &Completion) -> Result<Reading, String> {
+fn answer(endpoint: &Judge, reply: &Reply, completion: &Completion) -> Result<ParsedAnswer, String> {
     let (pass, reason) = (reply.pass, quote(&reply.reason));
     let result =
         pass.map_or_else(|| json!({"reason": reason}), |pass| json!({"pass": pass, "reason": reason}));
@@ -173,8 +178,8 @@ fn answer(endpoint: &Judge, reply: &Reply, completion: &Completion) -> Result<Re
     reading(ResultStatus::Completed, result, output)
 }
 
-fn could_not_check(endpoint: &Judge, trouble: &Trouble) -> Result<Reading, String> {
-    let result = json!({"reason": quote(&format!("could not check: {}", trouble.why))});
-    let raw_reply = trouble.body.as_deref().map(|body| kept(body).0);
+fn could_not_check(endpoint: &Judge, error: &ChatError) -> Result<ParsedAnswer, String> {
+    let result = json!({"reason": quote(&format!("could not check: {}", error.why))});
+    let raw_reply = error.body.as_deref().map(|body| kept(body).0);
     reading(ResultStatus::Error, result, json!({"model": endpoint.model, "raw_reply": raw_reply}))
 }

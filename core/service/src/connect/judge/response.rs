@@ -27,23 +27,23 @@ pub struct Completion {
 
 /// Why there is no completion.
 #[derive(Debug, Default)]
-pub struct Trouble {
+pub struct ChatError {
     pub why: String,
     /// It may be over if the call is made again.
-    pub passing: bool,
+    pub transient: bool,
     pub retry_after: Option<Duration>,
     /// What the endpoint sent.
     pub body: Option<String>,
     pub status: Option<StatusCode>,
 }
 
-impl Trouble {
-    pub fn lasting(why: impl Into<String>) -> Self {
+impl ChatError {
+    pub fn permanent(why: impl Into<String>) -> Self {
         Self { why: why.into(), ..Self::default() }
     }
 
-    pub fn passing(why: impl Into<String>) -> Self {
-        Self { passing: true, ..Self::lasting(why) }
+    pub fn transient(why: impl Into<String>) -> Self {
+        Self { transient: true, ..Self::permanent(why) }
     }
 }
 
@@ -55,7 +55,7 @@ impl Completion {
     }
 }
 
-pub fn read(status: StatusCode, body: String, latency: Duration) -> Result<Completion, Trouble> {
+pub fn read(status: StatusCode, body: String, latency: Duration) -> Result<Completion, ChatError> {
     let parsed: Value = serde_json::from_str(&body).unwrap_or_default();
     // Gemini wraps an error in a list.
     let reply = parsed.get(0).unwrap_or(&parsed);
@@ -78,9 +78,9 @@ pub fn read(status: StatusCode, body: String, latency: Duration) -> Result<Compl
         text_in(error).or_else(|| is_plain_text.then(|| format!("{:.PLAIN_ERROR_BYTES$}", body.trim())));
     let said: String = said.iter().filter(|it| !it.is_empty()).map(|said| format!(": {said}")).collect();
     let what = status.map_or_else(|| "with no completion".into(), |status| status.to_string());
-    Err(Trouble {
+    Err(ChatError {
         why: format!("the judge's endpoint answered {what}{said}"),
-        passing: status
+        transient: status
             .is_some_and(|status| status.is_server_error() || matches!(status.as_u16(), 408 | 429)),
         retry_after: None,
         body: Some(body),
@@ -147,7 +147,7 @@ mod tests {
 
     #[test]
     fn an_error_keeps_its_text_and_its_status_in_any_providers_shape() {
-        for (status, body, why, passing) in [
+        for (status, body, why, transient) in [
             (400, r#"{"error": {"message": "no such model"}}"#, "400 Bad Request: no such model", false),
             (400, r#"[{"error": {"code": 400, "message": "bad key"}}]"#, "400 Bad Request: bad key", false),
             (400, r#"{"object": "error", "message": "too long", "code": 400}"#, ": too long", false),
@@ -189,9 +189,9 @@ mod tests {
             (200, r#"{"base_resp": {"status_msg": "no balance"}, "choices": null}"#, ": no balance", false),
             (200, r#"{"choices": []}"#, "with no completion", false),
         ] {
-            let trouble =
+            let error =
                 read(StatusCode::from_u16(status).unwrap(), body.into(), Duration::ZERO).err().unwrap();
-            assert!(trouble.why.ends_with(why) && trouble.passing == passing, "{body}: {trouble:?}");
+            assert!(error.why.ends_with(why) && error.transient == transient, "{body}: {error:?}");
         }
     }
 }

@@ -6,23 +6,23 @@ use async_nats::HeaderMap;
 use async_trait::async_trait;
 use countersign_checks::json::Json;
 use countersign_domain::names::SubjectId;
-use countersign_domain::verification::News;
+use countersign_domain::verification::Notification;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
 use super::link::{Link, fault, fitted};
 use super::{Bridge, subjects};
 use crate::app::App;
-use crate::app::outbound_call::{Errand, Setback};
+use crate::app::outbound_call::{CallError, OutboundCall};
 use crate::delivery::messages::Message;
 use crate::effects::notifications::{About, Delivery, Publication};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 #[async_trait]
-impl Errand for Bridge {
-    async fn run(&self, app: &App, data: &Json) -> Result<(), Setback> {
-        let publication: Publication = data.read().map_err(|_| "the errand is unreadable".to_owned())?;
+impl OutboundCall for Bridge {
+    async fn run(&self, app: &App, data: &Json) -> Result<(), CallError> {
+        let publication: Publication = data.read().map_err(|_| "the effect's data is unreadable".to_owned())?;
         let link = self.link().await?;
         let outcome = tokio::time::timeout(TIMEOUT, self.publish(app, &link, publication)).await;
         let outcome = outcome.unwrap_or_else(|_| Err(fault("the broker did not answer in time").into()));
@@ -34,7 +34,7 @@ impl Errand for Bridge {
 }
 
 impl Bridge {
-    async fn publish(&self, app: &App, link: &Link, publication: Publication) -> Result<(), Setback> {
+    async fn publish(&self, app: &App, link: &Link, publication: Publication) -> Result<(), CallError> {
         let (notice, is_echo) = match publication {
             Publication::Notice(notice) => (notice, false),
             Publication::Echo(notice) => (notice, true),
@@ -59,9 +59,9 @@ impl Bridge {
         link: &Link,
         delivery: Delivery,
         is_echo: bool,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), CallError> {
         let Some(data) = app.deliveries.data_of(&delivery).await? else { return Ok(()) };
-        let event_type = delivery.news.to_string();
+        let event_type = delivery.notification.to_string();
         let event = Message::text(&event_type, &fitted(data.clone(), link.room()));
         if let Some((subject, text)) =
             plain(&delivery, &data, &event, link.room()).filter(|_| self.options.plain_subjects)
@@ -92,11 +92,11 @@ fn plain(delivery: &Delivery, data: &Json, event: &str, room: usize) -> Option<(
         social_task_dat: &'a Json,
     }
     let fields = || data.read::<Fields>().ok();
-    let (id, text) = match (&delivery.about, delivery.news) {
-        (About::Verification(id), News::Verdict) if fields()?.subject_id? == delivery.to => {
+    let (id, text) = match (&delivery.about, delivery.notification) {
+        (About::Verification(id), Notification::Verdict) if fields()?.subject_id? == delivery.to => {
             (id.as_str(), event.into())
         }
-        (About::SocialTask(id), News::Status) => {
+        (About::SocialTask(id), Notification::Status) => {
             let (social_task_id, voting_result) = (id.as_str(), fields()?.voting_result?);
             let data = &fitted(data.clone(), room.saturating_sub(voting_result.size()) / 2);
             let bare = Bare { social_task_id, voting_result, social_task_data: data, social_task_dat: data };

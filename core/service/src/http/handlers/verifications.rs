@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
-use countersign_domain::answer::{Reading, ResultData, ResultStatus};
+use countersign_domain::answer::{ParsedAnswer, ResultData, ResultStatus};
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
-use countersign_domain::verification::{Aim, CreateRequest};
+use countersign_domain::verification::{CreateRequest, TargetStage};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -131,9 +131,11 @@ pub async fn submit_result(
     Filled(Body(body)): Filled<Body<ResultRequest>>,
 ) -> Reply {
     let verifier = caller.acting_as("target_subject_id", body.target_subject_id)?;
-    let reading =
-        Reading::of(body.status.unwrap_or(ResultStatus::Completed), &body.result_data.unwrap_or_default())?;
-    let aim = Aim { stage: body.stage, fallback: body.fallback };
+    let reading = ParsedAnswer::of(
+        body.status.unwrap_or(ResultStatus::Completed),
+        &body.result_data.unwrap_or_default(),
+    )?;
+    let aim = TargetStage { stage: body.stage, fallback: body.fallback };
     act(app, caller, id, Action::Submit { verifier, reading, aim }).await
 }
 

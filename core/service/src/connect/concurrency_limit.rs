@@ -10,9 +10,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// Each agent's places, and how many it was given.
 #[derive(Default)]
-pub struct Places(Mutex<HashMap<SubjectId, (usize, Arc<Semaphore>)>>);
+pub struct ConcurrencyLimit(Mutex<HashMap<SubjectId, (usize, Arc<Semaphore>)>>);
 
-impl Places {
+impl ConcurrencyLimit {
     /// One of `agent`'s `count` places, unless none comes free within `patience`.
     pub async fn take(
         &self,

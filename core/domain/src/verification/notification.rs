@@ -11,7 +11,7 @@ use crate::time::Time;
 /// The type of an event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum News {
+pub enum Notification {
     Seat,
     Job,
     Auction,
@@ -21,7 +21,7 @@ pub enum News {
     Verdict,
 }
 
-impl std::fmt::Display for News {
+impl std::fmt::Display for Notification {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(formatter)
     }
@@ -29,37 +29,38 @@ impl std::fmt::Display for News {
 
 impl Verification {
     /// What the parties learn from the change. One who may still answer hears of the verdict only after.
-    pub fn news_since(&self, before: Option<&Self>) -> Vec<(SubjectId, News)> {
+    pub fn notifications_since(&self, before: Option<&Self>) -> Vec<(SubjectId, Notification)> {
         let known = before.map_or(0, |before| before.seats.len());
         let seated = self.seats.iter().skip(known).filter(|seat| seat.is_open());
-        let mut news: Vec<_> = seated.map(|seat| (seat.subject.clone(), News::Seat)).collect();
+        let mut notification: Vec<_> =
+            seated.map(|seat| (seat.subject.clone(), Notification::Seat)).collect();
 
         let seen = |state: &Self, subject| {
-            state.sight_of(subject, None).map_or(Status::Pending, |it| it.status_of(state))
+            state.visibility_for(subject, None).map_or(Status::Pending, |it| it.status_of(state))
         };
         let verifiers: BTreeSet<&SubjectId> = self.seats.iter().map(|seat| &seat.subject).collect();
         for party in [&self.author].into_iter().chain(verifiers) {
             let (was, is) = (before.map_or(Status::Pending, |before| seen(before, party)), seen(self, party));
             let is_author = *party == self.author;
             if is != was && is.is_final() {
-                news.push((party.clone(), News::Verdict));
+                notification.push((party.clone(), Notification::Verdict));
             } else if is != was || (is_author && (before.is_none() || self.deleted)) {
-                news.push((party.clone(), News::Status));
+                notification.push((party.clone(), Notification::Status));
             }
         }
-        news
+        notification
     }
 
     /// What the change newly offers to all who qualify.
-    pub fn offer_since(&self, before: Option<&Self>, at: Time) -> Option<News> {
-        let news = |offer| match offer {
-            Offer::Job { .. } => News::Job,
-            Offer::Auction { .. } => News::Auction,
-            Offer::Dispute { .. } => News::Dispute,
+    pub fn offer_since(&self, before: Option<&Self>, at: Time) -> Option<Notification> {
+        let notification = |offer| match offer {
+            Offer::Job { .. } => Notification::Job,
+            Offer::Auction { .. } => Notification::Auction,
+            Offer::Dispute { .. } => Notification::Dispute,
         };
         // Asked as of its creation, whatever the earlier state had on the board is still on offer.
         let earlier =
-            before.and_then(|before| Some((before.current, news(before.offer(before.created_at)?))));
-        self.offer(at).map(news).filter(|offered| earlier != Some((self.current, *offered)))
+            before.and_then(|before| Some((before.current, notification(before.offer(before.created_at)?))));
+        self.offer(at).map(notification).filter(|offered| earlier != Some((self.current, *offered)))
     }
 }

@@ -13,10 +13,10 @@ use countersign_domain::verification::{Supply, Transition, Verification};
 
 use crate::clock::{fresh_id, now};
 use crate::effects::Effect;
-use crate::effects::staged_blobs::Stash;
+use crate::effects::staged_blobs::StagedBlobs;
 use crate::eligibility::selections::{log, shortlist};
 use crate::error::Result;
-use crate::storage::keys;
+use crate::storage::record_keys;
 use crate::storage::records::delete;
 use crate::storage::store::Write;
 use crate::verifications::Verifications;
@@ -24,14 +24,14 @@ use crate::verifications::writes::{Extras, timer};
 
 impl Verifications {
     /// One attempt at one step. If more is due, the timer that it writes is due too.
-    pub(crate) async fn attend(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
-        let _turn = self.turns.take(id.as_str()).await;
-        self.attend_in_turn(id, done).await
+    pub(crate) async fn on_timer(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
+        let _lock = self.locks.lock(id.as_str()).await;
+        self.on_timer_locked(id, done).await
     }
 
-    pub(super) async fn attend_in_turn(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
-        let Some(before) = self.storage.load::<Verification>(&keys::verification(id)).await? else {
-            return self.storage.commit(vec![done.unwrap_or_else(|| delete(keys::timer(id)))]).await;
+    pub(super) async fn on_timer_locked(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
+        let Some(before) = self.storage.load::<Verification>(&record_keys::verification(id)).await? else {
+            return self.storage.commit(vec![done.unwrap_or_else(|| delete(record_keys::timer(id)))]).await;
         };
         let mut at = now();
         // A vote that the verification's deadline ends is counted first, as of just before it.
@@ -52,17 +52,18 @@ impl Verifications {
             extras.selection_id.take().into_iter().for_each(|id| transition.note_selection(id));
             transition.supply(supply);
         }
-        extras.effects.extend(self.summon_judges(&mut transition).await?);
+        extras.effects.extend(self.schedule_judges(&mut transition).await?);
         match transition.finish() {
             (after, Some(event)) => {
                 // `save` sets the timer when its time changes. If not, it may hold a failure's backoff.
                 extras.writes.extend((after.next_due() == before.value.next_due()).then(|| timer(&after)));
-                self.save(before, after, &event, extras, &Stash::default()).await.map(drop)
+                self.save(before, after, &event, extras, &StagedBlobs::default()).await.map(drop)
             }
             (unchanged, None) => {
-                extras
-                    .writes
-                    .extend([Write::Check(keys::verification(id), before.unchanged()), timer(&unchanged)]);
+                extras.writes.extend([
+                    Write::Check(record_keys::verification(id), before.unchanged()),
+                    timer(&unchanged),
+                ]);
                 self.storage.commit(extras.writes).await
             }
         }
@@ -174,7 +175,7 @@ impl Verifications {
             ..SocialTask::new(id.clone(), &terms, Vec::new(), now)
         };
         extras.writes.extend(self.social.new_task_writes(task, &terms, 8).await?);
-        extras.effects.extend(Self::summon_voters(state, &id, &judges, own_close));
+        extras.effects.extend(Self::schedule_voting_judges(state, &id, &judges, own_close));
         Ok(Supply::Poll { id, voters: terms.invited_subject_ids })
     }
 

@@ -4,26 +4,27 @@
 use serde::{Deserialize, Serialize};
 
 use super::review::{Resolution, Round};
-use super::{Source, Verification};
+use super::{PlanSource, Verification};
 use crate::answer::Answer;
 use crate::method::Method;
 use crate::names::{SubjectId, VerificationId};
 use crate::seat::Seat;
 use crate::track::{
-    Belief, Panel, Pool, Reading, {self},
+    Belief, Estimate, Panel, Pool, {self},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Lesson {
-    pub pupils: Pupils,
+pub struct TrackRecordUpdate {
+    #[serde(rename = "pupils")]
+    pub verifiers: Verifiers,
     pub truth: Truth,
     /// For an adaptive stage: its pool's name, and what the stage made of its answers.
-    pub pool: Option<(String, Reading)>,
+    pub pool: Option<(String, Estimate)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Pupils {
+pub enum Verifiers {
     /// Verifiers and their clear answers.
     Seats(Vec<(SubjectId, bool)>),
     /// The jurors of a round whose names sort after `after`.
@@ -40,9 +41,9 @@ pub enum Truth {
     Known(bool),
 }
 
-impl Lesson {
-    /// What to believe of the work, given each pupil's record and answer. `None` teaches nothing.
-    pub fn belief(&self, answers: &[(track::Record, bool)], pool: &mut Pool) -> Option<Belief> {
+impl TrackRecordUpdate {
+    /// What to believe of the work, given each verifier's record and answer. With `None`, no record changes.
+    pub fn belief(&self, answers: &[(track::TrackRecord, bool)], pool: &mut Pool) -> Option<Belief> {
         let reading = self.pool.as_ref().map(|(_, reading)| *reading);
         let belief = match self.truth {
             Truth::Panel => {
@@ -51,7 +52,7 @@ impl Lesson {
                     answers.iter().map(|(record, answer)| (record.weights(), *answer)).collect();
                 reading
                     .unwrap_or_else(|| Panel { prior: 0.5, answers: &answers, unasked: &[] }.reading())
-                    .lesson()?
+                    .update()?
             }
             Truth::Majority(pass) => Belief::estimated(f64::from(u8::from(pass))),
             Truth::Known(pass) => {
@@ -72,7 +73,7 @@ impl Verification {
     /// The stream of items that this one is of. Each has its own share of good work.
     pub fn pool(&self) -> String {
         match (&self.source, &self.task_type) {
-            (Source::Policy { name, .. }, _) => format!("policy {name}"),
+            (PlanSource::Policy { name, .. }, _) => format!("policy {name}"),
             (_, Some(task_type)) => format!("task type {task_type}"),
             (_, None) => "all".into(),
         }
@@ -90,7 +91,7 @@ impl Verification {
         clear(self.seats.iter().filter(|seat| self.stages_behind(round).contains(&seat.position)))
     }
 
-    fn lesson_of(&self, position: usize, truth: Truth) -> Option<Lesson> {
+    fn stage_update(&self, position: usize, truth: Truth) -> Option<TrackRecordUpdate> {
         let seats: Vec<&Seat> = self.seats_at(position).collect();
         let pool = match &self.stages[position].method {
             Method::Adaptive(adaptive) => adaptive.reading(&seats).map(|reading| (self.pool(), reading)),
@@ -98,37 +99,42 @@ impl Verification {
         };
         let answers = clear(seats.into_iter());
         let fewest = if matches!(truth, Truth::Panel) && pool.is_none() { 2 } else { 1 };
-        (answers.len() >= fewest).then_some(Lesson { pupils: Pupils::Seats(answers), truth, pool })
+        (answers.len() >= fewest).then_some(TrackRecordUpdate {
+            verifiers: Verifiers::Seats(answers),
+            truth,
+            pool,
+        })
     }
 
-    fn jury_lesson(&self, round: usize, truth: Truth) -> Lesson {
-        Lesson {
-            pupils: Pupils::Jury { verification_id: self.id.clone(), round, after: None },
+    fn jury_update(&self, round: usize, truth: Truth) -> TrackRecordUpdate {
+        TrackRecordUpdate {
+            verifiers: Verifiers::Jury { verification_id: self.id.clone(), round, after: None },
             truth,
             pool: None,
         }
     }
 
-    pub fn lessons_since(&self, before: &Self) -> Vec<Lesson> {
-        let mut lessons = Vec::new();
+    pub fn track_record_updates_since(&self, before: &Self) -> Vec<TrackRecordUpdate> {
+        let mut track_record_updates = Vec::new();
         let found = |round: &Round| round.resolution.as_ref().and_then(Resolution::finding);
         for (number, round) in self.rounds.iter().enumerate() {
             let Some(pass) = found(round).filter(|_| before.rounds.get(number).and_then(found).is_none())
             else {
                 continue;
             };
-            lessons.extend(
-                self.stages_behind(round).filter_map(|position| self.lesson_of(position, Truth::Known(pass))),
+            track_record_updates.extend(
+                self.stages_behind(round)
+                    .filter_map(|position| self.stage_update(position, Truth::Known(pass))),
             );
             match (
                 &round.resolution,
                 round.dispute.as_ref().map_or(0, |it| it.for_worker + it.against_worker),
             ) {
                 (Some(Resolution::Jury { .. }), 2..) => {
-                    lessons.push(self.jury_lesson(number, Truth::Majority(pass)))
+                    track_record_updates.push(self.jury_update(number, Truth::Majority(pass)))
                 }
                 (Some(Resolution::Ruling { .. }), 1..) => {
-                    lessons.push(self.jury_lesson(number, Truth::Known(pass)))
+                    track_record_updates.push(self.jury_update(number, Truth::Known(pass)))
                 }
                 _ => {}
             }
@@ -141,15 +147,17 @@ impl Verification {
             };
             let ended =
                 (0..self.stages.len()).filter(|at| self.stages[*at].ending.is_some() && !reviewed(*at));
-            lessons.extend(ended.filter_map(|position| self.lesson_of(position, Truth::Panel)));
+            track_record_updates
+                .extend(ended.filter_map(|position| self.stage_update(position, Truth::Panel)));
         }
         for (is, was) in [(&self.audit, &before.audit), (&self.ruling, &before.ruling)] {
             let Some(truth) = is.as_ref().filter(|_| was.is_none()).map(|it| Truth::Known(it.pass)) else {
                 continue;
             };
-            lessons.extend((0..self.stages.len()).filter_map(|position| self.lesson_of(position, truth)));
-            lessons.extend(self.last_dispute().map(|round| self.jury_lesson(round, truth)));
+            track_record_updates
+                .extend((0..self.stages.len()).filter_map(|position| self.stage_update(position, truth)));
+            track_record_updates.extend(self.last_dispute().map(|round| self.jury_update(round, truth)));
         }
-        lessons
+        track_record_updates
     }
 }

@@ -11,7 +11,7 @@ use crate::refusal::Refusal;
 use crate::time::Time;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Sight {
+pub enum Visibility {
     /// The author, the operator or an observer.
     Whole,
     /// `blind` while it may still answer. One who is there for a dispute sees that much of it even so.
@@ -33,8 +33,8 @@ pub enum Offer {
     },
 }
 
-impl Sight {
-    /// The sight of a verifier that has no part yet.
+impl Visibility {
+    /// What a verifier that has no part yet may see.
     pub fn of_newcomer(subject: &SubjectId, verification: &Verification) -> Self {
         Self::Verifier {
             subject: subject.clone(),
@@ -80,15 +80,15 @@ impl Verification {
         }
     }
 
-    /// Whether [`Self::sight_of`] needs the plan, which is where voters are listed.
+    /// Whether [`Self::visibility_for`] needs the plan, which is where voters are listed.
     pub fn has_voters(&self) -> bool {
         self.stages.iter().any(|stage| matches!(stage.method, Method::Vote(_) | Method::Elect(_)))
     }
 
-    /// The sight of `subject`, if it has a part here: as the author, in a seat, as a bidder or a voter.
-    pub fn sight_of(&self, subject: &SubjectId, plan: Option<&Plan>) -> Option<Sight> {
+    /// What `subject` may see, if it has a part here: as the author, in a seat, as a bidder or a voter.
+    pub fn visibility_for(&self, subject: &SubjectId, plan: Option<&Plan>) -> Option<Visibility> {
         if *subject == self.author {
-            return Some(Sight::Whole);
+            return Some(Visibility::Whole);
         }
         let votes_at: Vec<bool> = plan
             .into_iter()
@@ -121,7 +121,7 @@ impl Verification {
         };
         let may_be_asked = !self.status.is_final() && (!seated || stages.any(asked_later));
         let blind = may_be_asked || seats.any(|seat| seat.is_open());
-        takes_part.then(|| Sight::Verifier {
+        takes_part.then(|| Visibility::Verifier {
             subject: subject.clone(),
             blind,
             in_dispute: disputed && self.status == Status::Disputed,
