@@ -184,6 +184,11 @@ async def use(client: VerificationClient, twin: AsyncVerificationClient) -> None
     assert_type(await twin.verify(5, policy="refunds"), VerificationResult)
     assert_type(client.list_verifications(), Iterator[Document])
     assert_type(twin.list_verifications(), AsyncIterator[Document])
+    agent = client.get_agent("ann")
+    client.put_agent("bob", webhook=agent["webhook"], judge=agent["judge"])
+    client.put_policy("copy", client.get_policy("refunds")["plan"])
+    assert_type(client.get_inbox("ann")[0]["verification_id"], str)
+    assert_type(client.create_key("ann")["key"], str)
     client.verify(5, polcy="refunds")  # type: ignore[call-arg]
     await twin.bid("id", "cheap")  # type: ignore[arg-type]
 """

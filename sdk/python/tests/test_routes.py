@@ -5,9 +5,11 @@ import typing
 
 import pytest
 from plans import FAIL, PASS, asking, plan
+from pydantic import TypeAdapter
 from servers import WEBHOOK_SECRET, Server, until
 from wiretap import Wiretap
 
+import countersign
 from countersign import ApiError, DelegationResult, SocialTask, Vote, wire
 
 # Other spellings of routes that the SDK does call.
@@ -144,10 +146,9 @@ def test_every_route_has_a_method_that_works(connect, server):
     assert missed == ALIASES | PAGES, "give each new route a method in countersign/routes, and call it above"
 
 
-def test_the_types_have_the_fields_of_the_replies(server):
+def test_the_dataclasses_have_the_fields_of_the_replies(server):
     schemas = server.operator.openapi()["components"]["schemas"]
-    ours = {name: kind for name, kind in vars(wire).items() if hasattr(kind, "__required_keys__")}
-    ours |= {"SocialTaskDocument": SocialTask, "Vote": Vote}
+    ours = {"SocialTaskDocument": SocialTask, "Vote": Vote}
 
     def fields_of(schema):
         if "$ref" in schema:
@@ -156,3 +157,30 @@ def test_the_types_have_the_fields_of_the_replies(server):
 
     typed = {name: set(typing.get_type_hints(kind)) for name, kind in ours.items()}
     assert typed == {name: fields_of(schemas[name]) for name in ours}
+
+
+def test_replies_fit_their_types(server):
+    """scripts/generate.py promises more than the OpenAPI document does."""
+    client = server.operator
+    for visit in VISITS:
+        visit(client)
+    client.put_policy("refunds", asking("ann"))
+    client.create_verification(plan=asking("deaf"))
+    documents = list(client.list_verifications())
+    replies = {
+        wire.Agent: client.list_agents(),
+        wire.Document: documents,
+        wire.Event: [event for each in documents for event in client.get_history(each["verification_id"])],
+        wire.InboxItem: client.get_inbox("deaf"),
+        wire.Info: [client.info()],
+        wire.LedgerEntry: client.get_ledger("juror"),
+        wire.ParkedEffect: until(lambda: list(client.list_parked_effects())),
+        wire.Policy: client.list_policies(),
+        wire.Selection: client.list_selections(),
+    }
+    for kind, examples in replies.items():
+        assert TypeAdapter(list[kind]).validate_python(list(examples), strict=True, extra="forbid"), kind
+
+
+def test_no_wire_type_hides_a_name_of_the_package():
+    assert not set(dir(wire)) & set(countersign.__all__)

@@ -27,7 +27,7 @@ class AgentChange(Profile, total=False):
     trust_key: str | None
     family: str | None
     required_policy: str | None
-    webhook: Mapping[str, str] | None
+    webhook: Mapping[str, Any] | None
     judge: Mapping[str, Any] | None
     unset: Sequence[str] | None
 

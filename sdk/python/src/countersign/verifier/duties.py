@@ -137,7 +137,7 @@ def _lease_seconds(document: Document, seat: SeatResult) -> float | None:
     """The lease of a job's seat. It comes from the plan, as our clock may not agree with the server's."""
     if "plan" not in document:
         return None
-    stage = document["plan"]["stages"][seat["stage"]]
+    stage: Mapping[str, Any] = document["plan"]["stages"][seat["stage"]]
     for _ in range(seat.get("fallback", 0)):
         stage = stage["fallback"]
     return float(stage.get("lease_seconds") or _DEFAULT_LEASE_SECONDS) if stage["method"] == "job" else None

@@ -1,0 +1,626 @@
+# Generated from docs/openapi.json by sdk/python/scripts/generate.py. Import `countersign.wire`.
+
+from typing import Any, Literal, Optional, TypeAlias
+
+from typing_extensions import NotRequired, TypedDict
+
+Account: TypeAlias = Literal["issued", "balance", "stake", "held", "slashed"]
+
+
+SeatAnswer: TypeAlias = Literal["pass", "fail", "unclear", "could_not_check"]
+
+
+AttemptsPer: TypeAlias = Literal["task", "sub_task"]
+"""What `max_attempts` is counted by, for each author."""
+
+
+AuthorField: TypeAlias = Literal["criteria", "task_type"]
+"""A field of a request that steers its check: it instructs a judge, or picks the verifiers."""
+
+
+class Credits(TypedDict):
+    fee: NotRequired[int | None]
+    """Paid for each clear answer. In an auction, the winning bid is paid instead."""
+    hold: int
+    """What creation took from the author's balance."""
+    min_stake: int
+
+
+class DecideAtLeast(TypedDict):
+    """Always out of all seats, filled or not."""
+
+    at_least: int
+
+
+Decide: TypeAlias = Literal["majority"] | Literal["all"] | DecideAtLeast
+"""Always out of all seats, filled or not."""
+
+
+class Deleted(TypedDict):
+    deleted: bool
+
+
+Ending: TypeAlias = Literal["passed", "failed", "undecided", "timed_out", "skipped"]
+
+
+EventType: TypeAlias = Literal[
+    "created",
+    "updated",
+    "claimed",
+    "bid",
+    "declined",
+    "progressed",
+    "answered",
+    "cancelled",
+    "deleted",
+    "disputed",
+    "juror_voted",
+    "ruled",
+    "audited",
+    "advanced",
+]
+
+
+class Health(TypedDict):
+    status: str
+    """`ok`"""
+
+
+InboxKind: TypeAlias = Literal["seat", "job", "auction", "vote", "dispute"]
+
+
+class IssuedKey(TypedDict):
+    key: str
+    """Shown once."""
+    key_id: str
+
+
+Json: TypeAlias = Any
+"""Any JSON value."""
+
+
+MethodName: TypeAlias = Literal[
+    "schema", "assert", "direct", "ranked", "auction", "elect", "job", "vote", "adaptive"
+]
+
+
+Movement: TypeAlias = Literal[
+    "credit", "slash", "stake", "unstake", "hold", "fee", "refund", "bond", "bond_return", "bond_share"
+]
+
+
+Name: TypeAlias = str
+"""Printable text of up to 256 bytes."""
+
+
+class Reason(TypedDict):
+    reason: str
+    subject_id: str
+    """A verifier, or the service: `countersign`, or `countersign/` and the stage's method."""
+
+
+class ResolutionWindow(TypedDict):
+    """The window closed with no dispute."""
+
+    by: Literal["window"]
+
+
+ResolutionJury = TypedDict(
+    "ResolutionJury",
+    {
+        "by": Literal["jury"],
+        "pass": bool,
+    },
+)
+
+
+ResolutionRuling = TypedDict(
+    "ResolutionRuling",
+    {
+        "by": Literal["ruling"],
+        "pass": bool,
+        "reason": NotRequired[str | None],
+    },
+)
+
+
+class ResolutionNobody(TypedDict):
+    """No ruling came, or the verification was withdrawn."""
+
+    by: Literal["nobody"]
+
+
+Resolution: TypeAlias = ResolutionWindow | ResolutionJury | ResolutionRuling | ResolutionNobody
+
+
+class Retried(TypedDict):
+    retried: int
+
+
+Role: TypeAlias = Literal["worker", "verifier", "observer"]
+
+
+SeatStatus: TypeAlias = Literal[
+    "pending", "in_progress", "completed", "failed", "error", "declined", "expired", "cancelled"
+]
+
+
+Seconds: TypeAlias = float
+"""A number of seconds above zero. Fractions are allowed."""
+
+
+SocialTaskId: TypeAlias = str
+"""24 hex digits."""
+
+
+Status: TypeAlias = Literal[
+    "pending", "provisional", "disputed", "passed", "failed", "inconclusive", "expired", "cancelled"
+]
+
+
+class StepStageOpened(TypedDict):
+    fallback: int
+    stage: int
+    step: Literal["stage_opened"]
+
+
+class StepStageEnded(TypedDict):
+    ending: Ending
+    fallback: int
+    stage: int
+    step: Literal["stage_ended"]
+
+
+class StepVoteOpened(TypedDict):
+    fallback: int
+    stage: int
+    step: Literal["vote_opened"]
+
+
+class StepJuryCounted(TypedDict):
+    against_worker: int
+    for_worker: int
+    step: Literal["jury_counted"]
+
+
+class StepOverturned(TypedDict):
+    step: Literal["overturned"]
+
+
+class StepDecided(TypedDict):
+    status: Status
+    step: Literal["decided"]
+
+
+class StoredRule(TypedDict):
+    """A rule under a name, for social tasks."""
+
+    expression: str
+    id: Name
+
+
+SubjectId: TypeAlias = str
+"""An agent's name: printable text of up to 256 bytes, without `/`, `?` or `#`."""
+
+
+TaskId: TypeAlias = str
+"""A task or a sub-task: printable text of up to 256 bytes."""
+
+
+Time: TypeAlias = str
+"""Goes out as RFC 3339 in UTC. Comes in as RFC 3339, the same without an offset, or epoch seconds."""
+
+
+class TrackRecord(TypedDict):
+    """
+    How a verifier's answers compare with the truth. The four sums are weighted: an audit adds 5 to one
+    of them, and a panel divides 1 between good and bad work by how sure it is.
+    """
+
+    audits: int
+    """Answers compared with a known truth."""
+    failed_bad_work: float
+    failed_good_work: float
+    panels: int
+    """Answers compared with a panel's estimate."""
+    passed_bad_work: float
+    passed_good_work: float
+
+
+Url: TypeAlias = str
+"""An `http` or `https` URL with no user or password in it."""
+
+
+class Verdict(TypedDict):
+    confidence: NotRequired[float]
+    """From an adaptive stage: how sure it is, and no more than audits have shown."""
+    decided_at: Time
+    outcome: Status
+    reasons: list[Reason]
+
+
+VerificationId: TypeAlias = str
+"""24 hex digits."""
+
+
+VotingType: TypeAlias = Literal[
+    "majority", "unanimous", "plurality", "weighted", "approval", "borda", "instant_runoff", "schulze"
+]
+
+
+class Webhook(TypedDict):
+    url: Url
+
+
+class Bid(TypedDict):
+    price: int
+    score: float
+    """The bidder's selection score, which breaks ties."""
+    subject_id: SubjectId
+
+
+class CallerInfo(TypedDict):
+    authenticated: bool
+    """False on a server with no keys, where everyone is the operator."""
+    role: Literal["worker", "verifier", "observer", "operator"]
+    """`operator`, or the agent's role."""
+    subject_id: SubjectId
+
+
+class DisputeTerms(TypedDict):
+    bond: NotRequired[int | None]
+    """What a dispute puts at risk; none by default."""
+    filter: NotRequired[str | None]
+    """
+    A rule over `agent` that challengers, apart from the author, and jurors must pass. By default the
+    `filter` of the stage that gave the verdict.
+    """
+    quorum: NotRequired[int | None]
+    """The fewest votes that decide; 3 by default."""
+    voting_seconds: NotRequired[Seconds | None]
+    window_seconds: Seconds
+    """How long a pass or a fail is provisional."""
+
+
+class InboxItem(TypedDict):
+    deadline: Time | None
+    fallback: NotRequired[int]
+    """0 for the stage itself, 1 for its fallback, and so on. A result can name it too."""
+    kind: InboxKind
+    social_task_id: NotRequired[SocialTaskId]
+    stage: NotRequired[int]
+    """The index of the stage in the plan, which a result can name."""
+    task_id: NotRequired[TaskId]
+    task_type: NotRequired[Name]
+    verification_id: NotRequired[VerificationId]
+
+
+class Info(TypedDict):
+    caller: CallerInfo
+    limits: dict[str, int]
+    version: str
+    websocket_url: str
+
+
+class Judge(TypedDict):
+    """An OpenAI-compatible chat endpoint."""
+
+    api_key_env: NotRequired[str | None]
+    """The name of the server's variable that holds the key. Leave it out if the endpoint needs none."""
+    base_url: Url
+    """Requests go to `/chat/completions` under it."""
+    max_concurrency: NotRequired[int | None]
+    """Calls at a time from one server: 1 to 64, and 4 by default."""
+    max_prompt_bytes: NotRequired[int | None]
+    """Longer prompts are not sent."""
+    model: Name
+    timeout_seconds: NotRequired[Seconds | None]
+
+
+class KeyInfo(TypedDict):
+    created_at: Time
+    key_id: str
+
+
+LedgerEntry = TypedDict(
+    "LedgerEntry",
+    {
+        "amount": int,
+        "at": Time,
+        "balance": int,
+        "from": Account,
+        "kind": Movement,
+        "reason": NotRequired[str | None],
+        "sequence": int,
+        "stake": int,
+        "to": Account,
+        "verification_id": NotRequired[VerificationId | None],
+    },
+)
+
+
+OperatorFinding = TypedDict(
+    "OperatorFinding",
+    {
+        "at": Time,
+        "pass": bool,
+        "reason": NotRequired[str | None],
+    },
+)
+
+
+class ParkedEffect(TypedDict):
+    destination: str | None
+    due: Time
+    """When it is next tried by itself."""
+    effect_id: str
+    failures: int
+    kind: str
+    """`webhook`, `nats`, `judge`, or one of the service's own steps."""
+    last_error: str | None
+
+
+class Review(TypedDict):
+    """A round as callers see it."""
+
+    against_worker: NotRequired[int]
+    disputed_by: NotRequired[SubjectId]
+    for_worker: NotRequired[int]
+    """The jury's count, which is secret until voting closes."""
+    outcome: NotRequired[Status]
+    reason: NotRequired[str]
+    resolution: NotRequired[Resolution]
+    voting_closes_at: NotRequired[Time]
+    window_closes_at: Time
+    """When the window for a dispute closes."""
+
+
+class Scored(TypedDict):
+    score: float
+    subject_id: SubjectId
+
+
+class SeatResult(TypedDict):
+    answer: SeatAnswer | None
+    deadline: Time | None
+    fallback: NotRequired[int]
+    hidden: NotRequired[bool]
+    """Its answer is withheld, because the reader may still answer."""
+    late: NotRequired[bool]
+    """It closed after its stage was decided, and changed nothing."""
+    price: NotRequired[int]
+    replaced: NotRequired[bool]
+    """The seat went to another verifier."""
+    stage: int
+    """The index of its stage in the plan, from 0."""
+    status: SeatStatus
+    submission_time: Time | None
+    submitted_by: SubjectId | None
+    target_subject_id: SubjectId
+    verification_output: Json
+    verification_result: Json
+
+
+class Selection(TypedDict):
+    """An entry of the selection log."""
+
+    at: Time
+    candidates: list[Scored]
+    """Best first: up to 1,000, or 50 for the service's own selections."""
+    requested_by: SubjectId
+    ruled_out: dict[str, int]
+    """How many were ruled out, by what."""
+    seated: list[SubjectId]
+    selected: SubjectId | None
+    selection_id: str
+    task_type: Name | None
+    trust_bias: float
+    verification_id: VerificationId | None
+
+
+class StagePlan(TypedDict):
+    """
+    One stage. Each method takes only its own fields. It is one flat struct because users' JSON is
+    kept as raw text, which serde cannot read under a tagged enum.
+    """
+
+    await_all: NotRequired[bool | None]
+    best_effort: NotRequired[bool | None]
+    """`adaptive`: take the likelier outcome even below `confidence`."""
+    bidding_seconds: NotRequired[Seconds | None]
+    candidates: NotRequired[list[SubjectId] | None]
+    confidence: NotRequired[float | None]
+    """`adaptive`: the certainty at which asking stops; 0.99 by default."""
+    criteria: NotRequired[Json]
+    """Replaces the request's criteria for this stage's verifiers."""
+    decide: NotRequired[Decide | None]
+    distinct_families: NotRequired[bool | None]
+    fallback: NotRequired[Optional["StagePlan"]]
+    filter: NotRequired[str | None]
+    """A rule over `agent` that a verifier must pass."""
+    formats: NotRequired[bool | None]
+    """`schema`: whether `format` is asserted. By default the same as `strict`."""
+    lease_seconds: NotRequired[Seconds | None]
+    max_price: NotRequired[int | None]
+    max_seats: NotRequired[int | None]
+    """`adaptive`: the most who are asked; 7 by default."""
+    method: MethodName
+    rank: NotRequired[str | None]
+    """`ranked`: a rule that gives a number; the highest is picked first."""
+    reason: NotRequired[str | None]
+    """`assert`: what the verdict says when the rule does not hold."""
+    required: NotRequired[list[SubjectId] | None]
+    """`direct`: those of `subjects` who must each pass; `decide` then counts the others."""
+    rule: NotRequired[str | None]
+    """`assert`: a rule that must hold."""
+    schema: NotRequired[Json]
+    """`schema`: a JSON Schema, or a string that holds one."""
+    seats: NotRequired[int | None]
+    strict: NotRequired[bool | None]
+    """
+    `schema`: false follows the JSON Schema specification to the letter, which ignores what it does not
+    know. True by default.
+    """
+    subjects: NotRequired[list[SubjectId] | None]
+    """`direct`: the verifiers. `vote`: the voters."""
+    timeout_seconds: NotRequired[Seconds | None]
+    trust_bias: NotRequired[float | None]
+    voters: NotRequired[list[SubjectId] | None]
+    voting_seconds: NotRequired[Seconds | None]
+    voting_type: NotRequired[VotingType | None]
+    when: NotRequired[str | None]
+    """A rule; the stage is skipped when it is false."""
+
+
+class StageProgress(TypedDict):
+    bids: NotRequired[list[Bid]]
+    """Best first, once bidding has closed."""
+    confidence: NotRequired[float]
+    """For an adaptive stage, as in the verdict."""
+    ending: NotRequired[Ending]
+    fallback: int
+    """0 for the stage itself, 1 for its fallback, and so on."""
+    method: MethodName
+    opened_at: NotRequired[Time]
+    social_task_id: NotRequired[SocialTaskId]
+    stage: int
+
+
+class StepSeatFilled(TypedDict):
+    step: Literal["seat_filled"]
+    subject_id: SubjectId
+
+
+class StepSeatExpired(TypedDict):
+    step: Literal["seat_expired"]
+    subject_id: SubjectId
+
+
+Step: TypeAlias = (
+    StepStageOpened
+    | StepStageEnded
+    | StepVoteOpened
+    | StepSeatFilled
+    | StepSeatExpired
+    | StepJuryCounted
+    | StepOverturned
+    | StepDecided
+)
+
+
+class Tombstone(TypedDict):
+    """What subscribers get when a verification is deleted."""
+
+    deleted: bool
+    verification_id: VerificationId
+    version: int
+
+
+class Agent(TypedDict):
+    """The record that callers and rules see."""
+
+    balance: int
+    capabilities: Json
+    created_at: Time
+    family: Name | None
+    groups: list[Name]
+    held: int
+    """Credits that it has put up for fees and bonds, and that are not settled yet."""
+    judge: Judge | None
+    keys: list[KeyInfo]
+    locked_stake: int
+    """The part of the stake that backs answers that are not final yet."""
+    max_latency_seconds: Seconds | None
+    price_per_job: int | None
+    reputation: float
+    """From 0 to 1, and 0.5 at first: how often it is right, on good work and on bad alike."""
+    required_policy: Name | None
+    role: Role
+    stake: int
+    subject_id: SubjectId
+    task_types: list[Name]
+    track_record: TrackRecord
+    """What the reputation rests on."""
+    trust_key: str | None
+    webhook: Webhook | None
+
+
+class EventData(TypedDict):
+    answer: NotRequired[SeatAnswer]
+    fields: NotRequired[list[str]]
+    """The fields that a PUT changed."""
+    status: NotRequired[Status]
+    steps: NotRequired[list[Step]]
+    """What followed, in order."""
+    subject_id: NotRequired[SubjectId]
+    work_digest: NotRequired[str]
+
+
+class Plan(TypedDict):
+    dispute: NotRequired[DisputeTerms | None]
+    fee: NotRequired[int | None]
+    """Credits for each clear answer, pass or fail alike. In an auction, the winning bid is paid instead."""
+    min_stake: NotRequired[int | None]
+    """Bars verifiers with a smaller stake, and locks that much from an answer until the status is final."""
+    stages: list[StagePlan]
+
+
+class Policy(TypedDict):
+    """A plan under a name. Each change is a new version; a verification keeps the one it ran under."""
+
+    attempts_per: NotRequired[AttemptsPer]
+    author_sets: NotRequired[list[AuthorField]]
+    criteria: NotRequired[Json]
+    max_attempts: int | None
+    name: Name
+    plan: Plan
+    task_type: Name | None
+    updated_at: Time
+    version: int
+
+
+class Document(TypedDict):
+    audit: NotRequired[OperatorFinding]
+    authenticated: bool
+    """False if it was made on a server with no keys."""
+    created_at: Time
+    credits: NotRequired[Credits]
+    criteria: NotRequired[Json]
+    deadline: Time | None
+    input: NotRequired[Json]
+    """Left out if none was sent, since `null` is a value here. So are `work` and `criteria`."""
+    metadata: Json
+    multi_agent_results: list[SeatResult]
+    partial: NotRequired[bool]
+    """In a push: bulky fields were left out, and a GET has them."""
+    plan: NotRequired[Plan]
+    policy: Name | None
+    policy_version: int | None
+    reviews: NotRequired[list[Review]]
+    """One for each verdict that was provisional, oldest first."""
+    ruling: NotRequired[OperatorFinding]
+    single_subject_results: list[SeatResult]
+    stages: list[StageProgress]
+    """How far each stage has got. Empty for one who may still answer."""
+    status: Status
+    sub_task_data_ptr: str | None
+    sub_task_id: TaskId | None
+    subject_id: SubjectId
+    task_id: TaskId
+    task_type: Name | None
+    updated_at: Time | None
+    verdict: Verdict | None
+    verification_id: VerificationId
+    verification_type: Name | None
+    version: int
+    work: NotRequired[Json]
+    work_digest: str | None
+    workflow_level: Name | None
+
+
+class Event(TypedDict):
+    actor: SubjectId
+    at: Time
+    data: EventData
+    type: EventType
+    version: int
