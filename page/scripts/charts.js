@@ -1,5 +1,15 @@
 // Outcomes and time to verdict, over the verifications that are listed.
 
+import { h, isShown } from "./dom.js";
+import { OPEN_STATUSES, STATUSES, timeToVerdict } from "./progress.js";
+import { card, headline } from "./widgets.js";
+import { appearanceOf, duration, percent } from "./words.js";
+
+/** @import { Verification } from "../documents.ts" */
+
+/** @typedef {Pick<Verification, "status" | "verdict" | "created_at">} Charted */
+
+/** @type {[belowMilliseconds: number, label: string][]} */
 const TIME_BUCKETS = [
   [1000, "<1 s"],
   [10_000, "<10 s"],
@@ -9,41 +19,70 @@ const TIME_BUCKETS = [
   [86_400_000, "<1 d"],
   [Infinity, "more"],
 ];
+const TALLEST_COLUMN_PIXELS = 36;
 
-/** @param {string} value @param {string} words */
-function headline(value, words) {
-  return h("p.headline", h("strong", value), " ", words);
-}
+/** @param {Charted[]} verifications */
+export function outcomeChart(verifications) {
+  const statuses = verifications.map(({ status }) => status);
+  /** @param {string} wanted */
+  const countOf = (wanted) =>
+    statuses.filter((status) => status === wanted).length;
 
-/** @param {object[]} verifications */
-function outcomeChart(verifications) {
-  const countOf = (status) => verifications.filter((it) => it.status === status).length;
-  const parts = STATUSES.filter(countOf).map((status) => ({ ...lookOf(status), count: countOf(status) }));
-  const bar = parts.map(({ tone, count }) => h(`i.${tone}`, { style: { flexGrow: count } }));
-  const legend = parts.map(({ tone, label, count }) => h("li", h(`i.${tone}`), `${label} `, h("b", count)));
-  const ended = verifications.filter((it) => !OPEN_STATUSES.includes(it.status)).length;
-  const share = ended
-    ? headline(percent(countOf("passed") / ended), `passed, of the ${ended} below that ended`)
+  const bar = h("div.shares");
+  const legend = h("ul.legend");
+  for (const status of STATUSES) {
+    const count = countOf(status);
+    if (!count) continue;
+    const { tone, label } = appearanceOf(status);
+    bar.append(h(`i.${tone}`, { style: { flexGrow: count } }));
+    legend.append(h("li", h(`i.${tone}`), `${label} `, h("b", count)));
+  }
+
+  const ended = statuses.filter((status) => !OPEN_STATUSES.includes(status));
+  const summary = ended.length
+    ? headline(
+        percent(countOf("passed") / ended.length),
+        `passed, of the ${ended.length} below that ended`,
+      )
     : h("p.muted", "None of these has ended.");
-  return card("Outcomes", h("div.chart", share, h("div.shares", bar), h("ul.legend", legend)));
+  return card("Outcomes", h("div.chart", summary, bar, legend));
 }
 
-/** @param {object[]} verifications */
-function timeChart(verifications) {
-  const times = verifications
-    .map(timeToVerdict)
-    .filter(isShown)
-    .sort((one, other) => one - other);
-  if (!times.length)
-    return card("Time to verdict", h("div.chart", h("p.muted", "None of these has a verdict.")));
-  const middle = (times.length - 1) / 2;
-  const median = (times[Math.floor(middle)] + times[Math.ceil(middle)]) / 2;
-  const bucketOf = (time) => TIME_BUCKETS.find(([limit]) => time < limit);
-  const counts = TIME_BUCKETS.map((bucket) => times.filter((time) => bucketOf(time) === bucket).length);
-  const column = (count, at) => {
-    const height = `${(count / Math.max(...counts)) * 36}px`;
-    return h("li", h("b", count || ""), h("i", { style: { height } }), h("span", TIME_BUCKETS[at][1]));
-  };
-  const summary = headline(duration(median), `median, and ${duration(times.at(-1))} at most`);
-  return card("Time to verdict", h("div.chart", summary, h("ol.columns", counts.map(column))));
+/** @param {number[]} sorted */
+function medianOf(sorted) {
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+}
+
+/** @param {number[]} times */
+function histogram(times) {
+  const counts = TIME_BUCKETS.map(() => 0);
+  for (const time of times) {
+    const bucket = TIME_BUCKETS.findIndex(([limit]) => time < limit);
+    counts[bucket]++;
+  }
+  const largest = Math.max(...counts);
+  const columns = TIME_BUCKETS.map(([, label], bucket) => {
+    const count = counts[bucket];
+    const height = `${(count / largest) * TALLEST_COLUMN_PIXELS}px`;
+    const bar = h("i", { style: { height } });
+    return h("li", h("b", count || ""), bar, h("span", label));
+  });
+  return h("ol.columns", columns);
+}
+
+/** @param {Charted[]} verifications */
+export function timeChart(verifications) {
+  const times = verifications.map(timeToVerdict).filter(isShown);
+  if (!times.length) {
+    const none = h("p.muted", "None of these has a verdict.");
+    return card("Time to verdict", h("div.chart", none));
+  }
+  times.sort((one, other) => one - other);
+  const longest = duration(times[times.length - 1]);
+  const summary = headline(
+    duration(medianOf(times)),
+    `median, and ${longest} at most`,
+  );
+  return card("Time to verdict", h("div.chart", summary, histogram(times)));
 }

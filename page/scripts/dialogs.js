@@ -1,97 +1,72 @@
-// Forms, dialogs and brief messages.
+// Dialogs and brief messages.
+
+import { fill, h, mustFind } from "./dom.js";
+import { form } from "./forms.js";
+import { button, icon } from "./widgets.js";
+
+/** @import { Content } from "./dom.js" */
+
+/**
+ * Something that the reader confirms in a dialog.
+ * @typedef {object} Action
+ * @property {string} label
+ * @property {string} explanation
+ * @property {() => Content} [fields]
+ * @property {(values: FormData, idempotencyKey: string) => Promise<unknown>} send
+ * @property {string} confirmation shown once it has worked
+ */
 
 const TOAST_MILLISECONDS = 4000;
 
 /** @param {string} words */
-function toast(words) {
+export function toast(words) {
   const node = h("p", icon("pass"), words);
-  fill(document.getElementById("toasts"), node);
+  fill(mustFind("#toasts"), node);
   setTimeout(() => node.remove(), TOAST_MILLISECONDS);
 }
 
-/** @param {string} label @param {HTMLElement} control */
-function field(label, control) {
-  return h("label.field", h("span", label), control);
-}
-
-/** @param {string} label @param {object} properties */
-function amountField(label, properties = {}) {
-  return field(label, h("input", { name: "amount", type: "number", min: 1, required: true, ...properties }));
-}
-
-/** @param {boolean} required */
-function reasonField(required) {
-  return field(
-    required ? "Reason" : "Reason (optional)",
-    h("textarea", { name: "reason", rows: 3, required }),
-  );
-}
-
-/** One of `answer`'s values. @param {{value: string, label: string, tone?: string, key?: string}} option */
-function choice({ value, label, tone = "wait", picture, key }, type = "radio") {
-  const input = h("input", { type, name: "answer", value, required: type === "radio", "data-key": key });
-  const hint = key && h("kbd", { "aria-hidden": "true" }, key.toUpperCase());
-  return h(`label.choice.${tone}`, input, picture && icon(picture), label, hint);
-}
-
 /**
- * A form that sends once at a time, and on a refusal says why and keeps what was typed.
- * @param {(fields: FormData) => Promise<unknown>} send
+ * @param {string} title
+ * @param {Content[]} content
  */
-function form(send, ...content) {
-  const problem = h("p.problem", { role: "alert" });
-  async function attempt(action) {
-    if (node.ariaBusy === "true") return;
-    node.ariaBusy = "true";
-    fill(problem);
-    try {
-      await action();
-    } catch (error) {
-      fill(problem, error.message);
-    }
-    node.ariaBusy = "false";
-  }
-  const onsubmit = (event) => {
-    event.preventDefault();
-    attempt(() => send(new FormData(node)));
-  };
-  const node = h("form", { onsubmit, autocomplete: "off" }, content, problem);
-  return Object.assign(node, { attempt });
-}
-
-/** @param {string} title */
-function showDialog(title, ...content) {
-  const dialog = h(
-    "dialog",
-    { "aria-label": title, onclose: () => dialog.remove() },
-    h("h2", title),
-    content,
-  );
+export function showDialog(title, ...content) {
+  const dialog = h("dialog", { "aria-label": title }, h("h2", title), content);
+  dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
 /**
- * A button that opens a form. `send` gets an idempotency key, so a second try moves no credits twice.
- * @param {{label: string, words: string, fields?: () => unknown, done: string,
- *   send: (fields: FormData, once: string) => Promise<unknown>}} action
- * @param {() => void} refresh
+ * A button that opens an action's dialog.
+ * @param {Action} action
+ * @param {() => void} onDone
  */
-function actionButton({ label, words, fields, send, done }, refresh) {
-  return button(label, () => {
-    const once = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    const submit = async (values) => {
-      await send(values, once);
-      dialog.close();
-      toast(done);
-      refresh();
-    };
-    const buttons = h(
-      "footer",
-      button("Back", () => dialog.close()),
-      h("button.button.primary", label),
-    );
-    const dialog = showDialog(label, form(submit, h("p.muted", words), fields?.(), buttons));
-  });
+export function actionButton(action, onDone) {
+  return button(action.label, () => showAction(action, onDone));
+}
+
+/**
+ * @param {Action} action
+ * @param {() => void} onDone
+ */
+function showAction(
+  { label, explanation, fields, send, confirmation },
+  onDone,
+) {
+  // Every try from this dialog has the same key, so none moves credits twice.
+  const idempotencyKey = crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+  /** @param {FormData} values */
+  async function submit(values) {
+    await send(values, idempotencyKey);
+    dialog.close();
+    toast(confirmation);
+    onDone();
+  }
+
+  const back = button("Back", () => dialog.close());
+  const footer = h("footer", back, h("button.button.primary", label));
+  const content = [h("p.muted", explanation), fields?.(), footer];
+  const dialog = showDialog(label, form(submit, content));
 }

@@ -1,110 +1,187 @@
-// Second thoughts on a verdict: disputes, rulings and audits, and who may start which.
+// Disputes, rulings and audits of a verdict, and who may start which.
+
+import { call, post } from "./api.js";
+import { h, isShown } from "./dom.js";
+import { answerField, chosePass, FINDINGS, reasonField } from "./forms.js";
+import { OPEN_STATUSES, planOf } from "./progress.js";
+import { hasInbox, session } from "./session.js";
+import { path } from "./urls.js";
+import { card, facts } from "./widgets.js";
+import { badge, counted, relativeTime } from "./words.js";
+
+/** @import { OperatorFinding, Resolution, Review, Verification } from "../documents.ts" */
+/** @import { Action } from "./dialogs.js" */
 
 /** @param {boolean} pass */
 function qualityOf(pass) {
   return pass ? "the work is good" : "the work is bad";
 }
 
-/** @param {{by: string, pass?: boolean, reason?: string}} resolution */
-function resolutionWords({ by, pass, reason }) {
-  if (by === "window") return "Nobody disputed it";
-  if (by === "nobody") return "Nobody decided it";
-  const finder = by === "jury" ? "The jury found" : "The operator ruled";
-  return `${finder} that ${qualityOf(pass)}${reason ? `: ${reason}` : ""}`;
+/** @param {Resolution} resolution */
+function resolutionWords(resolution) {
+  switch (resolution.by) {
+    case "window":
+      return "Nobody disputed it";
+    case "nobody":
+      return "Nobody decided it";
+    case "jury":
+      return `The jury found that ${qualityOf(resolution.pass)}`;
+    case "ruling": {
+      const ruled = `The operator ruled that ${qualityOf(resolution.pass)}`;
+      return resolution.reason ? `${ruled}: ${resolution.reason}` : ruled;
+    }
+  }
 }
 
-/** One provisional verdict, and what became of it. */
+/**
+ * One provisional verdict, and what became of it.
+ * @param {Review} round
+ */
 function roundView(round) {
-  const { outcome, disputed_by, resolution, for_worker, against_worker } = round;
+  const { outcome, disputed_by, resolution, for_worker, against_worker } =
+    round;
   const isCounted = isShown(for_worker);
-  const result = resolution ? resolutionWords(resolution) : isCounted && "Awaits the operator’s ruling";
+  const canBeDisputed = !resolution && !disputed_by;
+  const jury = isCounted
+    ? `${for_worker} for the work, ${against_worker} against`
+    : relativeTime(round.voting_closes_at, "due");
   const about = facts([
     ["Verdict", outcome && badge(outcome)],
-    ["Open to dispute", !resolution && !disputed_by && moment(round.window_closes_at, "due")],
-    ["Disputed by", disputed_by],
     [
-      "Jury",
-      isCounted
-        ? `${for_worker} for the work, ${against_worker} against`
-        : moment(round.voting_closes_at, "due"),
+      "Open to dispute",
+      canBeDisputed && relativeTime(round.window_closes_at, "due"),
     ],
+    ["Disputed by", disputed_by],
+    ["Jury", jury],
   ]);
-  return h("div.value", about, round.reason && h("blockquote", round.reason), result && h("p.prose", result));
+  const result = resolution
+    ? resolutionWords(resolution)
+    : isCounted && "Awaits the operator’s ruling";
+  return h(
+    "div.value",
+    about,
+    round.reason && h("blockquote", round.reason),
+    result && h("p.prose", result),
+  );
 }
 
-function disputesCard({ reviews = [], audit, ruling }) {
-  const finding = (name, { pass, reason, at }) =>
-    h(
-      "div.value",
-      h("p.prose", `${name} found that ${qualityOf(pass)}, `, moment(at)),
-      reason && h("blockquote", reason),
-    );
+/**
+ * @param {string} source
+ * @param {OperatorFinding} finding
+ */
+function findingView(source, { pass, reason, at }) {
+  return h(
+    "div.value",
+    h("p.prose", `${source} found that ${qualityOf(pass)}, `, relativeTime(at)),
+    reason && h("blockquote", reason),
+  );
+}
+
+/** @param {Verification} verification */
+export function disputesCard({ reviews, audit, ruling }) {
   const parts = [
-    ...reviews.map(roundView),
-    ruling && finding("A ruling", ruling),
-    audit && finding("An audit", audit),
+    ...(reviews ?? []).map(roundView),
+    ruling && findingView("A ruling", ruling),
+    audit && findingView("An audit", audit),
   ];
   return parts.some(Boolean) && card("Disputes and audits", parts);
 }
 
-/** What the caller may do about a verification now, for `actionButton`. */
-function actionsOn(verification) {
-  const { verification_id: id, status } = verification;
-  const isOperator = session.role === "operator";
-  const isAuthor = verification.subject_id === session.name;
-  const isFinal = !OPEN_STATUSES.includes(status);
-  const bond = JSON.parse(verification.plan ?? "{}").dispute?.bond;
-  const stake = bond
+/** Shortcuts do not work in a dialog, so these choices show none. */
+function findingField() {
+  return answerField(FINDINGS.map((choice) => ({ ...choice, key: undefined })));
+}
+
+/**
+ * @param {Verification} verification
+ * @returns {Action}
+ */
+function disputeAction(verification) {
+  const target = path`verifications/${verification.verification_id}/dispute`;
+  const bond = planOf(verification).dispute?.bond;
+  const cost = bond
     ? ` It takes a bond of ${counted(bond, "credit")}, which returns if the verdict is overturned.`
     : "";
-  const verdicts = () => choices(FINDINGS.map((finding) => ({ ...finding, key: null })));
-  const passOf = (fields) => fields.get("answer") === PASS.value;
-
-  const dispute = {
+  return {
     label: "Dispute",
-    words: `A jury of staked verifiers looks at the work again.${stake}`,
-    fields: () => reasonField(true),
-    send: (fields, once) =>
-      post(
-        path`verifications/${id}/dispute`,
-        { subject_id: session.name, reason: fields.get("reason") },
-        once,
-      ),
-    done: "The verdict is in dispute",
+    explanation: `A jury of staked verifiers looks at the work again.${cost}`,
+    fields: () => reasonField({ required: true }),
+    send(values, idempotencyKey) {
+      const body = { subject_id: session.name, reason: values.get("reason") };
+      return post(target, body, idempotencyKey);
+    },
+    confirmation: "The verdict is in dispute",
   };
-  const rule = {
+}
+
+/**
+ * @param {Verification} verification
+ * @returns {Action}
+ */
+function rulingAction({ verification_id: id, status }) {
+  return {
     label: "Give a ruling",
-    words: isFinal
-      ? "The verdict is final, so this corrects only reputations."
-      : "This decides the verdict now, in place of a jury.",
-    fields: () => [verdicts(), reasonField(false)],
-    send: (fields, once) =>
-      post(
-        path`verifications/${id}/ruling`,
-        { pass: passOf(fields), reason: fields.get("reason") || null },
-        once,
-      ),
-    done: "The ruling is recorded",
+    explanation: OPEN_STATUSES.includes(status)
+      ? "This decides the verdict now, in place of a jury."
+      : "The verdict is final, so this corrects only reputations.",
+    fields: () => [findingField(), reasonField({ required: false })],
+    send(values, idempotencyKey) {
+      const reason = values.get("reason") || null;
+      const body = { pass: chosePass(values), reason };
+      return post(path`verifications/${id}/ruling`, body, idempotencyKey);
+    },
+    confirmation: "The ruling is recorded",
   };
-  const audit = {
+}
+
+/**
+ * @param {Verification} verification
+ * @returns {Action}
+ */
+function auditAction({ verification_id: id }) {
+  return {
     label: "Audit",
-    words:
+    explanation:
       "Record the true answer. Track records learn from it, and the verdict stays. It cannot be changed.",
-    fields: verdicts,
-    send: (fields) => post(path`verifications/${id}/audit`, { pass: passOf(fields) }),
-    done: "The audit is recorded",
+    fields: findingField,
+    send: (values) =>
+      post(path`verifications/${id}/audit`, { pass: chosePass(values) }),
+    confirmation: "The audit is recorded",
   };
-  const cancel = {
+}
+
+/**
+ * @param {Verification} verification
+ * @returns {Action}
+ */
+function cancelAction({ verification_id: id }) {
+  return {
     label: "Cancel verification",
-    words: "It ends as cancelled, and cannot be opened again.",
+    explanation: "It ends as cancelled, and cannot be opened again.",
     send: () => call(path`verifications/${id}/cancel`, { method: "POST" }),
-    done: "It is cancelled",
+    confirmation: "It is cancelled",
   };
+}
+
+/**
+ * What the reader may do about a verification now.
+ * @param {Verification} verification
+ */
+export function actionsOn(verification) {
+  const { status, ruling, audit } = verification;
+  const isOperator = session.role === "operator";
+  const isAuthor = verification.subject_id === session.name;
   const hasVerdict = status !== "pending" && status !== "cancelled";
-  return [
-    status === "provisional" && hasInbox() && dispute,
-    isOperator && hasVerdict && !verification.ruling && rule,
-    isOperator && hasVerdict && !verification.audit && audit,
-    !isFinal && (isOperator || isAuthor) && cancel,
-  ].filter(Boolean);
+  const actions = [];
+  if (status === "provisional" && hasInbox()) {
+    actions.push(disputeAction(verification));
+  }
+  if (isOperator && hasVerdict) {
+    if (!ruling) actions.push(rulingAction(verification));
+    if (!audit) actions.push(auditAction(verification));
+  }
+  if (OPEN_STATUSES.includes(status) && (isOperator || isAuthor)) {
+    actions.push(cancelAction(verification));
+  }
+  return actions;
 }

@@ -1,73 +1,144 @@
-// JSON as it was written. JSON.parse rounds 107505301260286111, trims 10.10 and moves numeric keys first.
+// JSON as it was written. JSON.parse rounds 107505301260286111, trims 10.10 and
+// moves numeric keys first.
+
+/** @typedef {string | Literal | JsonList | JsonObject} JsonValue */
+/** @typedef {JsonValue[]} JsonList */
+/** @typedef {Map<string, JsonValue>} JsonObject */
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]:,]|[^\s{}[\]:,"]+/g;
 
-/** The fields of replies that hold users' own JSON. */
-const WRITTEN = new Set(
-  ["input", "work", "criteria", "metadata", "plan", "capabilities", "goal_data", "report"]
-    .concat("verification_result", "verification_output")
-    .map((name) => `"${name}"`),
-);
+/** The fields of replies that hold users' own JSON, as tokens. */
+const USER_FIELDS = new Set([
+  '"input"',
+  '"work"',
+  '"criteria"',
+  '"metadata"',
+  '"plan"',
+  '"capabilities"',
+  '"goal_data"',
+  '"report"',
+  '"verification_result"',
+  '"verification_output"',
+]);
 
 /** A number, `true`, `false` or `null`, as its text. */
-class Literal {
+export class Literal {
   /** @param {string} text */
   constructor(text) {
     this.text = text;
   }
 }
 
-/** @param {string} token */
-function depthChange(token) {
-  if (token === "{" || token === "[") return 1;
-  return token === "}" || token === "]" ? -1 : 0;
+/**
+ * @param {string} text
+ * @returns {string[]}
+ */
+function tokensOf(text) {
+  return text.match(TOKEN) ?? [];
 }
 
-/** Parses a reply, but leaves each of the users' values as a string of JSON text. @param {string} text */
-function parseReply(text) {
-  const tokens = text.match(TOKEN) ?? [];
+/** @param {string} token */
+function opens(token) {
+  return token === "{" || token === "[";
+}
+
+/** @param {string} token */
+function closes(token) {
+  return token === "}" || token === "]";
+}
+
+/**
+ * The index of the last token of the value that begins at `start`.
+ * @param {string[]} tokens
+ * @param {number} start
+ */
+function endOfValue(tokens, start) {
+  let depth = 0;
+  for (let index = start; index < tokens.length; index++) {
+    if (opens(tokens[index])) depth++;
+    if (closes(tokens[index])) depth--;
+    if (depth <= 0) return index;
+  }
+  return tokens.length;
+}
+
+/**
+ * Parses a reply, but leaves each of the users' values as a string of JSON
+ * text.
+ * @param {string} text
+ * @returns {unknown}
+ */
+export function parseReply(text) {
+  const tokens = tokensOf(text);
   const kept = [];
-  for (let at = 0; at < tokens.length; at++) {
-    kept.push(tokens[at]);
-    if (tokens[at] !== ":" || !WRITTEN.has(tokens[at - 1])) continue;
-    const start = at + 1;
-    let depth = 0;
-    do depth += depthChange(tokens[++at]);
-    while (depth > 0 && at < tokens.length);
-    kept.push(JSON.stringify(tokens.slice(start, at + 1).join("")));
+  for (let index = 0; index < tokens.length; index++) {
+    kept.push(tokens[index]);
+    if (tokens[index] === ":" && USER_FIELDS.has(tokens[index - 1])) {
+      const start = index + 1;
+      index = endOfValue(tokens, start);
+      kept.push(JSON.stringify(tokens.slice(start, index + 1).join("")));
+    }
   }
   return JSON.parse(kept.join(""));
 }
 
-/** @param {string} text valid JSON @returns {Map | Array | string | Literal} */
-function parseWritten(text) {
-  const tokens = text.match(TOKEN).filter((token) => token !== ":" && token !== ",");
-  let at = 0;
-  function until(end, read) {
+/**
+ * Parses a value so that numbers keep their digits and keys their order.
+ * @param {string} text valid JSON
+ */
+export function parseExactly(text) {
+  const tokens = tokensOf(text).filter(
+    (token) => token !== ":" && token !== ",",
+  );
+  let next = 0;
+
+  /**
+   * @template T
+   * @param {string} end
+   * @param {() => T} read
+   */
+  function readUntil(end, read) {
     const items = [];
-    while (tokens[at] !== end) items.push(read());
-    at++;
+    while (tokens[next] !== end) items.push(read());
+    next++;
     return items;
   }
-  function value() {
-    const token = tokens[at++];
-    if (token === "{") return new Map(until("}", () => [value(), value()]));
-    if (token === "[") return until("]", value);
+
+  /** @returns {[string, JsonValue]} */
+  function readMember() {
+    const key = JSON.parse(tokens[next++]);
+    return [key, readValue()];
+  }
+
+  /** @returns {JsonValue} */
+  function readValue() {
+    const token = tokens[next++];
+    if (token === "{") return new Map(readUntil("}", readMember));
+    if (token === "[") return readUntil("]", readValue);
     return token.startsWith('"') ? JSON.parse(token) : new Literal(token);
   }
-  return value();
+
+  return readValue();
 }
 
-/** The same tokens, a member to a line. @param {string} text valid JSON */
-function indented(text) {
+/**
+ * The same tokens, with each member on a line of its own.
+ * @param {string} text valid JSON
+ */
+export function indented(text) {
   let depth = 0;
-  const laidOut = (token, at, tokens) => {
-    const change = depthChange(token);
-    depth += change;
-    const newLine = () => `\n${"  ".repeat(depth)}`;
-    if (token === ":") return ": ";
-    if (token === "," || (change > 0 && depthChange(tokens[at + 1]) >= 0)) return token + newLine();
-    return change < 0 && depthChange(tokens[at - 1]) <= 0 ? newLine() + token : token;
-  };
-  return text.match(TOKEN).map(laidOut).join("");
+  const newLine = () => `\n${"  ".repeat(depth)}`;
+  const pieces = tokensOf(text).map((token, index, tokens) => {
+    if (opens(token)) {
+      depth++;
+      return closes(tokens[index + 1]) ? token : token + newLine();
+    }
+    if (closes(token)) {
+      depth--;
+      return opens(tokens[index - 1]) ? token : newLine() + token;
+    }
+    if (token === ",") return token + newLine();
+    return token === ":" ? ": " : token;
+  });
+  return pieces.join("");
 }

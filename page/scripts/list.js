@@ -1,90 +1,185 @@
-// The list of verifications. Its filters are in the address, so a view can be shared.
+// The list of verifications. Its filters are in the address, so a view can be
+// shared.
 
-const LIST_STEP = 50;
+import { getList } from "./api.js";
+import { outcomeChart, timeChart } from "./charts.js";
+import { h, isShown } from "./dom.js";
+import { live } from "./live.js";
+import {
+  awaitsAnswer,
+  STATUSES,
+  seatsOf,
+  taskOf,
+  timeToVerdict,
+} from "./progress.js";
+import { rowKeys } from "./shortcuts.js";
+import { path, queryOf, ROOT } from "./urls.js";
+import { button, emptyState, table } from "./widgets.js";
+import { appearanceOf, badge, duration, relativeTime } from "./words.js";
 
-/** What a row and the charts need, so that a change in anything else redraws nothing. */
-function summaryOf(verification) {
-  const { verification_id, status, subject_id, verdict, created_at } = verification;
-  const awaited = seatsOf(verification).filter((seat) => ["pending", "in_progress"].includes(seat.status));
+/** @import { Verification } from "../documents.ts" */
+/** @import { Route, Screen } from "../screens.ts" */
+/** @import { List } from "./api.js" */
+
+/** @typedef {ReturnType<typeof rowOf>} Row */
+
+/** The list starts with one batch, and "Show older" adds another. */
+const ROWS_PER_BATCH = 50;
+const MAX_PAGES_PER_BATCH = 10;
+
+/**
+ * Whom a verification waits for, or else the last reason for its verdict.
+ * @param {Verification} verification
+ */
+function noteOf(verification) {
+  if (verification.status !== "pending") {
+    return verification.verdict?.reasons.at(-1)?.reason;
+  }
+  const awaited = seatsOf(verification).filter(awaitsAnswer);
   const names = awaited.map((seat) => seat.target_subject_id).join(", ");
-  const note =
-    status === "pending" ? `Waiting for ${names || "a verifier"}` : verdict?.reasons.at(-1)?.reason;
-  return { verification_id, status, subject_id, verdict, created_at, task: taskOf(verification), note };
+  return `Waiting for ${names || "a verifier"}`;
 }
 
-/** @param {ReturnType<summaryOf>[]} rows */
+/**
+ * Only what the table and the charts need, so that a change in anything else
+ * redraws nothing.
+ * @param {Verification} verification
+ */
+function rowOf(verification) {
+  const { verification_id, status, subject_id, verdict, created_at } =
+    verification;
+  const task = taskOf(verification);
+  const note = noteOf(verification);
+  return {
+    verification_id,
+    status,
+    subject_id,
+    verdict,
+    created_at,
+    task,
+    note,
+  };
+}
+
+/** @param {Row} row */
+function taskCell({ verification_id, task, note }) {
+  const href = path`#/verifications/${verification_id}`;
+  return [h("a", { href }, task), h("small", note)];
+}
+
+/** @param {Row} row */
+function tookCell(row) {
+  const took = timeToVerdict(row);
+  return isShown(took) && duration(took);
+}
+
+/** @param {Row[]} rows */
 function verificationTable(rows) {
-  const link = (row) => h("a", { href: path`#/verifications/${row.verification_id}` }, row.task);
-  const took = (row) => isShown(timeToVerdict(row)) && duration(timeToVerdict(row));
   return table(rows, [
-    ["Task", (row) => [link(row), h("small", row.note)], ".lead"],
+    ["Task", taskCell, ".lead"],
     ["Status", (row) => badge(row.status)],
     ["Author", (row) => row.subject_id, ".extra"],
-    ["Took", took, ".number.extra"],
-    ["Asked", (row) => moment(row.created_at), ".number.extra"],
+    ["Took", tookCell, ".number.extra"],
+    ["Asked", (row) => relativeTime(row.created_at), ".number.extra"],
   ]);
 }
 
-/** @param {{signal: AbortSignal, query: URLSearchParams}} route */
-function listScreen({ signal, query }) {
-  const search = (name, label) =>
-    h("input", { name, type: "search", placeholder: label, "aria-label": label });
-  const statuses = STATUSES.map((status) => h("option", { value: status }, lookOf(status).label));
+/**
+ * @param {string} name
+ * @param {string} label
+ */
+function searchBox(name, label) {
+  return h("input", {
+    name,
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+  });
+}
+
+function statusMenu() {
+  const any = h("option", { value: "" }, "Any status");
+  const options = STATUSES.map((status) =>
+    h("option", { value: status }, appearanceOf(status).label),
+  );
+  return h("select", { name: "status", "aria-label": "Status" }, any, options);
+}
+
+function firstUseHint() {
+  const example = h("code", `countersign verify work.json --url ${ROOT}`);
+  const words = "Hand in some work, and it appears here.";
+  return emptyState("list", "No verifications yet", words, example);
+}
+
+/**
+ * @param {Route} route
+ * @returns {Screen}
+ */
+export function listScreen({ signal, query }) {
   const controls = [
-    search("task_id", "Task id"),
-    search("subject_id", "Author"),
-    h(
-      "select",
-      { name: "status", "aria-label": "Status" },
-      h("option", { value: "" }, "Any status"),
-      statuses,
-    ),
+    searchBox("task_id", "Task id"),
+    searchBox("subject_id", "Author"),
+    statusMenu(),
   ];
   for (const control of controls) control.value = query.get(control.name) ?? "";
-  const chosen = () => Object.fromEntries(controls.map((control) => [control.name, control.value]));
-  let filter = chosen();
-  let steps = 1;
+  let filter = readFilter();
+  let batches = 1;
 
-  async function load() {
-    const { items, more } = await getList("verifications", filter, steps * LIST_STEP, steps * 10);
-    return { rows: items.map(summaryOf), more, filter };
+  function readFilter() {
+    return Object.fromEntries(controls.map(({ name, value }) => [name, value]));
   }
 
-  function draw({ rows, more }, refresh) {
-    const showOlder = () => {
-      steps++;
-      refresh();
-    };
-    const older = more && button("Show older", showOlder, ".more");
-    if (rows.length)
-      return [h("div.pair", outcomeChart(rows), timeChart(rows)), verificationTable(rows), older];
-    if (more) return blank("list", "No recent match", "Older verifications may match.", older);
-    if (queryOf(filter)) return blank("list", "No match", "A task id or an author must match in full.");
-    const example = `countersign verify work.json --url ${ROOT}`;
-    return blank(
-      "list",
-      "No verifications yet",
-      "Hand in some work, and it appears here.",
-      h("code", example),
+  function applyFilter() {
+    filter = readFilter();
+    batches = 1;
+    history.replaceState(null, "", `#/verifications${queryOf(filter)}`);
+    list.refresh();
+  }
+
+  function showOlder() {
+    batches++;
+    list.refresh();
+  }
+
+  async function load() {
+    const count = batches * ROWS_PER_BATCH;
+    const maxPages = batches * MAX_PAGES_PER_BATCH;
+    /** @type {List<Verification>} */
+    const { items, more } = await getList(
+      "verifications",
+      filter,
+      count,
+      maxPages,
     );
+    // With the filter in the data, a new filter redraws even an empty list.
+    return { rows: items.map(rowOf), more, filter };
+  }
+
+  /** @param {{rows: Row[], more: boolean}} loaded */
+  function draw({ rows, more }) {
+    const older = more && button("Show older", showOlder, ".more");
+    if (rows.length) {
+      const charts = h("div.pair", outcomeChart(rows), timeChart(rows));
+      return [charts, verificationTable(rows), older];
+    }
+    if (more) {
+      const words = "Older verifications may match.";
+      return emptyState("list", "No recent match", words, older);
+    }
+    if (queryOf(filter)) {
+      const words = "A task id or an author must match in full.";
+      return emptyState("list", "No match", words);
+    }
+    return firstUseHint();
   }
 
   const list = live(signal, load, draw);
-  const apply = () => {
-    [filter, steps] = [chosen(), 1];
-    history.replaceState(null, "", `#/verifications${queryOf(filter)}`);
-    list.refresh();
-  };
-  const filters = h("div.filters", { role: "search", onchange: apply, onsearch: apply }, controls);
-  const node = h("main.page.stack", h("header.heading", h("h1", "Verifications"), filters), list.node);
+  const filters = h(
+    "div.filters",
+    { role: "search", onchange: applyFilter, onsearch: applyFilter },
+    controls,
+  );
+  const heading = h("header.heading", h("h1", "Verifications"), filters);
+  const node = h("main.page.stack", heading, list.node);
   return { node, keys: { ...rowKeys(node), "/": () => controls[0].focus() } };
-}
-
-/** J and K move through a table's links. @param {HTMLElement} node */
-function rowKeys(node) {
-  const move = (step) => () => {
-    const links = [...node.querySelectorAll("td a")];
-    links[links.indexOf(document.activeElement) + step]?.focus();
-  };
-  return { j: move(1), k: move(-1) };
 }

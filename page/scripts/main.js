@@ -1,126 +1,54 @@
-// The frame around every screen: navigation, addresses and the keyboard.
+// The page's entry, and the only module that does anything when it is loaded.
 
-const MODIFIER = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘" : "Ctrl";
+import { isOutage } from "./api.js";
+import { fill, h, mustFind } from "./dom.js";
+import { onKey } from "./keyboard.js";
+import { failure, loading } from "./live.js";
+import { showRoute } from "./router.js";
+import { isSignedIn, onSignOut, storedCredential } from "./session.js";
+import { leaveShell, showShell } from "./shell.js";
+import { serverIsKeyless, signIn, signInScreen } from "./sign-in.js";
+import { updateTimes } from "./words.js";
 
-/** A screen takes a route, and gives its `node` and its own `keys`. `one` is for an address with a name. */
-const SECTIONS = [
-  { id: "inbox", picture: "inbox", all: inboxScreen, one: inboxScreen },
-  { id: "verifications", picture: "list", all: listScreen, one: verificationScreen },
-  { id: "agents", picture: "agents", all: agentsScreen, one: agentScreen },
-];
+/** @import { Credential } from "./session.js" */
 
-const SHORTCUTS = [
-  [["P", "F", "U"], "Choose pass, fail or can’t tell"],
-  [[`${MODIFIER} ↵`], "Send, and go on to the next"],
-  [["Esc"], "Leave a text box"],
-  [["J", "K"], "Next, previous"],
-  [["1", "2", "3"], "Inbox, verifications, agents"],
-  [["/"], "Filter the list"],
-  [["?"], "Show these"],
-];
-
-/** What is on show. Aborting a controller stops the polling that belongs to it. */
-const shown = { shell: null, screen: null, keys: {} };
-
-function sections() {
-  return SECTIONS.filter(({ id }) => id !== "inbox" || hasInbox());
+/** @param {Credential} credential */
+async function enter(credential) {
+  await signIn(credential);
+  showShell();
 }
 
-function leaveScreen() {
-  shown.screen?.abort();
-  document.querySelector("dialog")?.close();
-}
-
-function leave() {
-  leaveScreen();
-  shown.shell?.abort();
-  document.title = "Countersign";
-}
-
-function showShortcuts() {
-  const rows = SHORTCUTS.map(([keys, words]) => [words, keys.map((key) => h("kbd", key))]);
-  const close = h(
-    "footer",
-    button("Close", () => dialog.close()),
-  );
-  const dialog = showDialog("Keyboard shortcuts", h("div.shortcuts", facts(rows)), close);
-}
-
-function showShell() {
-  leave();
-  shown.shell = new AbortController();
-  const count = h("span.count");
-  const tab = ({ id, picture }) =>
-    h("a", { href: `#/${id}` }, icon(picture), sentence(id), id === "inbox" && count);
-  const help = h("button.toggle.extra", { onclick: showShortcuts }, "Shortcuts");
-  const mode =
-    session.isOpen && h("span.badge.quiet.extra", { title: "Anyone here can act as anyone" }, "No keys");
-  const account = h(
-    "div.account",
-    help,
-    mode,
-    h("strong", session.name),
-    button("Sign out", () => signOut()),
-  );
-  const bar = h("header.bar", brand(), h("nav", { "aria-label": "Sections" }, sections().map(tab)), account);
-  fill(document.getElementById("app"), bar, h("main"));
-  if (hasInbox()) {
-    watchInbox(shown.shell.signal, (waiting) => {
-      fill(count, waiting || null);
-      document.title = waiting ? `(${waiting}) Countersign` : "Countersign";
-    });
-  }
-  showRoute();
-}
-
-/** Shows what the address names: `#/section/name?query`. */
-function showRoute() {
-  if (!session.name) return;
-  const [, id, name, query] = /^(?:#\/([^/?]*)\/?([^?]*)\??(.*))?/.exec(location.hash);
-  const section = sections().find((it) => it.id === id);
-  let decoded;
+async function resumeSession() {
+  const credential = storedCredential();
+  if (!credential) return;
   try {
-    decoded = section && decodeURIComponent(name);
-  } catch {
-    // A mangled link leads to its section.
-  }
-  const { id: current, all, one } = section ?? sections()[0];
-  leaveScreen();
-  shown.screen = new AbortController();
-  const route = { signal: shown.screen.signal, name: decoded, query: new URLSearchParams(query) };
-  const { node, keys = {} } = (decoded ? one : all)(route);
-  shown.keys = keys;
-  document.querySelector("main").replaceWith(node);
-  scrollTo(0, 0);
-  for (const link of document.querySelectorAll(".bar nav a")) {
-    link.ariaCurrent = link.hash === `#/${current}` ? "page" : null;
+    await enter(credential);
+  } catch (error) {
+    // A credential that is refused leads to the sign-in screen.
+    if (isOutage(error)) throw error;
   }
 }
 
-/** @param {KeyboardEvent} event */
-function onKey(event) {
-  if (!session.name || event.isComposing || event.altKey) return;
-  const dialog = document.querySelector("dialog");
-  if (event.ctrlKey || event.metaKey) {
-    if (event.key !== "Enter" || event.repeat) return;
-    const open = (dialog ?? document).querySelector("form");
-    if (open) event.preventDefault();
-    return open?.requestSubmit();
+/**
+ * Resumes this tab's session, or else asks the reader to sign in.
+ * @param {string} [why] the reason that the last session ended
+ */
+async function start(why) {
+  leaveShell();
+  const app = mustFind("#app");
+  fill(app, h("main.page", loading()));
+  try {
+    await resumeSession();
+    if (isSignedIn()) return;
+    fill(app, signInScreen(await serverIsKeyless(), enter, why));
+  } catch (error) {
+    const retry = () => start(why);
+    fill(app, h("main.page", failure(error, retry)));
   }
-  if (dialog) return;
-  if (event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) {
-    if (event.key === "Escape") event.target.blur();
-    return;
-  }
-  const section = SECTIONS[Number(event.key) - 1];
-  const goThere = section && (() => (location.hash = `#/${section.id}`));
-  const action = event.key === "?" ? showShortcuts : (shown.keys[event.key.toLowerCase()] ?? goThere);
-  if (!action) return;
-  event.preventDefault();
-  action();
 }
 
+onSignOut(start);
 addEventListener("hashchange", showRoute);
 addEventListener("keydown", onKey);
-setInterval(() => document.querySelectorAll("time").forEach(retell), 1000);
+setInterval(updateTimes, 1000);
 start();

@@ -1,5 +1,20 @@
 // A verification's course: its stages with their seats, and its history.
 
+import { h, isShown } from "./dom.js";
+import { awaitsAnswer, planOf, seatsOf, stagePlanAt } from "./progress.js";
+import { disclosure, valueView } from "./values.js";
+import { facts, icon } from "./widgets.js";
+import {
+  appearanceOf,
+  badge,
+  percent,
+  relativeTime,
+  sentenceCase,
+} from "./words.js";
+
+/** @import { HistoryEvent, Seat, StagePlan, StageProgress, Step, Verification } from "../documents.ts" */
+/** @import { Content } from "./dom.js" */
+
 const METHODS = {
   schema: "Schema",
   assert: "Rule",
@@ -29,126 +44,183 @@ const EVENTS = {
   advanced: "moved it on",
 };
 
-/** @param {{stage: number, fallback?: number}} place */
+/** @param {{stage: number, fallback: number}} place */
 function stageName({ stage, fallback }) {
-  return `Stage ${stage + 1}${fallback ? `, fallback ${fallback}` : ""}`;
+  const name = `Stage ${stage + 1}`;
+  return fallback ? `${name}, fallback ${fallback}` : name;
 }
 
-/** @param {string} state */
+/**
+ * @param {string} state
+ * @param {Content[]} content
+ */
 function milestone(state, ...content) {
-  const { tone, picture } = lookOf(state);
+  const { tone, picture } = appearanceOf(state);
   return h("li", h(`span.dot.${tone}`, icon(picture)), h("div", content));
 }
 
-function seatView(seat, position) {
-  const {
-    target_subject_id: name,
-    submitted_by,
-    verification_result: result,
-    verification_output: output,
-  } = seat;
-  const { reason, pass, ...rest } = Object(JSON.parse(result));
+/** @param {Seat} seat */
+function seatNotes(seat) {
+  const { submitted_by: sender, target_subject_id: name } = seat;
   const notes = [
-    submitted_by && submitted_by !== name && `sent by ${submitted_by}`,
+    sender && sender !== name && `sent by ${sender}`,
     isShown(seat.price) && `bid ${seat.price}`,
     seat.replaced && "replaced",
     seat.late && "too late to count",
     seat.hidden && "hidden until you answer",
   ];
-  const isOpen = ["pending", "in_progress"].includes(seat.status);
-  const when = isOpen ? moment(seat.deadline, "due") : moment(seat.submission_time);
-  const hasMore = output !== "{}" || Object.keys(rest).length > 0 || typeof (reason ?? "") !== "string";
+  return notes.filter(Boolean).join(" · ");
+}
+
+/**
+ * @param {Seat} seat
+ * @param {number} position tells apart the seats of one verifier
+ */
+function seatView(seat, position) {
+  const {
+    target_subject_id: name,
+    verification_result: result,
+    verification_output: output,
+  } = seat;
+  const { reason, pass: _pass, ...otherFields } = Object(JSON.parse(result));
+  const isReasonText = typeof reason === "string";
+  const hasMore =
+    output !== "{}" ||
+    Object.keys(otherFields).length > 0 ||
+    (!isReasonText && reason !== undefined && reason !== null);
   const whole = () => valueView(`{"result":${result},"output":${output}}`);
+  const header = h(
+    "header",
+    h("strong", name),
+    badge(seat.answer ?? seat.status),
+    h("span.muted", seatNotes(seat)),
+    awaitsAnswer(seat)
+      ? relativeTime(seat.deadline, "due")
+      : relativeTime(seat.submission_time),
+  );
   return h(
     "div.seat",
-    h(
-      "header",
-      h("strong", name),
-      badge(seat.answer ?? seat.status),
-      h("span.muted", notes.filter(Boolean).join(" · ")),
-      when,
-    ),
-    typeof reason === "string" && h("p.prose", reason),
+    header,
+    isReasonText && h("p.prose", reason),
     hasMore && disclosure("Whole result", `${position} ${name}`, whole),
   );
 }
 
-/** What a stage's plan asks for, in short. */
+/**
+ * What a stage's plan asks for, in short.
+ * @param {Partial<StagePlan>} plan
+ */
 function termsOf({ rule, when, filter, decide, voting_type }) {
-  const code = (text) => text && h("code", text);
-  const needs = decide?.at_least ? `at least ${decide.at_least}` : decide;
+  const needs =
+    decide && typeof decide === "object"
+      ? `at least ${decide.at_least}`
+      : decide;
   return facts([
-    ["Only if", code(when)],
-    ["Checks", code(rule)],
-    ["Open to", code(filter)],
+    ["Only if", when && h("code", when)],
+    ["Checks", rule && h("code", rule)],
+    ["Open to", filter && h("code", filter)],
     ["Needs", needs],
-    ["Count", voting_type && sentence(voting_type)],
+    ["Count", voting_type && sentenceCase(voting_type)],
   ]);
 }
 
-function stagesView(verification) {
-  const plans = JSON.parse(verification.plan ?? "{}").stages ?? [];
+/**
+ * @param {StageProgress} stage
+ * @param {Verification} verification
+ */
+function stageState(stage, verification) {
+  if (stage.ending) return stage.ending;
+  if (!stage.opened_at) return "not_reached";
+  return verification.status === "pending" ? "pending" : "stopped";
+}
+
+/**
+ * @param {Seat} seat
+ * @param {StageProgress} stage
+ */
+function isSeatOf(seat, { stage, fallback }) {
+  return seat.stage === stage && (seat.fallback ?? 0) === fallback;
+}
+
+/** @param {Verification} verification */
+export function stagesView(verification) {
   const seats = seatsOf(verification);
   if (!verification.stages.length) {
-    return h(
-      "div.value",
-      h("p.muted", "The stages are hidden while you may still be asked."),
-      seats.map(seatView),
-    );
+    const words = "The stages are hidden while you may still be asked.";
+    return h("div.value", h("p.muted", words), seats.map(seatView));
   }
-  const stageView = (stage, position) => {
-    let plan = plans[stage.stage];
-    for (let depth = 0; depth < stage.fallback; depth++) plan = plan?.fallback;
-    const isOpen = stage.opened_at && verification.status === "pending";
-    const state = stage.ending ?? (isOpen ? "pending" : stage.opened_at ? "stopped" : "not_reached");
-    const own = seats.filter((seat) => seat.stage === stage.stage && (seat.fallback ?? 0) === stage.fallback);
-    const bids = stage.bids?.map((bid) => `${bid.subject_id} ${bid.price}`).join(", ");
+  const plan = planOf(verification);
+  const milestones = verification.stages.map((stage, position) => {
+    const state = stageState(stage, verification);
+    const ownSeats = seats.filter((seat) => isSeatOf(seat, stage));
+    const bids = stage.bids?.map((bid) => `${bid.subject_id} ${bid.price}`);
     return milestone(
       state,
-      h("header", h("strong", METHODS[stage.method]), h("span.muted", stageName(stage)), badge(state)),
-      termsOf(plan ?? {}),
+      h(
+        "header",
+        h("strong", METHODS[stage.method]),
+        h("span.muted", stageName(stage)),
+        badge(state),
+      ),
+      termsOf(stagePlanAt(plan, stage) ?? {}),
       facts([
         ["Confidence", isShown(stage.confidence) && percent(stage.confidence)],
-        ["Bids", bids || null],
+        ["Bids", bids?.join(", ") || null],
       ]),
-      own.map((seat) => seatView(seat, position)),
+      ownSeats.map((seat) => seatView(seat, position)),
     );
-  };
-  return h("ol.timeline", verification.stages.map(stageView));
+  });
+  return h("ol.timeline", milestones);
 }
 
-/** One of the things that an event led to. */
+/**
+ * One of the things that an event led to.
+ * @param {Step} step
+ */
 function stepWords(step) {
-  const words = {
-    stage_opened: () => `${stageName(step)} opened`,
-    stage_ended: () => `${stageName(step)}: ${lookOf(step.ending).label.toLowerCase()}`,
-    vote_opened: () => "Voting opened",
-    seat_filled: () => `${step.subject_id} was seated`,
-    seat_expired: () => `${step.subject_id} ran out of time`,
-    jury_counted: () => `The jury found ${step.for_worker} for the work and ${step.against_worker} against`,
-    overturned: () => "The verdict was overturned",
-    decided: () => `Verdict: ${step.status}`,
-  };
-  return words[step.step]?.() ?? sentence(step.step);
+  const name = step.step;
+  switch (name) {
+    case "stage_opened":
+      return `${stageName(step)} opened`;
+    case "stage_ended":
+      return `${stageName(step)}: ${appearanceOf(step.ending).label.toLowerCase()}`;
+    case "vote_opened":
+      return "Voting opened";
+    case "seat_filled":
+      return `${step.subject_id} was seated`;
+    case "seat_expired":
+      return `${step.subject_id} ran out of time`;
+    case "jury_counted":
+      return `The jury found ${step.for_worker} for the work and ${step.against_worker} against`;
+    case "overturned":
+      return "The verdict was overturned";
+    case "decided":
+      return `Verdict: ${step.status}`;
+    default:
+      return sentenceCase(name);
+  }
 }
 
-/** @param {object[]} events */
-function historyView(events) {
-  const eventView = ({ type, actor, at, data }) => {
-    const who = data.subject_id ?? actor;
-    const decided = data.steps?.findLast((step) => step.step === "decided")?.status;
-    const words = h(
-      "span",
-      h("strong", who),
-      ` ${EVENTS[type] ?? type}`,
-      who !== actor && ` (sent by ${actor})`,
-    );
-    const led = [data.fields?.join(", "), ...(data.steps ?? []).map(stepWords)].filter(Boolean);
-    return milestone(
-      data.answer ?? decided ?? type,
-      h("header", words, data.answer && badge(data.answer), moment(at)),
-      h("p.muted", led.join(" · ")),
-    );
-  };
+/** @param {HistoryEvent} event */
+function eventView({ type, actor, at, data }) {
+  const { answer, fields, steps = [] } = data;
+  const who = data.subject_id ?? actor;
+  const verdict = steps.findLast((step) => step.step === "decided")?.status;
+  const words = h(
+    "span",
+    h("strong", who),
+    ` ${EVENTS[type] ?? type}`,
+    who !== actor && ` (sent by ${actor})`,
+  );
+  const effects = [fields?.join(", "), ...steps.map(stepWords)];
+  return milestone(
+    answer ?? verdict ?? type,
+    h("header", words, answer && badge(answer), relativeTime(at)),
+    h("p.muted", effects.filter(Boolean).join(" · ")),
+  );
+}
+
+/** @param {HistoryEvent[]} events */
+export function historyView(events) {
   return h("ol.timeline", events.map(eventView));
 }

@@ -1,6 +1,14 @@
 // The service's states, times and amounts, as people read them.
 
-/** For each status, ending and answer: its label, tone and icon. */
+import { h } from "./dom.js";
+import { icon } from "./widgets.js";
+
+/** @import { IconName } from "./widgets.js" */
+
+/**
+ * How each status, ending and answer is shown.
+ * @type {Record<string, [label: string, tone: string, picture: IconName]>}
+ */
 const STATES = {
   pending: ["Pending", "wait", "clock"],
   in_progress: ["In progress", "wait", "clock"],
@@ -17,9 +25,8 @@ const STATES = {
   expired: ["Expired", "quiet", "clock"],
   timed_out: ["Timed out", "quiet", "clock"],
 };
-const OPEN_STATUSES = ["pending", "provisional", "disputed"];
-const STATUSES = ["passed", "failed", "inconclusive", "expired", "cancelled", ...OPEN_STATUSES];
 
+/** @type {[milliseconds: number, name: string][]} */
 const UNITS = [
   [86_400_000, "d"],
   [3_600_000, "h"],
@@ -28,47 +35,72 @@ const UNITS = [
 ];
 const URGENT_MILLISECONDS = 15 * 60_000;
 
-/** @param {string} name as in `bond_return` */
-function sentence(name) {
+/**
+ * Turns `bond_return` into "Bond return".
+ * @param {string} name
+ */
+export function sentenceCase(name) {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
 
 /** @param {string} state */
-function lookOf(state) {
-  const [label, tone, picture] = STATES[state] ?? [sentence(state), "quiet", "dash"];
+export function appearanceOf(state) {
+  const [label, tone, picture] = STATES[state] ?? [
+    sentenceCase(state),
+    "quiet",
+    "dash",
+  ];
   return { label, tone, picture };
 }
 
 /** @param {string} state */
-function badge(state) {
-  const { label, tone, picture } = lookOf(state);
+export function badge(state) {
+  const { label, tone, picture } = appearanceOf(state);
   return h(`span.badge.${tone}`, icon(picture), label);
 }
 
 /** @param {number} milliseconds */
-function duration(milliseconds) {
-  const [size, unit] = UNITS.find(([size]) => milliseconds >= size) ?? [1, "ms"];
-  return `${Math.floor(milliseconds / size)} ${unit}`;
+export function duration(milliseconds) {
+  const largestUnit = UNITS.find(([size]) => milliseconds >= size);
+  const [size, name] = largestUnit ?? [1, "ms"];
+  return `${Math.floor(milliseconds / size)} ${name}`;
 }
 
-/** @param {number} count @param {string} noun */
-function counted(count, noun) {
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
   return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** @param {number} share from 0 to 1. It rounds down, so that only certainty is 100%. */
-function percent(share) {
+/**
+ * Rounds down, so that only certainty is 100%.
+ * @param {number} share from 0 to 1
+ */
+export function percent(share) {
   return `${Math.floor(share * 1000 + 1e-9) / 10}%`;
 }
 
-/** A time relative to now, which keeps itself current. @param {?string} at @param {"past" | "due"} kind */
-function moment(at, kind = "past") {
+/**
+ * A time relative to now, which `updateTimes` keeps current.
+ * @param {string | null | undefined} at
+ * @param {"past" | "due"} [kind]
+ */
+export function relativeTime(at, kind = "past") {
   if (!at) return null;
-  return retell(h("time", { datetime: at, title: new Date(at).toLocaleString(), "data-kind": kind }));
+  const title = new Date(at).toLocaleString();
+  const time = h("time", { datetime: at, title, "data-kind": kind });
+  updateTime(time);
+  return time;
+}
+
+export function updateTimes() {
+  document.querySelectorAll("time").forEach(updateTime);
 }
 
 /** @param {HTMLTimeElement} time */
-function retell(time) {
+function updateTime(time) {
   const ahead = Date.parse(time.dateTime) - Date.now();
   let words = ahead > -60_000 ? "just now" : `${duration(-ahead)} ago`;
   if (time.dataset.kind === "due") {
@@ -76,20 +108,4 @@ function retell(time) {
     time.classList.toggle("urgent", ahead < URGENT_MILLISECONDS);
   }
   if (time.textContent !== words) time.textContent = words;
-  return time;
-}
-
-/** @param {{task_id: string, sub_task_id?: string}} verification */
-function taskOf({ task_id, sub_task_id }) {
-  return sub_task_id ? `${task_id} › ${sub_task_id}` : task_id;
-}
-
-function seatsOf(verification) {
-  return [...verification.single_subject_results, ...verification.multi_agent_results];
-}
-
-/** Milliseconds from request to verdict, or null while there is none. */
-function timeToVerdict({ verdict, created_at, status }) {
-  if (!verdict || status === "cancelled") return null;
-  return Math.max(0, Date.parse(verdict.decided_at) - Date.parse(created_at));
 }

@@ -1,7 +1,8 @@
-//! The review page: one document, since on AWS each route is a function of its own.
+//! The review page, served as one document, since on AWS each request is billed and may start cold.
 //!
-//! There is no build step. The scripts are joined into one module, so they share a scope, in this order.
+//! There is no build step. An import map holds each module of `page/scripts` as a `data:` URL.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use axum::http::header;
@@ -9,61 +10,118 @@ use axum::response::{Html, IntoResponse};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ring::digest::{SHA256, digest};
+use serde_json::json;
+
+macro_rules! page_file {
+    ($($part:literal),+) => {
+        include_str!(concat!("../../../../page/", $($part),+))
+    };
+}
+
+macro_rules! modules {
+    ($($name:literal),+ $(,)?) => {
+        &[$(($name, page_file!("scripts/", $name, ".js"))),+]
+    };
+}
 
 const STYLE: &str = concat!(
-    include_str!("../../../../page/styles/base.css"),
-    include_str!("../../../../page/styles/controls.css"),
-    include_str!("../../../../page/styles/values.css"),
-    include_str!("../../../../page/styles/inbox.css"),
-    include_str!("../../../../page/styles/records.css"),
+    page_file!("styles/base.css"),
+    page_file!("styles/controls.css"),
+    page_file!("styles/values.css"),
+    page_file!("styles/inbox.css"),
+    page_file!("styles/records.css"),
 );
 
-const SCRIPT: &str = concat!(
-    include_str!("../../../../page/scripts/dom.js"),
-    include_str!("../../../../page/scripts/json.js"),
-    include_str!("../../../../page/scripts/api.js"),
-    include_str!("../../../../page/scripts/words.js"),
-    include_str!("../../../../page/scripts/values.js"),
-    include_str!("../../../../page/scripts/live.js"),
-    include_str!("../../../../page/scripts/dialogs.js"),
-    include_str!("../../../../page/scripts/answers.js"),
-    include_str!("../../../../page/scripts/inbox.js"),
-    include_str!("../../../../page/scripts/charts.js"),
-    include_str!("../../../../page/scripts/list.js"),
-    include_str!("../../../../page/scripts/timeline.js"),
-    include_str!("../../../../page/scripts/disputes.js"),
-    include_str!("../../../../page/scripts/verification.js"),
-    include_str!("../../../../page/scripts/agents.js"),
-    include_str!("../../../../page/scripts/session.js"),
-    include_str!("../../../../page/scripts/main.js"),
-);
+/// The name and the source of each module.
+const MODULES: &[(&str, &str)] = modules![
+    "agents",
+    "answers",
+    "api",
+    "ballots",
+    "charts",
+    "credits",
+    "dialogs",
+    "disputes",
+    "dom",
+    "forms",
+    "inbox",
+    "json",
+    "keyboard",
+    "list",
+    "live",
+    "main",
+    "progress",
+    "queue",
+    "review",
+    "router",
+    "session",
+    "shell",
+    "shortcuts",
+    "sign-in",
+    "timeline",
+    "urls",
+    "values",
+    "verification",
+    "widgets",
+    "words"
+];
 
 struct Page {
+    /// With its style, and an empty `<script>` where the scripts go.
     html: String,
-    policy: String,
+    style_hash: String,
+    import_map: String,
 }
 
 static PAGE: LazyLock<Page> = LazyLock::new(|| {
     // A browser hashes the text as it parsed it, with no carriage returns, whatever the checkout has.
-    let [style, script] = [STYLE, SCRIPT].map(|source| source.replace("\r\n", "\n"));
-    let hash = |source: &str| STANDARD.encode(digest(&SHA256, source.as_bytes()));
+    let style = STYLE.replace("\r\n", "\n");
+    let imports: BTreeMap<String, String> =
+        MODULES.iter().map(|(name, source)| (format!("page/{name}.js"), data_url(name, source))).collect();
     Page {
-        html: include_str!("../../../../page/index.html")
-            .replace("<style></style>", &format!("<style>{style}</style>"))
-            .replace("</script>", &format!("{script}</script>")),
-        // With Trusted Types required and no policy allowed, the browser refuses to read any text as markup.
-        policy: format!(
-            "default-src 'none'; script-src 'sha256-{}'; style-src 'sha256-{}'; connect-src 'self'; \
-             img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
-             require-trusted-types-for 'script'; trusted-types 'none'",
-            hash(&script),
-            hash(&style),
-        ),
+        html: page_file!("index.html").replace("<style></style>", &format!("<style>{style}</style>")),
+        style_hash: STANDARD.encode(digest(&SHA256, style.as_bytes())),
+        import_map: json!({"imports": imports}).to_string(),
     }
 });
 
+fn data_url(name: &str, source: &str) -> String {
+    // No path is relative to a `data:` URL, so imports use the names in the map.
+    let source = source.replace(" from \"./", " from \"page/");
+    let named = format!("{source}\n//# sourceURL=page/scripts/{name}.js");
+    format!("data:text/javascript;charset=utf-8;base64,{}", STANDARD.encode(named))
+}
+
 pub async fn serve() -> impl IntoResponse {
+    let Page { html, style_hash, import_map } = &*PAGE;
+    // A module's imports inherit its nonce. A hash would admit the entry alone.
+    let nonce = hex::encode(rand::random::<[u8; 16]>());
+    let scripts = format!(
+        "<script type=\"importmap\" nonce=\"{nonce}\">{import_map}</script>\
+         <script type=\"module\" nonce=\"{nonce}\">import \"page/main.js\";</script>"
+    );
+    // With Trusted Types required and no policy allowed, the browser refuses to read any text as markup.
+    let policy = format!(
+        "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'sha256-{style_hash}'; connect-src 'self'; \
+         img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+         require-trusted-types-for 'script'; trusted-types 'none'"
+    );
     let headers =
-        [(header::CONTENT_SECURITY_POLICY, PAGE.policy.as_str()), (header::REFERRER_POLICY, "same-origin")];
-    (headers, Html(PAGE.html.as_str()))
+        [(header::CONTENT_SECURITY_POLICY, policy), (header::REFERRER_POLICY, "same-origin".into())];
+    (headers, Html(html.replace("<script></script>", &scripts)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_script_is_among_the_modules() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../page/scripts");
+        for file in std::fs::read_dir(folder).unwrap() {
+            let path = file.unwrap().path();
+            let name = path.file_stem().unwrap();
+            assert!(MODULES.iter().any(|(listed, _)| name == *listed), "add {name:?} to MODULES");
+        }
+    }
 }

@@ -38,7 +38,7 @@ struct Commit {
 pub struct Writer(mpsc::Sender<Commit>);
 
 /// Why a transaction was not seen to commit.
-enum CallError {
+enum CommitFailure {
     /// Another server's transaction has one of its keys.
     Contended,
     /// It did not happen, and may if it is tried again.
@@ -46,7 +46,7 @@ enum CallError {
     Failed(StoreError),
 }
 
-impl From<Error> for CallError {
+impl From<Error> for CommitFailure {
     fn from(error: Error) -> Self {
         match &*error.kind {
             ErrorKind::Command(refusal) if refusal.code == WRITE_CONFLICT => Self::Contended,
@@ -130,13 +130,13 @@ async fn transact(database: &Database, group: &[Commit]) -> Result<Vec<bool>, St
         begin.write_concern(connect::durable()).await.map_err(unavailable)?;
         let error = match attempt(database, &mut session, group).await {
             Ok(admitted) => return Ok(admitted),
-            Err(CallError::Failed(error)) => return Err(error),
+            Err(CommitFailure::Failed(error)) => return Err(error),
             Err(error) => error,
         };
         // This fails only where the transaction has ended already.
         let _ = session.abort_transaction().await;
         match error {
-            CallError::Contended => return Err(StoreError::Conflict),
+            CommitFailure::Contended => return Err(StoreError::Conflict),
             _ => tokio::time::sleep(RETRY_PAUSE).await,
         }
     }
@@ -146,7 +146,7 @@ async fn attempt(
     database: &Database,
     session: &mut ClientSession,
     group: &[Commit],
-) -> Result<Vec<bool>, CallError> {
+) -> Result<Vec<bool>, CommitFailure> {
     let mut plan = Plan::new(revisions(database, session, group).await?);
     let admitted = group.iter().map(|commit| plan.admit(&commit.writes)).collect();
     for command in plan.commands() {
@@ -185,10 +185,12 @@ async fn revisions(
 }
 
 /// A bulk command succeeds even where one of its writes fails.
-fn check_reply(reply: &Document) -> Result<(), CallError> {
+fn check_reply(reply: &Document) -> Result<(), CommitFailure> {
     let Ok(errors) = reply.get_array("writeErrors") else { return Ok(()) };
     match errors.first().and_then(|error| error.as_document()?.get_i32("code").ok()).unwrap_or_default() {
-        WRITE_CONFLICT | DUPLICATE_KEY => Err(CallError::Contended),
-        code => Err(CallError::Failed(StoreError::Unavailable(format!("a write failed with code {code}")))),
+        WRITE_CONFLICT | DUPLICATE_KEY => Err(CommitFailure::Contended),
+        code => {
+            Err(CommitFailure::Failed(StoreError::Unavailable(format!("a write failed with code {code}"))))
+        }
     }
 }

@@ -22,7 +22,8 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 #[async_trait]
 impl OutboundCall for Bridge {
     async fn run(&self, app: &App, data: &Json) -> Result<(), CallError> {
-        let publication: Publication = data.read().map_err(|_| "the effect's data is unreadable".to_owned())?;
+        let publication: Publication =
+            data.read().map_err(|_| "the effect's data is unreadable".to_owned())?;
         let link = self.link().await?;
         let outcome = tokio::time::timeout(TIMEOUT, self.publish(app, &link, publication)).await;
         let outcome = outcome.unwrap_or_else(|_| Err(fault("the broker did not answer in time").into()));
