@@ -12,7 +12,31 @@ pub enum Caller {
     Agent(Arc<Agent>),
 }
 
+/// Proof that the caller is the operator. A use case that takes one cannot be reached without the check.
+#[derive(Debug, Clone, Copy)]
+pub struct OperatorRight(());
+
+/// Proof that the caller is the operator or an observer.
+#[derive(Debug, Clone, Copy)]
+pub struct ReadAllRight(());
+
+fn reserved_for(whose: &str) -> Refusal {
+    Refusal::forbidden("operator_only", format!("this route is {whose}; use another key"))
+}
+
 impl Caller {
+    pub fn operator_right(&self) -> Result<OperatorRight, Refusal> {
+        if self.is_operator() { Ok(OperatorRight(())) } else { Err(reserved_for("the operator's")) }
+    }
+
+    pub fn read_all_right(&self) -> Result<ReadAllRight, Refusal> {
+        if self.reads_everything() {
+            Ok(ReadAllRight(()))
+        } else {
+            Err(reserved_for("the operator's and observers'"))
+        }
+    }
+
     /// The name that history shows.
     pub fn name(&self) -> SubjectId {
         self.agent().map_or_else(SubjectId::operator, |agent| agent.subject_id.clone())

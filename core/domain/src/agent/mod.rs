@@ -4,7 +4,7 @@ mod caller;
 
 use std::collections::BTreeMap;
 
-pub use caller::Caller;
+pub use caller::{Caller, OperatorRight, ReadAllRight};
 use countersign_checks::json::Json;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_checks::json::{Json, sha256_hex};
-use countersign_domain::agent::{Agent, AgentChange, Caller, KeyInfo};
+use countersign_domain::agent::{Agent, AgentChange, Caller, KeyInfo, OperatorRight};
 use countersign_domain::endpoint::{Url, WebhookSecret};
 use countersign_domain::ledger::Books;
 use countersign_domain::limits::PAGE_BYTES;
@@ -229,7 +229,7 @@ impl Agents {
         Ok(agent)
     }
 
-    pub async fn delete_agent(&self, subject: &SubjectId) -> Result<()> {
+    pub async fn delete_agent(&self, _: OperatorRight, subject: &SubjectId) -> Result<()> {
         retry(|| async {
             let amendment = Some(self.amend(subject).await?).filter(Amendment::is_registered);
             let mut amendment = amendment.ok_or_else(|| Refusal::not_found("agent", subject))?;
@@ -242,7 +242,12 @@ impl Agents {
     }
 
     /// Registers the agent, as a worker, if it is new.
-    pub async fn issue_key(&self, subject: &SubjectId, once: &Idempotency) -> Result<Created<IssuedKey>> {
+    pub async fn issue_key(
+        &self,
+        _: OperatorRight,
+        subject: &SubjectId,
+        once: &Idempotency,
+    ) -> Result<Created<IssuedKey>> {
         retry(|| async {
             if let Some(key_id) = once.earlier(&self.storage).await? {
                 return Ok(Created::repeat(IssuedKey { key_id, key: None }));
@@ -259,7 +264,7 @@ impl Agents {
         .await
     }
 
-    pub async fn revoke_key(&self, subject: &SubjectId, key_id: &str) -> Result<()> {
+    pub async fn revoke_key(&self, _: OperatorRight, subject: &SubjectId, key_id: &str) -> Result<()> {
         retry(|| async {
             let mut amendment = self.amend(subject).await?;
             amendment.record.key_digests.remove(key_id).ok_or_else(|| Refusal::not_found("key", key_id))?;

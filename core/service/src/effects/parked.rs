@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use countersign_checks::json::{Json, Node, sha256_hex};
+use countersign_domain::agent::{OperatorRight, ReadAllRight};
 use countersign_domain::refusal::Refusal;
 use countersign_domain::time::Time;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -92,7 +93,7 @@ impl Parking {
         record.filter(|it| matches!(Lane::of(it), Some((Lane::Parked, _)))).map(|it| it.read()).transpose()
     }
 
-    pub async fn parked_effects(&self, paging: &Paging) -> Result<Page> {
+    pub async fn parked_effects(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
         self.storage
             .page(
                 &[PageSource::Index(Lane::Parked.list(), Order::Ascending)],
@@ -117,15 +118,20 @@ impl Parking {
         .await
     }
 
-    pub async fn retry_parked(&self, id: &str) -> Result<usize> {
+    pub async fn retry_parked(&self, _: OperatorRight, id: &str) -> Result<usize> {
         match key_of(id) {
             Some(key) if self.unpark(&key).await? => Ok(1),
             _ => Err(Refusal::not_found("parked effect", id).into()),
         }
     }
 
+    /// Says how many were tried again.
+    pub async fn retry_all_parked(&self, _: OperatorRight) -> Result<usize> {
+        self.revive(None).await
+    }
+
     /// Tries again what is parked for `destination`, or for any, and says how many that was.
-    pub async fn revive(&self, destination: Option<&str>) -> Result<usize> {
+    pub(crate) async fn revive(&self, destination: Option<&str>) -> Result<usize> {
         let suffix = destination.map(suffix).unwrap_or_default();
         let (mut range, mut keys) = (Range::first(Lane::Parked.list(), 500), Vec::new());
         loop {
@@ -163,7 +169,7 @@ impl Parking {
     }
 
     /// Gives up a call. The service's own steps cannot be given up, since verdicts and credits rest on them.
-    pub async fn drop_parked(&self, id: &str) -> Result<()> {
+    pub async fn drop_parked(&self, _: OperatorRight, id: &str) -> Result<()> {
         let missing = || Refusal::not_found("parked effect", id);
         let key = key_of(id).ok_or_else(missing)?;
         retry(|| async {

@@ -1,7 +1,7 @@
 //! Finding verifiers, for a stage or for whoever asks, and the log of it.
 
 use countersign_checks::json::Json;
-use countersign_domain::agent::Caller;
+use countersign_domain::agent::{Caller, ReadAllRight};
 use countersign_domain::limits::PAGE;
 use countersign_domain::names::SubjectId;
 use countersign_domain::plan::{MethodName, Plan, StagePlan, WORK_VARIABLES};
@@ -153,7 +153,7 @@ impl Eligibility {
     }
 
     /// Newest first.
-    pub async fn selections(&self, paging: &Paging) -> Result<Page> {
+    pub async fn selections(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
         self.storage
             .page_of_records(PageSource::Index(record_keys::list::SELECTIONS, Order::Descending), paging)
             .await

@@ -100,13 +100,12 @@ impl Guard {
             Some(caller) => caller,
             None => self.app.agents.authenticate(&credential(headers)).await?,
         };
-        let only =
-            |who: &str| Refusal::forbidden("operator_only", format!("this route is {who}; use another key"));
         match self.access {
             Access::Writer => caller.may_write()?,
-            Access::Overseer if !caller.reads_everything() => Err(only("the operator's and observers'"))?,
-            Access::Operator if !caller.is_operator() => Err(only("the operator's"))?,
-            _ => {}
+            // The use case asks for these rights too. Here a refusal comes before any fault of the request.
+            Access::Overseer => caller.read_all_right().map(drop)?,
+            Access::Operator => caller.operator_right().map(drop)?,
+            Access::Public | Access::Reader => {}
         }
         let mut given =
             form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).map(|(name, _)| name);

@@ -58,7 +58,10 @@ impl Ledger {
         request: &AmountRequest,
         once: &Idempotency,
     ) -> Result<Agent> {
-        caller.may_act_for(subject)?;
+        match kind {
+            Movement::Stake | Movement::Unstake => caller.may_act_for(subject)?,
+            _ => caller.operator_right().map(drop)?,
+        }
         request.check()?;
         let _lock = self.locks.lock(&record_keys::ledger(subject)).await;
         retry(|| async {

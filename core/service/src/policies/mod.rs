@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use countersign_checks::Rule;
 use countersign_checks::json::Json;
+use countersign_domain::agent::{OperatorRight, ReadAllRight};
 use countersign_domain::names::Name;
 use countersign_domain::policy::{Policy, PolicyRequest, RuleRequest, StoredRule};
 use countersign_domain::refusal::Refusal;
@@ -39,11 +40,11 @@ impl Policies {
             .and_then(|record| record.value.policy))
     }
 
-    pub async fn policy(&self, name: &Name) -> Result<Policy> {
+    pub async fn policy(&self, _: ReadAllRight, name: &Name) -> Result<Policy> {
         Ok(self.find_policy(name).await?.ok_or_else(|| Refusal::not_found("policy", name))?)
     }
 
-    pub async fn policies(&self, paging: &Paging) -> Result<Page> {
+    pub async fn policies(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
         self.storage
             .page(
                 &[PageSource::Partition(record_keys::POLICIES.into(), Order::Ascending)],
@@ -61,7 +62,7 @@ impl Policies {
     }
 
     /// The same policy again makes no new version.
-    pub async fn put_policy(&self, name: &Name, request: &PolicyRequest) -> Result<Policy> {
+    pub async fn put_policy(&self, _: OperatorRight, name: &Name, request: &PolicyRequest) -> Result<Policy> {
         let plan = request.plan.clone();
         check_pool::run(move || plan.compile(None).map(drop)).await??;
         retry(|| async {
@@ -81,7 +82,7 @@ impl Policies {
         .await
     }
 
-    pub async fn delete_policy(&self, name: &Name) -> Result<()> {
+    pub async fn delete_policy(&self, _: OperatorRight, name: &Name) -> Result<()> {
         retry(|| async {
             let read = self.storage.load::<PolicyRecord>(&record_keys::policy(name)).await?;
             let read = read
@@ -99,17 +100,17 @@ impl Policies {
         Ok(self.storage.load(&record_keys::rule(id)).await?.map(|record| record.value))
     }
 
-    pub async fn rule(&self, id: &Name) -> Result<StoredRule> {
+    pub async fn rule(&self, _: ReadAllRight, id: &Name) -> Result<StoredRule> {
         Ok(self.find_rule(id).await?.ok_or_else(|| Refusal::not_found("rule", id))?)
     }
 
-    pub async fn rules(&self, paging: &Paging) -> Result<Page> {
+    pub async fn rules(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
         self.storage
             .page_of_records(PageSource::Partition(record_keys::RULES.into(), Order::Ascending), paging)
             .await
     }
 
-    pub async fn put_rule(&self, id: Name, request: RuleRequest) -> Result<StoredRule> {
+    pub async fn put_rule(&self, _: OperatorRight, id: Name, request: RuleRequest) -> Result<StoredRule> {
         if request.id.is_some_and(|given| given != id) {
             return Err(Refusal::invalid("id: differs from the id in the path; leave it out").into());
         }
@@ -121,7 +122,7 @@ impl Policies {
         Ok(rule)
     }
 
-    pub async fn delete_rule(&self, id: &Name) -> Result<()> {
+    pub async fn delete_rule(&self, _: OperatorRight, id: &Name) -> Result<()> {
         retry(|| async {
             let read = self.storage.load::<StoredRule>(&record_keys::rule(id)).await?;
             let read = read.ok_or_else(|| Refusal::not_found("rule", id))?;

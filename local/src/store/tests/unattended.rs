@@ -7,6 +7,7 @@ use countersign_core::clock::now;
 use countersign_core::effects::Lane;
 use countersign_core::verifications::change::Action;
 use countersign_domain::agent::Caller;
+use countersign_domain::ledger::Movement;
 use serde_json::{Value, json};
 
 use super::{Unattended, parsed};
@@ -31,9 +32,21 @@ async fn a_vote_does_not_wait_for_a_judge_that_was_removed() {
         json!({"role": "verifier", "judge": {"base_url": "http://127.0.0.1:9/v1", "model": "never-called"}});
     service.app.agents.put_agent(&Caller::Operator, &judge, &parsed(fields)).await.unwrap();
     let id = service.open_vote(&["judge"], Value::Null).await;
-    service.app.agents.delete_agent(&judge).await.unwrap();
+    service.app.agents.delete_agent(Caller::Operator.operator_right().unwrap(), &judge).await.unwrap();
 
     service.run(Lane::Judges).await;
     service.run(Lane::Internal).await;
     assert_eq!(service.read(&id).await["status"], "inconclusive");
+}
+
+#[tokio::test]
+async fn an_agent_that_gets_past_the_routes_still_cannot_credit_itself() {
+    let (service, name) = (Unattended::start(), "ann".parse().unwrap());
+    let agent = service.app.agents.put_agent(&Caller::Operator, &name, &parsed(json!({}))).await.unwrap();
+    let (caller, amount, once) =
+        (Caller::Agent(agent.into()), parsed(json!({"amount": 9})), Default::default());
+
+    let credited = service.app.ledger.move_credits(&caller, &name, Movement::Credit, &amount, &once).await;
+
+    assert!(credited.unwrap_err().to_string().contains("the operator's"));
 }

@@ -30,19 +30,29 @@ pub async fn put(app: App, caller: Caller, Path(subject): Subject, Body(change):
     ok(agent)
 }
 
-pub async fn delete(app: App, Path(subject): Subject) -> Reply {
-    app.agents.delete_agent(&subject).await?;
+pub async fn delete(app: App, caller: Caller, Path(subject): Subject) -> Reply {
+    app.agents.delete_agent(caller.operator_right()?, &subject).await?;
     app.free_lost_seats(&subject).await;
     no_content()
 }
 
-pub async fn create_key(app: App, Path(subject): Subject, Once(NoFields {}, once): Once<NoFields>) -> Reply {
-    let issued = app.agents.issue_key(&subject, &once).await?;
+pub async fn create_key(
+    app: App,
+    caller: Caller,
+    Path(subject): Subject,
+    Once(NoFields {}, once): Once<NoFields>,
+) -> Reply {
+    let issued = app.agents.issue_key(caller.operator_right()?, &subject, &once).await?;
     created(issued.value, issued.is_repeat)
 }
 
-pub async fn revoke_key(app: App, Path(subject): Subject, Path(key_id): Path<Name, 1>) -> Reply {
-    app.agents.revoke_key(&subject, key_id.as_str()).await?;
+pub async fn revoke_key(
+    app: App,
+    caller: Caller,
+    Path(subject): Subject,
+    Path(key_id): Path<Name, 1>,
+) -> Reply {
+    app.agents.revoke_key(caller.operator_right()?, &subject, key_id.as_str()).await?;
     no_content()
 }
 
@@ -60,6 +70,6 @@ pub async fn select(app: App, caller: Caller, Once(request, once): Once<Selectio
     ok(app.eligibility.select(&caller, &request, &once).await?.value)
 }
 
-pub async fn selections(app: App, Query(paging): Query<Paging>) -> Reply {
-    ok(app.eligibility.selections(&paging).await?)
+pub async fn selections(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
+    ok(app.eligibility.selections(caller.read_all_right()?, &paging).await?)
 }

@@ -1,5 +1,6 @@
 //! The operator's routes for effects that kept failing.
 
+use countersign_domain::agent::Caller;
 use countersign_domain::names::Name;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -21,19 +22,19 @@ pub struct Retried {
     retried: usize,
 }
 
-pub async fn list(app: App, Query(paging): Query<Paging>) -> Reply {
-    ok(app.parking.parked_effects(&paging).await?)
+pub async fn list(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
+    ok(app.parking.parked_effects(caller.read_all_right()?, &paging).await?)
 }
 
-pub async fn retry(app: App, Body(body): Body<RetryRequest>) -> Reply {
+pub async fn retry(app: App, caller: Caller, Body(body): Body<RetryRequest>) -> Reply {
     let retried = match body.effect_id {
-        Some(id) => app.parking.retry_parked(id.as_str()).await?,
-        None => app.parking.revive(None).await?,
+        Some(id) => app.parking.retry_parked(caller.operator_right()?, id.as_str()).await?,
+        None => app.parking.retry_all_parked(caller.operator_right()?).await?,
     };
     ok(Retried { retried })
 }
 
-pub async fn delete(app: App, Path(id): Path<Name>) -> Reply {
-    app.parking.drop_parked(id.as_str()).await?;
+pub async fn delete(app: App, caller: Caller, Path(id): Path<Name>) -> Reply {
+    app.parking.drop_parked(caller.operator_right()?, id.as_str()).await?;
     no_content()
 }
