@@ -10,6 +10,9 @@ pub enum Error {
     Refused(#[from] Refusal),
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// A record that is damaged, or that a newer release wrote. The text is for the log.
+    #[error("{0}")]
+    Unreadable(String),
     /// A fault of the service's own. The text is for the log, never for the caller.
     #[error("{0}")]
     Internal(String),

@@ -75,7 +75,7 @@ impl Agents {
     ) -> Result<Arc<Shard>> {
         let mut cached = self.roster.0[shard].lock().await;
         if cached.stamp != stamp || cached.read_at.zip(max_age).is_some_and(|(at, age)| !is_recent(at, age)) {
-            let records = self.storage.load_all::<AgentRecord>(record_keys::agents(shard)).await?;
+            let records = self.storage.load_readable::<AgentRecord>(record_keys::agents(shard)).await?;
             let agents = records
                 .into_iter()
                 .filter(|it| !it.deleted)

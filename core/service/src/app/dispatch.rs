@@ -1,10 +1,13 @@
 //! Runs one effect: hands its task to the part of the service that does it, and records a failure.
 
+use std::panic::AssertUnwindSafe;
+
 use countersign_domain::names::SubjectId;
+use futures_util::FutureExt;
 
 use crate::app::App;
 use crate::clock::now;
-use crate::effects::{Effect, Task, leave_to_the_runner};
+use crate::effects::{Effect, Lane, Task, leave_to_the_runner, unreadable};
 use crate::error::{Error, Result};
 use crate::storage::record_keys;
 use crate::storage::records::{Stored, delete};
@@ -24,18 +27,25 @@ impl App {
     }
 
     async fn try_effect(&self, key: &Key) -> Result<()> {
-        let Some(Stored { value: effect, mut revision }) = self.storage.load::<Effect>(key).await? else {
-            return Ok(());
+        let Some(record) = self.storage.store.get(key).await? else { return Ok(()) };
+        let Stored { value: effect, mut revision } = match record.read::<Effect>() {
+            Ok(stored) => stored,
+            Err(error) => return self.put_off_unreadable(record, &error).await,
         };
         if effect.due > now() {
             return Ok(());
         }
-        let outcome = match &effect.task {
-            Task::OutboundCall { kind, data, .. } => {
-                self.run_outbound_call(key, &effect, &mut revision, kind, data).await
+        let attempt = async {
+            match &effect.task {
+                Task::OutboundCall { kind, data, .. } => {
+                    self.run_outbound_call(key, &effect, &mut revision, kind, data).await
+                }
+                task => self.perform(task, Write::Delete(key.clone(), Expect::Revision(revision))).await,
             }
-            task => self.perform(task, Write::Delete(key.clone(), Expect::Revision(revision))).await,
         };
+        // A panic's message may quote the work, so it is not stored.
+        let panicked = |_| Err(Error::Internal("it panicked; the server's log has the place".into()));
+        let outcome = AssertUnwindSafe(attempt).catch_unwind().await.unwrap_or_else(panicked);
         let unchanged = Expect::Revision(revision);
         match outcome {
             Err(error) if !error.is_conflict() => {
@@ -46,6 +56,12 @@ impl App {
             }
             outcome => outcome,
         }
+    }
+
+    async fn put_off_unreadable(&self, record: Record, error: &Error) -> Result<()> {
+        let Some((lane, _)) = Lane::of(&record).filter(|(_, due)| *due <= now()) else { return Ok(()) };
+        tracing::warn!(effect = record.key.partition, %error, "an effect failed");
+        self.storage.commit(vec![unreadable::failed(record, lane, self.failures_before_parking)]).await
     }
 
     /// One attempt. `done` removes the effect, unless another runner has had it.
@@ -64,20 +80,7 @@ impl App {
                     .commit(keys.iter().map(|key| Record::link(key.clone()).put()).chain([done]).collect())
                     .await
             }
-            Task::Discard { keys } => {
-                // Ten chunks stay within a commit's bytes. The first batch goes with the effect, so a
-                // blob that a slow request keeps after all is left whole.
-                let at_once = if keys.iter().any(record_keys::is_chunk) { 10 } else { COMMIT_WRITES - 1 };
-                let mut batches =
-                    keys.chunks(at_once).map(|keys| keys.iter().cloned().map(delete).collect::<Vec<_>>());
-                let first = batches.next().unwrap_or_default();
-                for batch in batches.collect::<Vec<_>>() {
-                    self.storage.commit(batch).await?;
-                }
-                self.storage.commit(first.into_iter().chain([done]).collect()).await?;
-                self.storage.store.purge();
-                Ok(())
-            }
+            Task::Discard { keys } => self.discard(keys, done).await,
             Task::Erase { id, after } => self.verifications.erase(id, after.clone(), done).await,
             Task::Requalify { subject, after } => {
                 self.verifications.requalify(subject, after.clone(), done).await
@@ -89,5 +92,20 @@ impl App {
             Task::Notify(notice) => self.deliveries.fan_out(notice, done).await,
             Task::OutboundCall { .. } => Err(Error::Internal("an outbound call is run under a lease".into())),
         }
+    }
+
+    async fn discard(&self, keys: &[Key], done: Write) -> Result<()> {
+        // Ten chunks stay within a commit's bytes. The first batch goes with the effect, so a
+        // blob that a slow request keeps after all is left whole.
+        let at_once = if keys.iter().any(record_keys::is_chunk) { 10 } else { COMMIT_WRITES - 1 };
+        let mut batches =
+            keys.chunks(at_once).map(|keys| keys.iter().cloned().map(delete).collect::<Vec<_>>());
+        let first = batches.next().unwrap_or_default();
+        for batch in batches.collect::<Vec<_>>() {
+            self.storage.commit(batch).await?;
+        }
+        self.storage.commit(first.into_iter().chain([done]).collect()).await?;
+        self.storage.store.purge();
+        Ok(())
     }
 }

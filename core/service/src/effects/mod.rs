@@ -7,6 +7,7 @@ pub mod alarms;
 pub mod notifications;
 pub mod parked;
 pub mod staged_blobs;
+pub(crate) mod unreadable;
 
 use std::time::Duration;
 
@@ -142,6 +143,28 @@ pub fn due_at(position: &str) -> Option<Time> {
     position.split_once('/')?.0.parse().ok().map(Time::from_micros)
 }
 
+/// When an effect that has just failed is next tried.
+struct Retry {
+    due: Time,
+    failures: u32,
+    parked: bool,
+}
+
+impl Retry {
+    fn after(earlier_failures: u32, failures_before_parking: u32) -> Self {
+        let failures = earlier_failures.saturating_add(1);
+        let backoff =
+            Duration::from_secs(1 << earlier_failures.min(4)).mul_f64(0.5 + rand::random::<f64>() / 2.0);
+        let parked = failures >= failures_before_parking;
+        Self { due: now().after(if parked { PARKED_FOR } else { backoff }), failures, parked }
+    }
+}
+
+/// An effect's place in its lane's list, which sorts by due time.
+fn position(due: Time, key: &Key) -> String {
+    format!("{:019}/{}", due.micros(), key.partition)
+}
+
 impl Effect {
     pub fn now(task: Task) -> Self {
         Self::at(now(), task)
@@ -170,7 +193,7 @@ impl Effect {
     }
 
     pub fn record_at(&self, key: Key) -> Record {
-        let mut position = format!("{:019}/{}", self.due.micros(), key.partition);
+        let mut position = position(self.due, &key);
         position.extend(self.destination.as_deref().filter(|_| self.parked).map(parked::suffix));
         Record::of(key, self).listed(self.lane().list(), position)
     }
@@ -181,11 +204,7 @@ impl Effect {
 
     /// The effect as it is stored after one more failure.
     pub(crate) fn failed(&self, error: &Error, patience: u32) -> Self {
-        let failures = self.failures.saturating_add(1);
-        let backoff =
-            Duration::from_secs(1 << self.failures.min(4)).mul_f64(0.5 + rand::random::<f64>() / 2.0);
-        let parked = failures >= patience;
-        let due = now().after(if parked { PARKED_FOR } else { backoff });
+        let Retry { due, failures, parked } = Retry::after(self.failures, patience);
         let last_error = Some(format!("{:.500}", error.to_string()));
         Self { due, failures, parked, last_error, ..self.clone() }
     }

@@ -14,13 +14,12 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::clock::now;
-use crate::effects::{Effect, Lane, Task, due_at};
+use crate::effects::{Effect, Lane, Task, due_at, unreadable};
 use crate::error::Result;
 use crate::storage::Storage;
 use crate::storage::paging::{Page, PageSource, Paging};
-use crate::storage::records::Stored;
 use crate::storage::retry::retry;
-use crate::storage::store::{Key, Order, Range, Write};
+use crate::storage::store::{Expect, Key, Order, Range, Record, Write};
 
 /// A destination that works is asked for its parked effects no more often than this.
 const REVIVED_EVERY: Duration = Duration::from_secs(60);
@@ -31,7 +30,7 @@ const COUNTED: usize = 10_000;
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct ParkedEffect {
     effect_id: String,
-    /// `webhook`, `nats`, `judge`, or one of the service's own steps.
+    /// `webhook`, `nats`, `judge`, `unreadable`, or one of the service's own steps.
     kind: String,
     destination: Option<String>,
     failures: u32,
@@ -75,22 +74,39 @@ fn key_of(id: &str) -> Option<Key> {
 }
 
 impl ParkedEffect {
-    fn of(key: &Key, effect: Effect) -> Self {
+    fn of(record: &Record, due: Time) -> Self {
+        let effect_id = id_of(&record.key);
+        let effect = match record.read::<Effect>() {
+            Ok(stored) => stored.value,
+            Err(error) => {
+                let (failures, last_error) = (unreadable::failures(record), Some(error.to_string()));
+                return Self {
+                    effect_id,
+                    kind: "unreadable".into(),
+                    destination: None,
+                    failures,
+                    last_error,
+                    due,
+                };
+            }
+        };
         let task = Json::of(&effect.task);
         let kind = match (effect.task, task.tree()) {
             (Task::OutboundCall { kind, .. }, _) => kind,
             (_, Node::Object(variant)) => variant.iter().map(|(name, _)| &**name).collect(),
             _ => String::new(),
         };
-        let Effect { destination, failures, last_error, due, .. } = effect;
-        Self { effect_id: id_of(key), kind, destination, failures, last_error, due }
+        let Effect { destination, failures, last_error, .. } = effect;
+        Self { effect_id, kind, destination, failures, last_error, due }
     }
 }
 
 impl Parking {
-    async fn parked(&self, key: &Key) -> Result<Option<Stored<Effect>>> {
-        let record = self.storage.store.get(key).await?;
-        record.filter(|it| matches!(Lane::of(it), Some((Lane::Parked, _)))).map(|it| it.read()).transpose()
+    /// The record at `key` and its due time, if it is a parked effect.
+    async fn parked(&self, key: &Key) -> Result<Option<(Record, Time)>> {
+        let Some(record) = self.storage.store.get(key).await? else { return Ok(None) };
+        let due = Lane::of(&record).filter(|(lane, _)| *lane == Lane::Parked).map(|(_, due)| due);
+        Ok(due.map(|due| (record, due)))
     }
 
     pub async fn parked_effects(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
@@ -102,7 +118,7 @@ impl Parking {
                     Ok(self
                         .parked(&entry.key)
                         .await?
-                        .map(|effect| Json::of(&ParkedEffect::of(&entry.key, effect.value))))
+                        .map(|(record, due)| Json::of(&ParkedEffect::of(&record, due))))
                 },
             )
             .await
@@ -111,9 +127,20 @@ impl Parking {
     /// It keeps its failures, so one more parks it again.
     async fn unpark(&self, key: &Key) -> Result<bool> {
         retry(|| async {
-            let Some(effect) = self.parked(key).await? else { return Ok(false) };
-            let (unchanged, due) = (effect.unchanged(), Effect { due: now(), parked: false, ..effect.value });
-            self.storage.commit(vec![due.record_at(key.clone()).put_if(unchanged)]).await.map(|()| true)
+            let Some((record, _)) = self.parked(key).await? else { return Ok(false) };
+            let write = match record.read::<Effect>() {
+                Ok(stored) => {
+                    let unchanged = stored.unchanged();
+                    Effect { due: now(), parked: false, ..stored.value }
+                        .record_at(key.clone())
+                        .put_if(unchanged)
+                }
+                Err(_) => {
+                    let failures = unreadable::failures(&record);
+                    unreadable::relisted(record, Lane::Internal, now(), failures)
+                }
+            };
+            self.storage.commit(vec![write]).await.map(|()| true)
         })
         .await
     }
@@ -173,12 +200,12 @@ impl Parking {
         let missing = || Refusal::not_found("parked effect", id);
         let key = key_of(id).ok_or_else(missing)?;
         retry(|| async {
-            let effect = self.parked(&key).await?.ok_or_else(missing)?;
-            if !matches!(effect.value.task, Task::OutboundCall { .. }) {
+            let (record, _) = self.parked(&key).await?.ok_or_else(missing)?;
+            if !record.read::<Effect>().is_ok_and(|effect| matches!(effect.value.task, Task::OutboundCall { .. })) {
                 let detail = "this is one of the service's own steps, and cannot be dropped; mend its cause and retry it";
                 return Err(Refusal::conflict("effect_needed", detail).into());
             }
-            self.storage.commit(vec![Write::Delete(key.clone(), effect.unchanged())]).await
+            self.storage.commit(vec![Write::Delete(key.clone(), Expect::Revision(record.revision))]).await
         })
         .await
     }

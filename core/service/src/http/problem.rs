@@ -69,7 +69,7 @@ impl From<Error> for Problem {
                 "the store did not answer, so a change may or may not have been made; \
                  send it again, with the same Idempotency-Key",
             ),
-            Error::Store(StoreError::Invalid(_)) | Error::Internal(_) => Self::new(
+            Error::Store(StoreError::Invalid(_)) | Error::Unreadable(_) | Error::Internal(_) => Self::new(
                 StatusCode::INTERNAL_SERVER_ERROR,
                 "internal_error",
                 "the service failed; its log has the cause, under this reply's X-Request-Id",

@@ -12,6 +12,7 @@ use utoipa::IntoParams;
 
 use crate::error::Result;
 use crate::storage::Storage;
+use crate::storage::records::unless_unreadable;
 use crate::storage::store::{Key, Order, Range, Record};
 
 const DEFAULT_LIMIT: usize = 100;
@@ -130,7 +131,7 @@ impl Storage {
             });
             let mut accepted = stream::iter(accepted.collect::<Vec<_>>()).buffered(8);
             while let Some((sort, item)) = accepted.next().await {
-                let item = item?;
+                let item = unless_unreadable(item)?;
                 bytes += item.as_ref().map_or(0, Item::size);
                 let full =
                     item.is_some() && (items.len() == limit || (bytes > PAGE_BYTES && !items.is_empty()));

@@ -63,16 +63,27 @@ impl Record {
     pub fn read<T: DeserializeOwned>(&self) -> Result<Stored<T>> {
         let Key { partition, sort } = &self.key;
         if self.format > FORMAT {
-            return Err(Error::Internal(format!(
+            return Err(Error::Unreadable(format!(
                 "record {partition} {sort} has format {}, and this release reads up to {FORMAT}; upgrade it",
                 self.format
             )));
         }
         // serde's message could quote the work, so only its position is logged.
         let value = serde_json::from_str(&self.body).map_err(|error| {
-            Error::Internal(format!("record {partition} {sort} is unreadable at byte {}", error.column()))
+            Error::Unreadable(format!("record {partition} {sort} is unreadable at byte {}", error.column()))
         })?;
         Ok(Stored { value, revision: self.revision })
+    }
+}
+
+/// Leaves an unreadable record out of a list, so that it harms only itself.
+pub(crate) fn unless_unreadable<T>(outcome: Result<Option<T>>) -> Result<Option<T>> {
+    match outcome {
+        Err(Error::Unreadable(error)) => {
+            tracing::error!(%error, "a record is left out");
+            Ok(None)
+        }
+        outcome => outcome,
     }
 }
 
@@ -95,18 +106,27 @@ impl Storage {
         Ok(self.store.commit(writes).await?)
     }
 
-    /// Every record of a partition whose size is bounded.
+    /// Every value of a partition whose size is bounded.
     pub async fn load_all<T: DeserializeOwned>(&self, partition: String) -> Result<Vec<T>> {
+        self.all_records(partition).await?.iter().map(|record| Ok(record.read()?.value)).collect()
+    }
+
+    /// As [`Self::load_all`], for values that are independent: one that cannot be read is left out.
+    pub async fn load_readable<T: DeserializeOwned>(&self, partition: String) -> Result<Vec<T>> {
+        let records = self.all_records(partition).await?;
+        let read = |record: &Record| unless_unreadable(record.read().map(|stored| Some(stored.value)));
+        records.iter().map(read).filter_map(Result::transpose).collect()
+    }
+
+    async fn all_records(&self, partition: String) -> Result<Vec<Record>> {
         let mut range = Range::first(partition, 1000);
-        let mut values = Vec::new();
+        let mut records = Vec::new();
         loop {
             let page = self.store.range(&range).await?;
-            for record in &page {
-                values.push(record.read()?.value);
-            }
-            match page.last() {
-                Some(last) if page.len() == range.limit => range.after = Some(last.key.sort.clone()),
-                _ => return Ok(values),
+            range.after = page.last().filter(|_| page.len() == range.limit).map(|last| last.key.sort.clone());
+            records.extend(page);
+            if range.after.is_none() {
+                return Ok(records);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The use cases on a real store with no server, to see what no reply shows.
 
+mod faults;
 mod jury;
 mod reads;
 mod retention;
@@ -37,14 +38,14 @@ fn parsed<T: serde::de::DeserializeOwned>(value: Value) -> T {
 impl Unattended {
     fn start() -> Self {
         connect::use_ring();
+        let outbound_calls = connect::outbound_calls(Arc::new(connect::Environment));
+        Self::with(Settings { outbound_calls, ..Settings::default() })
+    }
+
+    fn with(settings: Settings) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let store = Arc::new(Sqlite::open(&folder.path().join("store.db")).unwrap());
-        let outbound_calls = connect::outbound_calls(Arc::new(connect::Environment));
-        Self {
-            app: App::new(store.clone(), Settings { outbound_calls, ..Settings::default() }),
-            store,
-            folder,
-        }
+        Self { app: App::new(store.clone(), settings), store, folder }
     }
 
     async fn run(&self, lane: Lane) {

@@ -356,7 +356,7 @@ class ParkedEffect(TypedDict):
     effect_id: str
     failures: int
     kind: str
-    """`webhook`, `nats`, `judge`, or one of the service's own steps."""
+    """`webhook`, `nats`, `judge`, `unreadable`, or one of the service's own steps."""
     last_error: str | None
 
 

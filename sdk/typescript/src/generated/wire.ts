@@ -420,7 +420,7 @@ export interface components {
       effect_id: string;
       /** Format: int32 */
       failures: number;
-      /** @description `webhook`, `nats`, `judge`, or one of the service's own steps. */
+      /** @description `webhook`, `nats`, `judge`, `unreadable`, or one of the service's own steps. */
       kind: string;
       last_error?: string | null;
     };

@@ -1,0 +1,111 @@
+//! A record that cannot be read, or an effect that panics, harms only itself.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use countersign_checks::json::Json;
+use countersign_core::app::outbound_call::{CallError, OutboundCall};
+use countersign_core::app::{App, Settings};
+use countersign_core::clock::now;
+use countersign_core::effects::{Effect, Lane, Task};
+use countersign_core::storage::paging::Paging;
+use countersign_core::storage::record_keys;
+use countersign_core::storage::store::{Key, Record, Store};
+use countersign_domain::agent::Caller;
+use serde_json::{Value, json};
+
+use super::{Unattended, parsed};
+
+const FROM_A_NEWER_RELEASE: &str = r#"{"task": {"teleport": {}}}"#;
+
+impl Unattended {
+    fn parking_after(failures: u32) -> Self {
+        let outbound_calls = [("panics", Arc::new(Panics) as Arc<dyn OutboundCall>)].into();
+        Self::with(Settings {
+            outbound_calls,
+            failures_before_parking: Some(failures),
+            ..Settings::default()
+        })
+    }
+
+    async fn parked(&self) -> Value {
+        let right = Caller::Operator.read_all_right().unwrap();
+        json!(self.app.parking.parked_effects(right, &Paging::default()).await.unwrap().items)
+    }
+
+    async fn record(&self, key: &Key) -> Record {
+        self.store.get(key).await.unwrap().unwrap()
+    }
+
+    async fn damage(&self, key: &Key) {
+        let record = Record { body: FROM_A_NEWER_RELEASE.into(), ..self.record(key).await };
+        self.store.commit(vec![record.put()]).await.unwrap();
+    }
+}
+
+struct Panics;
+
+#[async_trait]
+impl OutboundCall for Panics {
+    async fn run(&self, _: &App, _: &Json) -> Result<(), CallError> {
+        panic!("a fault in the code")
+    }
+}
+
+#[tokio::test]
+async fn an_effect_that_panics_is_parked() {
+    let service = Unattended::parking_after(1);
+    let effect = Effect::outbound_call("panics", Lane::Outbound, "nowhere".into(), &());
+    service.store.commit(vec![effect.put()]).await.unwrap();
+
+    service.run(Lane::Outbound).await;
+
+    assert!(service.parked().await[0]["last_error"].as_str().unwrap().contains("panicked"));
+}
+
+#[tokio::test]
+async fn an_unreadable_effect_backs_off_and_is_parked_with_its_body_untouched() {
+    let service = Unattended::parking_after(2);
+    let effect = Effect::now(Task::Discard { keys: Vec::new() }).record();
+    service.store.commit(vec![effect.clone().put()]).await.unwrap();
+    service.damage(&effect.key).await;
+
+    let started = now();
+    service.run(Lane::Internal).await;
+    let (lane, due) = Lane::of(&service.record(&effect.key).await).unwrap();
+    assert!(lane == Lane::Internal && due >= started.after(Duration::from_millis(500)));
+    tokio::time::sleep(now().until(due)).await;
+    service.run(Lane::Internal).await;
+
+    let parked = service.parked().await[0].take();
+    assert_eq!((&parked["kind"], &parked["failures"]), (&json!("unreadable"), &json!(2)));
+    let (right, id) = (Caller::Operator.operator_right().unwrap(), parked["effect_id"].as_str().unwrap());
+    assert!(service.app.parking.drop_parked(right, id).await.is_err());
+    service.app.parking.retry_parked(right, id).await.unwrap();
+    let record = service.record(&effect.key).await;
+    assert_eq!((Lane::of(&record).unwrap().0, record.body.as_str()), (Lane::Internal, FROM_A_NEWER_RELEASE));
+}
+
+#[tokio::test]
+async fn an_inbox_outlives_an_unreadable_job_and_an_unreadable_agent() {
+    let (service, [ann, bob]) = (Unattended::start(), ["ann", "bob"].map(|name| name.parse().unwrap()));
+    for name in [&ann, &bob] {
+        service
+            .app
+            .agents
+            .put_agent(&Caller::Operator, name, &parsed(json!({"role": "verifier"})))
+            .await
+            .unwrap();
+    }
+    let job = json!({"subject_id": "author", "work": 1});
+    let (damaged, sound) = (service.create(job.clone()).await, service.create(job).await);
+    service.damage(&record_keys::verification(&damaged)).await;
+    service.damage(&record_keys::agent(&bob)).await;
+
+    let paging = Paging::default();
+    let inbox = service.app.deliveries.inbox(&Caller::Operator, &ann, &paging, Duration::ZERO).await.unwrap();
+
+    let items = json!(inbox.items);
+    assert_eq!((inbox.items.len(), &items[0]["verification_id"]), (1, &json!(sound)));
+}
