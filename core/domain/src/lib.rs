@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod answer;
+pub mod compile;
 pub mod decide;
 pub mod ending;
 pub mod endpoint;

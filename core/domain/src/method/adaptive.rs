@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Need, NextMove, Staffing};
+use super::{MethodSpec, Need, NextMove, Staffing};
 use crate::answer::Answer;
 use crate::ending::Ending;
 use crate::names::SubjectId;
@@ -14,6 +14,30 @@ use crate::track::{Estimate, Panel, PanelStep, Pool, StopRule, Weights};
 
 /// Two answers are the fewest that can end the asking, so two are asked at once.
 const FIRST_ASKED: usize = 2;
+
+const DEFAULT_MAX_SEATS: usize = 7;
+
+pub(super) const ADAPTIVE: MethodSpec = MethodSpec {
+    needs: &[],
+    takes: &[
+        "confidence",
+        "max_seats",
+        "best_effort",
+        "filter",
+        "distinct_families",
+        "await_all",
+        "timeout_seconds",
+        "criteria",
+    ],
+    seats: |stage| stage.max_seats.unwrap_or(DEFAULT_MAX_SEATS),
+    asks_verifiers: true,
+    verifiers_must_qualify: true,
+    picks_verifiers: true,
+    needs_full_panel: false,
+    picks_by_track_record: true,
+    has_voters: false,
+    votes_on_work: false,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Adaptive {
@@ -81,6 +105,8 @@ impl Adaptive {
 }
 
 impl Staffing for Adaptive {
+    fn erase(&mut self) {}
+
     fn need(&self, opened_at: Time) -> Option<(Need, Option<Time>)> {
         self.pool.is_none().then_some((Need::Panel, Some(opened_at)))
     }

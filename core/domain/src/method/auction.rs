@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Need, Staffing};
+use super::{MethodSpec, Need, Staffing};
 use crate::limits::SEATS;
 use crate::names::SubjectId;
 use crate::plan::StagePlan;
@@ -11,6 +11,30 @@ use crate::refusal::Refusal;
 use crate::seat::Seat;
 use crate::selection::Candidate;
 use crate::time::{Seconds, Time};
+
+pub(super) const AUCTION: MethodSpec = MethodSpec {
+    needs: &[],
+    takes: &[
+        "decide",
+        "await_all",
+        "timeout_seconds",
+        "criteria",
+        "seats",
+        "filter",
+        "distinct_families",
+        "trust_bias",
+        "max_price",
+        "bidding_seconds",
+    ],
+    seats: |stage| stage.seats.unwrap_or(1),
+    asks_verifiers: true,
+    verifiers_must_qualify: true,
+    picks_verifiers: true,
+    needs_full_panel: false,
+    picks_by_track_record: false,
+    has_voters: false,
+    votes_on_work: false,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Auction {
@@ -66,6 +90,8 @@ impl Auction {
 }
 
 impl Staffing for Auction {
+    fn erase(&mut self) {}
+
     fn replaces(&self, seat: &Seat) -> bool {
         !seat.has_checked()
     }

@@ -5,10 +5,36 @@ use countersign_checks::json::Json;
 use countersign_checks::{Budget, Finding, Rule, Schema, Scope};
 use serde::{Deserialize, Serialize};
 
-use super::Staffing;
+use super::{MethodSpec, Staffing};
 use crate::answer::quote;
 use crate::ending::Ending;
 use crate::plan::StagePlan;
+
+pub(super) const SCHEMA: MethodSpec = MethodSpec {
+    needs: &["schema"],
+    takes: &["strict", "formats"],
+    seats: |_| 0,
+    asks_verifiers: false,
+    verifiers_must_qualify: false,
+    picks_verifiers: false,
+    needs_full_panel: false,
+    picks_by_track_record: false,
+    has_voters: false,
+    votes_on_work: false,
+};
+
+pub(super) const ASSERT: MethodSpec = MethodSpec {
+    needs: &["rule"],
+    takes: &["reason"],
+    seats: |_| 0,
+    asks_verifiers: false,
+    verifiers_must_qualify: false,
+    picks_verifiers: false,
+    needs_full_panel: false,
+    picks_by_track_record: false,
+    has_voters: false,
+    votes_on_work: false,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Automatic {
@@ -57,6 +83,10 @@ impl From<Finding> for Automatic {
 }
 
 impl Staffing for Automatic {
+    fn erase(&mut self) {
+        self.reasons.clear();
+    }
+
     fn immediate_ending(&self) -> Option<(Ending, Vec<String>)> {
         Some((self.ending, self.reasons.clone()))
     }

@@ -2,10 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Staffing;
+use super::{MethodSpec, Staffing};
 use crate::names::SubjectId;
 use crate::plan::StagePlan;
 use crate::time::Time;
+
+pub(super) const DIRECT: MethodSpec = MethodSpec {
+    needs: &["subjects"],
+    takes: &["decide", "await_all", "timeout_seconds", "criteria", "seats", "required", "distinct_families"],
+    seats: |stage| stage.subjects.as_ref().map_or(0, Vec::len),
+    asks_verifiers: true,
+    verifiers_must_qualify: false,
+    picks_verifiers: false,
+    needs_full_panel: false,
+    picks_by_track_record: false,
+    has_voters: false,
+    votes_on_work: false,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Direct {
@@ -36,6 +49,8 @@ impl Direct {
 }
 
 impl Staffing for Direct {
+    fn erase(&mut self) {}
+
     fn named(&self) -> &[Named] {
         &self.named
     }

@@ -1,4 +1,9 @@
-//! Methods: how a stage gets its answers. Each is a file that implements [`Staffing`].
+//! Methods: how a stage gets its answers. Each has a file, with its [`MethodSpec`] and its [`Staffing`].
+//!
+//! Only this file can tell the methods apart, and it names them all in each match. So the compiler finds
+//! every place that a new one must reach.
+
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod adaptive;
 mod auction;
@@ -11,22 +16,53 @@ mod ranked;
 pub use adaptive::Adaptive;
 pub use auction::{Auction, Bid};
 pub use automatic::Automatic;
-pub use direct::{Direct, Named};
+use direct::Direct;
+pub use direct::Named;
 pub use job::Job;
 pub use poll::{Count, Poll};
-pub use ranked::Ranked;
+use ranked::Ranked;
 use serde::{Deserialize, Serialize};
 
 use super::names::{SocialTaskId, SubjectId};
 use super::plan::MethodName;
 use super::time::{Seconds, Time};
 use crate::ending::Ending;
+use crate::plan::StagePlan;
 use crate::seat::Seat;
+
+/// What a method takes in a plan, and what the rest of the service may assume of it.
+#[derive(Clone, Copy)]
+pub struct MethodSpec {
+    /// The fields that its stage must have.
+    pub needs: &'static [&'static str],
+    /// The others that it may have, besides `when` and `fallback`.
+    pub takes: &'static [&'static str],
+    /// The most seats that its stage has.
+    pub seats: fn(&StagePlan) -> usize,
+    /// False if the service decides by itself. Its fail then cannot be disputed.
+    pub asks_verifiers: bool,
+    /// Its verifiers are seated because they qualify, and lose their seats when they no longer do.
+    pub verifiers_must_qualify: bool,
+    /// The service picks them, and writes that in the selection log.
+    pub picks_verifiers: bool,
+    /// With too few to fill its seats, it seats nobody.
+    pub needs_full_panel: bool,
+    /// It picks by track record alone, and not by the selection score.
+    pub picks_by_track_record: bool,
+    /// It holds a social task.
+    pub has_voters: bool,
+    /// Those voters pass or fail the work themselves.
+    pub votes_on_work: bool,
+}
 
 /// A method, with what it has to remember.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Method(State);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Method {
+enum State {
     Schema(Automatic),
     Assert(Automatic),
     Direct(Direct),
@@ -64,7 +100,11 @@ pub enum NextMove {
     GiveUp(Option<String>),
 }
 
+/// How a method fills its seats and reads their answers.
 pub trait Staffing {
+    /// Drops whatever it remembers that may quote the author's text.
+    fn erase(&mut self);
+
     /// The verifiers who are seated as the stage opens.
     fn named(&self) -> &[Named] {
         &[]
@@ -92,37 +132,113 @@ pub trait Staffing {
     }
 }
 
-impl Method {
-    pub fn name(&self) -> MethodName {
+impl MethodName {
+    pub fn spec(self) -> &'static MethodSpec {
         match self {
-            Self::Schema(_) => MethodName::Schema,
-            Self::Assert(_) => MethodName::Assert,
-            Self::Direct(_) => MethodName::Direct,
-            Self::Ranked(_) => MethodName::Ranked,
-            Self::Auction(_) => MethodName::Auction,
-            Self::Elect(_) => MethodName::Elect,
-            Self::Job(_) => MethodName::Job,
-            Self::Vote(_) => MethodName::Vote,
-            Self::Adaptive(_) => MethodName::Adaptive,
+            Self::Schema => &automatic::SCHEMA,
+            Self::Assert => &automatic::ASSERT,
+            Self::Direct => &direct::DIRECT,
+            Self::Ranked => &ranked::RANKED,
+            Self::Auction => &auction::AUCTION,
+            Self::Elect => &poll::ELECT,
+            Self::Job => &job::JOB,
+            Self::Vote => &poll::VOTE,
+            Self::Adaptive => &adaptive::ADAPTIVE,
         }
+    }
+}
+
+impl Method {
+    /// `checked` is what the stage's schema or rule found, and `fee` is the plan's.
+    pub fn of(stage: &StagePlan, checked: Automatic, fee: Option<u64>) -> Self {
+        Self(match stage.method {
+            MethodName::Schema => State::Schema(checked),
+            MethodName::Assert => State::Assert(checked),
+            MethodName::Direct => State::Direct(Direct::of(stage)),
+            MethodName::Ranked => State::Ranked(Ranked {}),
+            MethodName::Auction => State::Auction(Auction::of(stage, fee)),
+            MethodName::Elect => State::Elect(Poll::default()),
+            MethodName::Job => State::Job(Job::of(stage)),
+            MethodName::Vote => State::Vote(Poll::default()),
+            MethodName::Adaptive => State::Adaptive(Adaptive::of(stage)),
+        })
+    }
+
+    pub fn direct(named: Vec<Named>) -> Self {
+        Self(State::Direct(Direct { named }))
+    }
+
+    pub fn name(&self) -> MethodName {
+        match self.0 {
+            State::Schema(_) => MethodName::Schema,
+            State::Assert(_) => MethodName::Assert,
+            State::Direct(_) => MethodName::Direct,
+            State::Ranked(_) => MethodName::Ranked,
+            State::Auction(_) => MethodName::Auction,
+            State::Elect(_) => MethodName::Elect,
+            State::Job(_) => MethodName::Job,
+            State::Vote(_) => MethodName::Vote,
+            State::Adaptive(_) => MethodName::Adaptive,
+        }
+    }
+
+    pub fn spec(&self) -> &'static MethodSpec {
+        self.name().spec()
     }
 
     pub fn staffing(&self) -> &dyn Staffing {
-        match self {
-            Self::Schema(method) | Self::Assert(method) => method,
-            Self::Direct(method) => method,
-            Self::Ranked(method) => method,
-            Self::Auction(method) => method,
-            Self::Elect(method) | Self::Vote(method) => method,
-            Self::Job(method) => method,
-            Self::Adaptive(method) => method,
+        match &self.0 {
+            State::Schema(method) | State::Assert(method) => method,
+            State::Direct(method) => method,
+            State::Ranked(method) => method,
+            State::Auction(method) => method,
+            State::Elect(method) | State::Vote(method) => method,
+            State::Job(method) => method,
+            State::Adaptive(method) => method,
         }
     }
 
-    pub fn social_task(&self) -> Option<&SocialTaskId> {
-        match self {
-            Self::Elect(poll) | Self::Vote(poll) => poll.social_task_id.as_ref(),
-            _ => None,
+    pub fn staffing_mut(&mut self) -> &mut dyn Staffing {
+        match &mut self.0 {
+            State::Schema(method) | State::Assert(method) => method,
+            State::Direct(method) => method,
+            State::Ranked(method) => method,
+            State::Auction(method) => method,
+            State::Elect(method) | State::Vote(method) => method,
+            State::Job(method) => method,
+            State::Adaptive(method) => method,
         }
+    }
+
+    pub fn job(&self) -> Option<&Job> {
+        if let State::Job(method) = &self.0 { Some(method) } else { None }
+    }
+
+    pub fn auction(&self) -> Option<&Auction> {
+        if let State::Auction(method) = &self.0 { Some(method) } else { None }
+    }
+
+    pub fn auction_mut(&mut self) -> Option<&mut Auction> {
+        if let State::Auction(method) = &mut self.0 { Some(method) } else { None }
+    }
+
+    pub fn adaptive(&self) -> Option<&Adaptive> {
+        if let State::Adaptive(method) = &self.0 { Some(method) } else { None }
+    }
+
+    pub fn adaptive_mut(&mut self) -> Option<&mut Adaptive> {
+        if let State::Adaptive(method) = &mut self.0 { Some(method) } else { None }
+    }
+
+    pub fn poll(&self) -> Option<&Poll> {
+        if let State::Elect(method) | State::Vote(method) = &self.0 { Some(method) } else { None }
+    }
+
+    pub fn poll_mut(&mut self) -> Option<&mut Poll> {
+        if let State::Elect(method) | State::Vote(method) = &mut self.0 { Some(method) } else { None }
+    }
+
+    pub fn social_task(&self) -> Option<&SocialTaskId> {
+        self.poll()?.social_task_id.as_ref()
     }
 }

@@ -2,11 +2,47 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Need, Staffing};
+use super::{MethodSpec, Need, Staffing};
 use crate::ending::Ending;
 use crate::names::SocialTaskId;
 use crate::time::Time;
 use crate::voting::{Outcome, VotingResult};
+
+pub(super) const ELECT: MethodSpec = MethodSpec {
+    needs: &["candidates", "voters"],
+    takes: &[
+        "decide",
+        "await_all",
+        "timeout_seconds",
+        "criteria",
+        "seats",
+        "filter",
+        "distinct_families",
+        "voting_type",
+        "voting_seconds",
+    ],
+    seats: |_| 1,
+    asks_verifiers: true,
+    verifiers_must_qualify: true,
+    picks_verifiers: false,
+    needs_full_panel: false,
+    picks_by_track_record: false,
+    has_voters: true,
+    votes_on_work: false,
+};
+
+pub(super) const VOTE: MethodSpec = MethodSpec {
+    needs: &["subjects"],
+    takes: &["voting_type", "voting_seconds", "timeout_seconds", "criteria"],
+    seats: |_| 0,
+    asks_verifiers: true,
+    verifiers_must_qualify: false,
+    picks_verifiers: false,
+    needs_full_panel: false,
+    picks_by_track_record: false,
+    has_voters: true,
+    votes_on_work: true,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Poll {
@@ -62,6 +98,8 @@ impl Count {
 }
 
 impl Staffing for Poll {
+    fn erase(&mut self) {}
+
     fn need(&self, opened_at: Time) -> Option<(Need, Option<Time>)> {
         Some(match &self.social_task_id {
             None => (Need::Poll, Some(opened_at)),

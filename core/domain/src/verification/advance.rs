@@ -7,7 +7,7 @@ use crate::answer::Answer;
 use crate::decide::{Decide, Standing, Tally};
 use crate::ending::Ending;
 use crate::limits::SEATS;
-use crate::method::{Method, NextMove};
+use crate::method::NextMove;
 use crate::names::SubjectId;
 use crate::seat::{Seat, SeatState};
 use crate::time::Time;
@@ -47,9 +47,9 @@ impl Verification {
             let awaited = group.clone().filter(|seat| seat.is_open()).count() + vacancies;
             Tally { seats: seats_in_all, passes: count(Answer::Pass), fails: count(Answer::Fail), awaited }
         };
-        let singles = match &stage.method {
-            Method::Direct(direct) => direct.named.iter().filter(|named| named.single).count(),
-            _ => usize::from(stage.seats == 1),
+        let singles = match stage.method.staffing().named() {
+            [] => usize::from(stage.seats == 1),
+            named => named.iter().filter(|named| named.single).count(),
         };
         let vacancies = self.vacancies();
         let groups = [

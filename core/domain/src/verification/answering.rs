@@ -4,7 +4,6 @@ use super::transition::Outcome;
 use super::{EventType, Offer, Qualification, Transition};
 use crate::agent::Caller;
 use crate::answer::ParsedAnswer;
-use crate::method::Method;
 use crate::names::SubjectId;
 use crate::payload::Payload;
 use crate::plan::StagePath;
@@ -69,8 +68,8 @@ impl Transition {
                 EventType::Answered
             }
             None => {
-                match &stage.method {
-                    Method::Job(job) => {
+                match stage.method.job() {
+                    Some(job) => {
                         let renewed =
                             Time::earliest(Some(self.now.after(job.lease_seconds)), stage.closes_at());
                         self.state.seats[index].deadline = renewed;
@@ -127,8 +126,7 @@ impl Transition {
     fn take_job(&mut self, verifier: Candidate) -> usize {
         let (now, position) = (self.now, self.state.current);
         let stage = self.stage();
-        let lease =
-            if let Method::Job(job) = &stage.method { Some(now.after(job.lease_seconds)) } else { None };
+        let lease = stage.method.job().map(|job| now.after(job.lease_seconds));
         let deadline = Time::earliest(lease, stage.closes_at());
         let seat = Seat::new(verifier.subject_id, position, stage.seats == 1, deadline);
         self.fill_seat(seat);
@@ -136,8 +134,8 @@ impl Transition {
     }
 
     pub(super) fn bid(&mut self, price: u64, qualification: Option<Qualification>) -> Outcome {
-        match (self.state.offer(self.now), qualification, &mut self.stage().method) {
-            (Some(Offer::Auction { .. }), Some(qualification), Method::Auction(auction)) => {
+        match (self.state.offer(self.now), qualification, self.stage().method.auction_mut()) {
+            (Some(Offer::Auction { .. }), Some(qualification), Some(auction)) => {
                 Ok(auction.take(&qualification?, price)?.then_some(EventType::Bid))
             }
             _ => {

@@ -9,12 +9,13 @@ use super::event::EventData;
 use super::stage::Gate;
 use super::{Credits, EventType, PlanSource, Stage, Status, Transition, Verification};
 use crate::answer::{ResultStatus, quote};
+use crate::compile::Compiled;
 use crate::ending::Ending;
 use crate::limits::{METADATA_BYTES, TEXT_BYTES};
-use crate::method::{Adaptive, Auction, Automatic, Direct, Job, Method, Named, Poll, Ranked};
+use crate::method::{Automatic, Method, Named};
 use crate::names::{Name, SubjectId, TaskId, VerificationId};
 use crate::payload::Payload;
-use crate::plan::{Compiled, DisputeTerms, MethodName, Plan, StagePath, StagePlan};
+use crate::plan::{DisputeTerms, MethodName, Plan, StagePath, StagePlan};
 use crate::policy::{AuthorField, Policy};
 use crate::refusal::Refusal;
 use crate::time::{Seconds, Time};
@@ -150,8 +151,7 @@ pub(super) fn plan_for_seats(named: Vec<Named>, author: &SubjectId) -> Result<(P
         await_all: Some(true),
         ..StagePlan::default()
     };
-    let running =
-        new_stage(StagePath { stage: 0, fallback: 0 }, &stage, Gate::Run, Method::Direct(Direct { named }));
+    let running = new_stage(StagePath { stage: 0, fallback: 0 }, &stage, Gate::Run, Method::direct(named));
     let plan = Plan::of(stage);
     plan.compile(Some(author)).map_err(|refusal| {
         let (_, fault) = refusal.detail.split_once(": ").unwrap_or_default();
@@ -206,18 +206,7 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
             (None, None) => Automatic::not_run(),
         };
         doomed |= place.fallback == 0 && automatic.ending == Ending::Failed;
-        let method = match plan.method {
-            MethodName::Schema => Method::Schema(automatic),
-            MethodName::Assert => Method::Assert(automatic),
-            MethodName::Direct => Method::Direct(Direct::of(plan)),
-            MethodName::Ranked => Method::Ranked(Ranked {}),
-            MethodName::Auction => Method::Auction(Auction::of(plan, fee)),
-            MethodName::Elect => Method::Elect(Poll::default()),
-            MethodName::Job => Method::Job(Job::of(plan)),
-            MethodName::Vote => Method::Vote(Poll::default()),
-            MethodName::Adaptive => Method::Adaptive(Adaptive::of(plan)),
-        };
-        let stage = new_stage(place, plan, gate, method);
+        let stage = new_stage(place, plan, gate, Method::of(plan, automatic, fee));
         // Where answers are paid for, everyone who was asked gets the chance to earn.
         Stage { await_all: stage.await_all || fee.is_some(), ..stage }
     };
@@ -225,7 +214,7 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
 }
 
 impl Verification {
-    /// The change that makes it. Its event is certain.
+    /// Creates the verification. Unlike other transitions, this always produces an event.
     pub fn create(mut request: CreateRequest, given: CreateContext) -> Result<Transition, Refusal> {
         let CreateContext { id, now, actor, author, authenticated, policy } = given;
         Refusal::unless_within("metadata", request.metadata.as_ref().map_or(0, Json::size), METADATA_BYTES)?;

@@ -9,7 +9,7 @@ use super::{Credits, PlanSource, Stage, Status, Verdict, Verification, Visibilit
 use crate::answer::{Answer, ResultData, ResultStatus};
 use crate::ending::Ending;
 use crate::limits::PUSH_BYTES;
-use crate::method::{Bid, Method};
+use crate::method::Bid;
 use crate::names::{Name, SocialTaskId, SubjectId, TaskId, VerificationId};
 use crate::payload::Payload;
 use crate::plan::{MethodName, Plan};
@@ -270,10 +270,7 @@ impl StageProgress {
             ending: stage.ending,
             confidence: state.confidence_at(position),
             social_task_id: stage.method.social_task().cloned(),
-            bids: match &stage.method {
-                Method::Auction(auction) if awarded => Some(auction.bids.clone()),
-                _ => None,
-            },
+            bids: stage.method.auction().filter(|_| awarded).map(|auction| auction.bids.clone()),
         }
     }
 }

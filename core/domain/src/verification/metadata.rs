@@ -3,7 +3,7 @@
 use countersign_checks::json::{Json, Node};
 
 use super::Verification;
-use crate::plan::{MethodName, Plan};
+use crate::plan::Plan;
 use crate::refusal::Refusal;
 
 fn is_same(left: Option<&Node>, right: Option<&Node>) -> bool {
@@ -24,8 +24,7 @@ fn rules_see_a_change(plan: &Plan, checked: &Node, other: &Node) -> bool {
 /// Refuses to replace `current` with `new` if that would misstate what was checked.
 pub(super) fn check_change(plan: &Plan, is_policy: bool, current: &Json, new: &Json) -> Result<(), Refusal> {
     let (current, new) = (current.tree(), new.tree());
-    let asks_verifiers =
-        plan.flat().any(|(_, it)| !matches!(it.method, MethodName::Schema | MethodName::Assert));
+    let asks_verifiers = plan.flat().any(|(_, it)| it.method.spec().asks_verifiers);
     let only_adds = match &current {
         Node::Object(fields) => fields.iter().all(|(field, value)| is_same(Some(value), new.get(field))),
         _ => false,

@@ -42,7 +42,7 @@ pub use transition::{Command, Qualification, Transition};
 use utoipa::ToSchema;
 pub use visibility::{Offer, Visibility};
 
-use super::method::{Method, Need};
+use super::method::Need;
 use super::names::{Name, SocialTaskId, SubjectId, TaskId, VerificationId};
 use super::payload::{Payload, Payloads};
 use super::plan::Plan;
@@ -173,26 +173,24 @@ impl Verification {
 
     /// Whether any of its stages has the service pick verifiers, which the selection log records.
     pub fn picks_verifiers(&self) -> bool {
-        let picks =
-            |it: &Stage| matches!(it.method, Method::Ranked(_) | Method::Auction(_) | Method::Adaptive(_));
-        self.stages.iter().any(picks)
+        self.stages.iter().any(|stage| stage.method.spec().picks_verifiers)
     }
 
     /// Whether `verifier` has an unanswered seat in the open stage because it qualified, and not by name.
     pub fn seat_rests_on_qualifying(&self, verifier: &SubjectId) -> bool {
-        self.open_stage().is_some_and(|stage| !matches!(stage.method, Method::Direct(_)))
+        self.open_stage().is_some_and(|stage| stage.method.spec().verifiers_must_qualify)
             && self.seats_at(self.current).any(|seat| seat.subject == *verifier && !seat.has_answered())
     }
 
     /// The social tasks of its `vote` stages so far.
     pub fn votes(&self) -> impl Iterator<Item = &SocialTaskId> {
-        let votes = self.stages.iter().filter(|stage| matches!(stage.method, Method::Vote(_)));
+        let votes = self.stages.iter().filter(|stage| stage.method.spec().votes_on_work);
         votes.filter_map(|stage| stage.method.social_task())
     }
 
     /// A `vote` stage's voters verify, so they need what its seats would. An election's do not.
     pub fn stake_to_vote(&self) -> u64 {
-        let is_vote = self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Vote(_)));
+        let is_vote = self.open_stage().is_some_and(|stage| stage.method.spec().votes_on_work);
         self.credits.filter(|_| is_vote).map_or(0, |credits| credits.min_stake)
     }
 
@@ -204,7 +202,7 @@ impl Verification {
 
     /// Whether it was this verification's deadline, which its author sets, that closed a `vote` stage `at`.
     pub fn cuts_vote_short(&self, at: Option<Time>) -> bool {
-        self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Vote(_)))
+        self.open_stage().is_some_and(|stage| stage.method.spec().votes_on_work)
             && self.deadline.zip(at).is_some_and(|(deadline, at)| deadline <= at)
     }
 
@@ -216,9 +214,12 @@ impl Verification {
 
     /// Those of `shortlist` whom the open stage seats. `ranked` starts with a full panel or not at all.
     pub fn would_seat<'a>(&self, shortlist: &'a Shortlist) -> &'a [Candidate] {
-        let ranked = self.open_stage().is_some_and(|stage| matches!(stage.method, Method::Ranked(_)));
-        let fewer =
-            if ranked && self.seats_at(self.current).next().is_none() { &[] } else { &*shortlist.candidates };
+        let needs_all = self.open_stage().is_some_and(|stage| stage.method.spec().needs_full_panel);
+        let fewer = if needs_all && self.seats_at(self.current).next().is_none() {
+            &[]
+        } else {
+            &*shortlist.candidates
+        };
         shortlist.candidates.get(..self.vacancies()).unwrap_or(fewer)
     }
 

@@ -8,7 +8,6 @@ use super::review::{Resolution, Round};
 use super::{Status, Verification};
 use crate::answer::{Answer, quote};
 use crate::ending::Ending;
-use crate::method::Method;
 use crate::names::SubjectId;
 use crate::seat::{Seat, SeatState};
 use crate::time::Time;
@@ -83,7 +82,7 @@ impl Verification {
     /// How sure an adaptive stage is of the pass or fail that it gave, unless a review found otherwise.
     pub(super) fn confidence_at(&self, position: usize) -> Option<f64> {
         let stage = &self.stages[position];
-        let Method::Adaptive(adaptive) = &stage.method else { return None };
+        let adaptive = stage.method.adaptive()?;
         let stands = matches!(stage.ending?, Ending::Passed | Ending::Failed)
             && !self.rounds.iter().any(Round::is_overturned);
         adaptive.confidence(&self.seats_at(position).collect::<Vec<_>>()).filter(|_| stands)

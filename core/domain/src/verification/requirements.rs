@@ -3,7 +3,7 @@
 use super::Verification;
 use crate::agent::Agent;
 use crate::names::SubjectId;
-use crate::plan::{MethodName, Plan, StagePlan};
+use crate::plan::{Plan, StagePlan};
 use crate::selection::Requirements;
 use crate::trust::DEFAULT_TRUST_BIAS;
 
@@ -25,7 +25,7 @@ impl Requirements {
             filter: stage.filter.clone(),
             rank: stage.rank.clone(),
             min_stake: verification.credits.map_or(0, |credits| credits.min_stake),
-            by_track_record: stage.method == MethodName::Adaptive,
+            by_track_record: stage.method.spec().picks_by_track_record,
             ..Self::default()
         }
     }

@@ -12,7 +12,6 @@ use super::{EventType, PlanSource, Qualification, Status, Transition, Verificati
 use crate::answer::quote;
 use crate::ending::Ending;
 use crate::limits::VOTERS;
-use crate::method::Method;
 use crate::names::SubjectId;
 use crate::plan::Plan;
 use crate::refusal::Refusal;
@@ -180,7 +179,7 @@ impl Transition {
             .enumerate()
             .filter(|(_, it)| it.ending.is_some_and(|it| it != Ending::Skipped));
         let Some((position, stage)) = ran.next_back() else { return self.conclude(passed_if(pass)) };
-        let mechanical = !pass && matches!(stage.method, Method::Schema(_) | Method::Assert(_));
+        let mechanical = !pass && !stage.method.spec().asks_verifiers;
         let reviewed = state.rounds.last().is_some_and(|round| round.position == position);
         match state.dispute_terms.as_ref().filter(|_| !mechanical && !reviewed) {
             None => self.conclude(passed_if(pass)),
@@ -310,7 +309,11 @@ impl Transition {
                         format!("a jury has at most {VOTERS} votes, and all are cast"),
                     ));
                 }
-                *if supports_worker { &mut dispute.for_worker } else { &mut dispute.against_worker } += 1;
+                if supports_worker {
+                    dispute.for_worker += 1;
+                } else {
+                    dispute.against_worker += 1;
+                }
                 Ok(Some(EventType::JurorVoted))
             }
         }

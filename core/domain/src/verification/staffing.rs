@@ -4,7 +4,7 @@ use super::event::Step;
 use super::{EventType, Transition};
 use crate::answer::quote;
 use crate::ending::Ending;
-use crate::method::{Count, Method};
+use crate::method::Count;
 use crate::names::{SocialTaskId, SubjectId};
 use crate::seat::Seat;
 use crate::selection::{Candidate, Shortlist};
@@ -56,8 +56,8 @@ impl Transition {
     fn convene(&mut self, shortlist: &Shortlist, pool: Pool, draw: f64) {
         let stage = self.stage();
         let best = &shortlist.candidates[..shortlist.candidates.len().min(stage.seats)];
-        match &mut stage.method {
-            Method::Adaptive(adaptive) if !best.is_empty() => adaptive.convene(best, pool, draw),
+        match stage.method.adaptive_mut() {
+            Some(adaptive) if !best.is_empty() => adaptive.convene(best, pool, draw),
             _ => self.end_with(Ending::Undecided, &shortlist.shortfall(1, true)),
         }
     }
@@ -99,7 +99,7 @@ impl Transition {
         let stage = self.stage();
         if seated.len() < vacancies {
             stage.staffed = true;
-            stage.lapsed = matches!(&stage.method, Method::Auction(auction) if auction.bids.is_empty());
+            stage.lapsed = stage.method.auction().is_some_and(|auction| auction.bids.is_empty());
             stage.notes.push(quote(&shortlist.shortfall(vacancies, first)));
         }
         seated.iter().for_each(|candidate| {
@@ -118,14 +118,14 @@ impl Transition {
     fn open_poll(&mut self, id: SocialTaskId, voters: &[SubjectId]) {
         voters.iter().for_each(|voter| self.expire_seat_left_by(voter));
         let stage = self.stage();
-        let (Method::Vote(poll) | Method::Elect(poll)) = &mut stage.method else { return };
+        let Some(poll) = stage.method.poll_mut() else { return };
         poll.social_task_id = Some(id);
         let step = Step::VoteOpened { stage: stage.place.stage, fallback: stage.place.fallback };
         self.data.steps.push(step);
     }
 
     fn close_poll(&mut self, count: &Count, invited: usize, elected: Option<Candidate>) {
-        let is_vote = matches!(self.stage().method, Method::Vote(_));
+        let is_vote = self.stage().method.spec().votes_on_work;
         let (ending, note) = match (count.winner(), elected) {
             _ if is_vote => count.ending(invited),
             (Ok(_), Some(candidate)) => {

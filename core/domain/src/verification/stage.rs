@@ -44,7 +44,7 @@ pub struct Stage {
 impl Stage {
     /// A job's seats stand free from the start, so its timeout runs from there.
     pub fn closes_at(&self) -> Option<Time> {
-        let Method::Job(_) = self.method else { return None };
+        self.method.job()?;
         Some(self.opened_at?.after(self.timeout_seconds?))
     }
 
@@ -54,8 +54,6 @@ impl Stage {
         if let Gate::Broken(fault) = &mut self.gate {
             fault.clear();
         }
-        if let Method::Schema(automatic) | Method::Assert(automatic) = &mut self.method {
-            automatic.reasons.clear();
-        }
+        self.method.staffing_mut().erase();
     }
 }

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::review::{Resolution, Round};
 use super::{PlanSource, Verification};
 use crate::answer::Answer;
-use crate::method::Method;
 use crate::names::{SubjectId, VerificationId};
 use crate::seat::Seat;
 use crate::track::{
@@ -93,10 +92,10 @@ impl Verification {
 
     fn stage_update(&self, position: usize, truth: Truth) -> Option<TrackRecordUpdate> {
         let seats: Vec<&Seat> = self.seats_at(position).collect();
-        let pool = match &self.stages[position].method {
-            Method::Adaptive(adaptive) => adaptive.reading(&seats).map(|reading| (self.pool(), reading)),
-            _ => None,
-        };
+        let pool = self.stages[position]
+            .method
+            .adaptive()
+            .and_then(|adaptive| Some((self.pool(), adaptive.reading(&seats)?)));
         let answers = clear(seats.into_iter());
         let fewest = if matches!(truth, Truth::Panel) && pool.is_none() { 2 } else { 1 };
         (answers.len() >= fewest).then_some(TrackRecordUpdate {

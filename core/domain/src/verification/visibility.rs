@@ -1,10 +1,9 @@
 //! Who may read a verification, and how much of it. Nobody sees another's answer before giving its own.
 
 use super::stage::Gate;
-use super::{Status, Verification};
+use super::{Stage, Status, Verification};
 use crate::agent::Caller;
 use crate::ending::Ending;
-use crate::method::Method;
 use crate::names::SubjectId;
 use crate::plan::Plan;
 use crate::refusal::Refusal;
@@ -70,19 +69,16 @@ impl Verification {
                 .then_some(Offer::Dispute { until: dispute.closes_at });
         }
         let stage = self.open_stage().filter(|_| self.vacancies() > 0)?;
-        match &stage.method {
-            Method::Job(_) => Some(Offer::Job { until: Time::earliest(stage.closes_at(), self.deadline) }),
-            Method::Auction(auction) => {
-                let until = auction.closes_at(stage.opened_at?);
-                (now < until).then_some(Offer::Auction { until })
-            }
-            _ => None,
+        if stage.method.job().is_some() {
+            return Some(Offer::Job { until: Time::earliest(stage.closes_at(), self.deadline) });
         }
+        let until = stage.method.auction()?.closes_at(stage.opened_at?);
+        (now < until).then_some(Offer::Auction { until })
     }
 
     /// Whether [`Self::visibility_for`] needs the plan, which is where voters are listed.
     pub fn has_voters(&self) -> bool {
-        self.stages.iter().any(|stage| matches!(stage.method, Method::Vote(_) | Method::Elect(_)))
+        self.stages.iter().any(|stage| stage.method.spec().has_voters)
     }
 
     /// What `subject` may see, if it has a part here: as the author, in a seat, as a bidder or a voter.
@@ -90,41 +86,61 @@ impl Verification {
         if *subject == self.author {
             return Some(Visibility::Whole);
         }
-        let votes_at: Vec<bool> = plan
-            .into_iter()
-            .flat_map(Plan::flat)
-            .map(|(_, stage)| stage.electorate().contains(subject))
-            .collect();
-        let votes_at = |position: usize| votes_at.get(position).copied().unwrap_or(false);
-        let mut stages = self.stages.iter().enumerate();
-        let mut seats = self.seats.iter().filter(|seat| seat.subject == *subject).peekable();
-        let seated = seats.peek().is_some();
-        let disputed =
-            self.rounds.iter().any(|round| round.dispute.as_ref().is_some_and(|it| it.by == *subject));
-        let takes_part = seated
-            || disputed
-            || stages.clone().any(|(position, stage)| match &stage.method {
-                Method::Auction(auction) => auction.bid_of(subject).is_some(),
-                method => method.social_task().is_some() && votes_at(position),
-            });
-        // With a seat behind it, an agent can be asked again only by name.
-        let asked_later = |(position, stage): (usize, &super::Stage)| {
-            let named = stage.method.staffing().named().iter().any(|named| named.subject == *subject);
-            let decides_it = |it: &super::Stage| {
-                it.place.stage == stage.place.stage
-                    && matches!(it.ending, Some(Ending::Passed | Ending::Failed))
-            };
-            stage.gate == Gate::Run
-                && stage.ending.is_none()
-                && !self.stages.iter().any(decides_it)
-                && ((position > self.current && named) || (position >= self.current && votes_at(position)))
-        };
-        let may_be_asked = !self.status.is_final() && (!seated || stages.any(asked_later));
-        let blind = may_be_asked || seats.any(|seat| seat.is_open());
-        takes_part.then(|| Visibility::Verifier {
+        let is_seated = self.seats.iter().any(|seat| seat.subject == *subject);
+        let has_disputed = self.has_disputed(subject);
+        if !is_seated && !has_disputed && !self.has_bid(subject) && !self.is_invited_to_vote(subject, plan) {
+            return None;
+        }
+        // An agent that has had a seat can be asked again only by name.
+        let may_be_asked = !self.status.is_final() && (!is_seated || self.is_named_later(subject, plan));
+        let is_awaited = self.seats.iter().any(|seat| seat.subject == *subject && seat.is_open());
+        Some(Visibility::Verifier {
             subject: subject.clone(),
-            blind,
-            in_dispute: disputed && self.status == Status::Disputed,
+            blind: may_be_asked || is_awaited,
+            in_dispute: has_disputed && self.status == Status::Disputed,
         })
     }
+
+    fn has_disputed(&self, subject: &SubjectId) -> bool {
+        self.rounds.iter().filter_map(|round| round.dispute.as_ref()).any(|dispute| dispute.by == *subject)
+    }
+
+    fn has_bid(&self, subject: &SubjectId) -> bool {
+        let mut auctions = self.stages.iter().filter_map(|stage| stage.method.auction());
+        auctions.any(|auction| auction.bid_of(subject).is_some())
+    }
+
+    /// Whether `subject` is a voter of a stage whose social task has opened.
+    fn is_invited_to_vote(&self, subject: &SubjectId, plan: Option<&Plan>) -> bool {
+        let mut stages = self.stages.iter().enumerate();
+        stages.any(|(position, stage)| {
+            stage.method.social_task().is_some() && is_voter(subject, plan, position)
+        })
+    }
+
+    /// Whether a stage that may yet run names `subject`, as a verifier or a voter.
+    fn is_named_later(&self, subject: &SubjectId, plan: Option<&Plan>) -> bool {
+        self.stages.iter().enumerate().filter(|(_, stage)| self.may_yet_run(stage)).any(
+            |(position, stage)| {
+                let is_verifier =
+                    stage.method.staffing().named().iter().any(|named| named.subject == *subject);
+                (position > self.current && is_verifier)
+                    || (position >= self.current && is_voter(subject, plan, position))
+            },
+        )
+    }
+
+    /// A fallback does not, once the stage that it backs has passed or failed.
+    fn may_yet_run(&self, stage: &Stage) -> bool {
+        let is_decided = self.stages.iter().any(|other| {
+            other.place.stage == stage.place.stage
+                && matches!(other.ending, Some(Ending::Passed | Ending::Failed))
+        });
+        stage.gate == Gate::Run && stage.ending.is_none() && !is_decided
+    }
+}
+
+fn is_voter(subject: &SubjectId, plan: Option<&Plan>, position: usize) -> bool {
+    let stage = plan.and_then(|plan| plan.flat().nth(position));
+    stage.is_some_and(|(_, stage)| stage.electorate().contains(subject))
 }

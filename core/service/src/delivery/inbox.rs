@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use countersign_checks::json::Json;
 use countersign_domain::agent::{Caller, Role};
-use countersign_domain::method::Method;
 use countersign_domain::names::SubjectId;
 use countersign_domain::social::{SocialTask, VoteId};
 use countersign_domain::verification::Offer;
@@ -86,8 +85,8 @@ impl Deliveries {
     ) -> Result<Option<InboxItem>> {
         let Some(verification) = self.verifications.linked(entry).await? else { return Ok(None) };
         let (kind, deadline) =
-            match (verification.offer(now()), verification.open_stage().map(|it| &it.method)) {
-                (_, Some(Method::Auction(auction))) if auction.bid_of(subject).is_some() => return Ok(None),
+            match (verification.offer(now()), verification.open_stage().and_then(|it| it.method.auction())) {
+                (_, Some(auction)) if auction.bid_of(subject).is_some() => return Ok(None),
                 (Some(Offer::Auction { until }), _) => (InboxKind::Auction, Some(until)),
                 (Some(Offer::Job { until }), _) => (InboxKind::Job, until),
                 (Some(Offer::Dispute { .. }), _)

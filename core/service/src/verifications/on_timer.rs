@@ -131,7 +131,7 @@ impl Verifications {
         stage: &StagePlan,
         extras: &mut Extras,
     ) -> Result<Supply> {
-        let (roster, is_vote) = (self.agents.registrations().await?, stage.candidates.is_none());
+        let (roster, is_vote) = (self.agents.registrations().await?, stage.method.spec().votes_on_work);
         let min_stake = state.stake_to_vote();
         let mut voters = stage.electorate().to_vec();
         voters.retain(|voter| roster.get(voter).map_or(0, |agent| agent.stake) >= min_stake);

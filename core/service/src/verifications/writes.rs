@@ -15,7 +15,7 @@ use crate::storage::{blobs, record_keys};
 /// Enough to leave room for their effect's own removal.
 const SPAWNED_AT_ONCE: usize = COMMIT_WRITES - 1;
 
-/// The task's, the author's, and the effect that writes the others.
+/// Writes reserved in each commit: the task link, the author link, and one effect for any links that don't fit.
 const LINKS_THAT_MUST_FIT: usize = 3;
 
 /// What a use case adds to the commit of a change.
