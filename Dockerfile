@@ -3,8 +3,8 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
-    cargo build --release --locked --package countersign \
-    && cp target/release/countersign /countersign
+    cargo build --profile dist --locked --package countersign \
+    && cp target/dist/countersign /countersign
 
 FROM debian:bookworm-slim
 # Certificates are for judges, webhooks and TLS to the store or the broker. curl is for the health check.

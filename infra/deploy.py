@@ -59,6 +59,7 @@ def build(architecture: str | None) -> Path:
     settings = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "CARGO_TARGET_DIR": str(TARGET)}
     # A small program starts sooner, and builds sooner too.
     settings |= {"CARGO_PROFILE_RELEASE_OPT_LEVEL": "s", "CARGO_PROFILE_RELEASE_LTO": "off"}
+    settings |= {"CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "1"}
     command = ["cargo", "lambda", "build", "--locked", "--package", PACKAGE, *flags]
     subprocess.run(command, cwd=ROOT, env={**os.environ, **settings}, stdout=sys.stderr, check=True)
     return TARGET / "lambda" / PACKAGE / "bootstrap"
