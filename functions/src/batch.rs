@@ -17,6 +17,13 @@ struct Failure {
 
 impl FromIterator<String> for Failures {
     fn from_iter<I: IntoIterator<Item = String>>(ids: I) -> Self {
-        Self { batch_item_failures: ids.into_iter().map(|id| Failure { item_identifier: id }).collect() }
+        Self {
+            batch_item_failures: ids
+                .into_iter()
+                .map(|id| Failure {
+                    item_identifier: id,
+                })
+                .collect(),
+        }
     }
 }

@@ -24,7 +24,11 @@ impl ApiGateway {
         let config = config::Builder::from(config)
             .endpoint_url(websocket_url.replacen("ws", "http", 1))
             .retry_config(RetryConfig::disabled())
-            .timeout_config(TimeoutConfig::builder().operation_timeout(POST_TIME).build());
+            .timeout_config(
+                TimeoutConfig::builder()
+                    .operation_timeout(POST_TIME)
+                    .build(),
+            );
         Self(Client::from_conf(config.build()))
     }
 }
@@ -40,10 +44,20 @@ fn failure<E: std::error::Error + 'static>(error: SdkError<E>) -> PostError {
 impl Gateway for ApiGateway {
     async fn post(&self, connection: &str, message: &Json) -> Result<(), PostError> {
         let post = self.0.post_to_connection().connection_id(connection);
-        post.data(message.text().as_bytes().into()).send().await.map(drop).map_err(failure)
+        post.data(message.text().as_bytes().into())
+            .send()
+            .await
+            .map(drop)
+            .map_err(failure)
     }
 
     async fn close(&self, connection: &str) -> Result<(), PostError> {
-        self.0.delete_connection().connection_id(connection).send().await.map(drop).map_err(failure)
+        self.0
+            .delete_connection()
+            .connection_id(connection)
+            .send()
+            .await
+            .map(drop)
+            .map_err(failure)
     }
 }

@@ -22,7 +22,11 @@ pub const NO_ROUTE: &str = "no_route";
 /// A second short of the function's timeout, after which the gateway would answer a bare 500.
 pub const TIME_LIMIT: Duration = Duration::from_secs(28);
 
-const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.');
 const IN_A_QUERY: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>');
 
 /// The router of the function whose handler setting is `name`.
@@ -32,7 +36,10 @@ const IN_A_QUERY: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').
 pub fn router(app: App, name: &str) -> anyhow::Result<Router> {
     let mut routes = http::routes();
     if name != NO_ROUTE {
-        ensure!(routes.iter().any(|route| route.name == name), "there is no function or route named {name}");
+        ensure!(
+            routes.iter().any(|route| route.name == name),
+            "there is no function or route named {name}"
+        );
         routes.retain(|route| route.name == name || !route.access.writes());
     }
     Ok(http::router(app, routes))
@@ -52,10 +59,15 @@ fn encoded_path(event: &ApiGatewayV2httpRequest) -> String {
 /// The route's path with its parameters filled in, which may be decoded further than the raw path.
 fn path_of_parameters(event: &ApiGatewayV2httpRequest) -> Option<String> {
     let (_, pattern) = event.route_key.as_deref()?.split_once(' ')?;
-    let segments = pattern.split('/').map(|segment| match segment.strip_prefix('{') {
-        Some(name) => event.path_parameters.get(name.trim_end_matches(['+', '}'])).map(String::as_str),
-        None => Some(segment),
-    });
+    let segments = pattern
+        .split('/')
+        .map(|segment| match segment.strip_prefix('{') {
+            Some(name) => event
+                .path_parameters
+                .get(name.trim_end_matches(['+', '}']))
+                .map(String::as_str),
+            None => Some(segment),
+        });
     Some(segments.collect::<Option<Vec<_>>>()?.join("/"))
 }
 
@@ -65,14 +77,22 @@ pub async fn answer(
     time_limit: Duration,
 ) -> anyhow::Result<ApiGatewayV2httpResponse> {
     let mut target = encoded_path(&event);
-    if let Some(query) = event.raw_query_string.take().filter(|query| !query.is_empty()) {
+    if let Some(query) = event
+        .raw_query_string
+        .take()
+        .filter(|query| !query.is_empty())
+    {
         target = format!("{target}?{}", utf8_percent_encode(&query, IN_A_QUERY));
     }
     // lambda_http would read a decoded path as a URL, and resolve its `..`, `?` and `#`.
     event.raw_path = Some("/".into());
     let mut request = lambda_http::Request::from(LambdaRequest::ApiGatewayV2(event));
     *request.uri_mut() = target.parse()?;
-    let late = || Problem::from(Error::Store(StoreError::Unavailable("the request ran out of time".into())));
+    let late = || {
+        Problem::from(Error::Store(StoreError::Unavailable(
+            "the request ran out of time".into(),
+        )))
+    };
     match tokio::time::timeout(time_limit, router.oneshot(request)).await {
         Ok(response) => reply(response?).await,
         Err(_) => reply(http::recorded("out_of_time", async { late() }).await).await,

@@ -22,9 +22,13 @@ const RETENTION_RUN: Duration = Duration::from_secs(30);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
-    let filter = EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
-    let logs =
-        tracing_subscriber::fmt().with_env_filter(filter).json().flatten_event(true).with_span_list(false);
+    let filter =
+        EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .json()
+        .flatten_event(true)
+        .with_span_list(false);
     // The runtime traces each event whole, with its keys and work.
     logs.finish().with(LevelFilter::DEBUG).init();
 
@@ -32,7 +36,10 @@ async fn main() -> Result<(), Error> {
 
     let handler = setting("_HANDLER")?;
     let service = Service::new(aws::loader().load().await)?;
-    let function = Function { handler: &handler, service: &service };
+    let function = Function {
+        handler: &handler,
+        service: &service,
+    };
     let queues = || {
         Queues::new(&service.config, |name| {
             optional_setting(&format!("COUNTERSIGN_QUEUE_{}", name.to_uppercase()))
@@ -40,13 +47,17 @@ async fn main() -> Result<(), Error> {
     };
     if handler == "sweep" {
         let queues = queues()?;
-        return function.serve(async |_: IgnoredAny| sweep::sweep(&*service.store, &queues).await).await;
+        return function
+            .serve(async |_: IgnoredAny| sweep::sweep(&*service.store, &queues).await)
+            .await;
     }
     // Without the operator's key, the function does not start.
     let app = service.app().await?;
     match handler.as_str() {
         "websocket" => {
-            function.serve(async |event| Ok(websocket::answer(&service.app().await?, event).await)).await
+            function
+                .serve(async |event| Ok(websocket::answer(&service.app().await?, event).await))
+                .await
         }
         "status-watcher" => {
             let queues = queues()?;
@@ -56,10 +67,13 @@ async fn main() -> Result<(), Error> {
             function.serve(watch).await
         }
         "effect-worker" | "nats-outbound" => {
-            function.serve(async |event| Ok(worker::work(&service.app().await?, event).await)).await
+            function
+                .serve(async |event| Ok(worker::work(&service.app().await?, event).await))
+                .await
         }
         "retention" => {
-            let kept_for = parse_retention(&optional_setting("COUNTERSIGN_RETENTION").unwrap_or_default())?;
+            let kept_for =
+                parse_retention(&optional_setting("COUNTERSIGN_RETENTION").unwrap_or_default())?;
             let remove = async |_: IgnoredAny| {
                 let started = Instant::now();
                 while app.remove_old(kept_for).await? && started.elapsed() < RETENTION_RUN {}
@@ -68,8 +82,13 @@ async fn main() -> Result<(), Error> {
             function.serve(remove).await
         }
         "nats-inbound" => {
-            let broker = service.broker.as_ref().ok_or("nats-inbound needs the template's NatsUrl")?;
-            function.serve(async |_: IgnoredAny| broker.drain(&service.app().await?).await).await
+            let broker = service
+                .broker
+                .as_ref()
+                .ok_or("nats-inbound needs the template's NatsUrl")?;
+            function
+                .serve(async |_: IgnoredAny| broker.drain(&service.app().await?).await)
+                .await
         }
         route => {
             let routed = tokio::sync::Mutex::new((http::router(app.clone(), route)?, app));
@@ -99,8 +118,22 @@ impl Function<'_> {
         let answer = &answer;
         lambda_runtime::run(service_fn(|event: LambdaEvent<Event>| async move {
             let reply = answer(event.payload).await;
-            let Usage { gets, queries, commits, read_units, write_units } = self.service.store.take_usage();
-            tracing::info!(handler = self.handler, gets, queries, commits, read_units, write_units, "usage");
+            let Usage {
+                gets,
+                queries,
+                commits,
+                read_units,
+                write_units,
+            } = self.service.store.take_usage();
+            tracing::info!(
+                handler = self.handler,
+                gets,
+                queries,
+                commits,
+                read_units,
+                write_units,
+                "usage"
+            );
             reply.map_err(|error| Error::from(format!("{error:#}")))
         }))
         .await

@@ -50,7 +50,9 @@ pub struct Broker {
 impl Broker {
     /// `None` in a function that the template does not let reach NATS.
     pub fn of_settings(config: &SdkConfig) -> anyhow::Result<Option<Self>> {
-        let Some(secret) = optional_setting("COUNTERSIGN_NATS_SECRET") else { return Ok(None) };
+        let Some(secret) = optional_setting("COUNTERSIGN_NATS_SECRET") else {
+            return Ok(None);
+        };
         let options = Options {
             url: setting("COUNTERSIGN_NATS")?,
             prefix: setting("COUNTERSIGN_NATS_PREFIX")?,
@@ -58,12 +60,26 @@ impl Broker {
             plain_subjects: setting("COUNTERSIGN_NATS_PLAIN_SUBJECTS")? == "true",
             ..Options::default()
         };
-        Ok(Some(Self { options, secret: Secret::new(config, secret), connection: Mutex::default() }))
+        Ok(Some(Self {
+            options,
+            secret: Secret::new(config, secret),
+            connection: Mutex::default(),
+        }))
     }
 
     /// One run of `nats-inbound`.
     pub async fn drain(&self, app: &App) -> anyhow::Result<()> {
-        self.bridge().await?.drain(app, if self.options.commands { LISTENING } else { LOOKING }).await;
+        self.bridge()
+            .await?
+            .drain(
+                app,
+                if self.options.commands {
+                    LISTENING
+                } else {
+                    LOOKING
+                },
+            )
+            .await;
         Ok(())
     }
 
@@ -72,20 +88,32 @@ impl Broker {
         let login: Login = self.secret.json(KEPT, shape).await?;
         let mut connection = self.connection.lock().await;
         let bridge = match connection.take() {
-            Some(last) if last.login == login && is_within(TRUSTED_IDLE, last.used_at) => last.bridge,
+            Some(last) if last.login == login && is_within(TRUSTED_IDLE, last.used_at) => {
+                last.bridge
+            }
             _ => Arc::new(Bridge::new(self.options_with(login.clone())?)),
         };
-        *connection = Some(Connection { bridge: bridge.clone(), login, used_at: SystemTime::now() });
+        *connection = Some(Connection {
+            bridge: bridge.clone(),
+            login,
+            used_at: SystemTime::now(),
+        });
         Ok(bridge)
     }
 
     fn options_with(&self, login: Login) -> anyhow::Result<Options> {
-        let mut options =
-            Options { credentials: login.credentials, token: login.token, ..self.options.clone() };
+        let mut options = Options {
+            credentials: login.credentials,
+            token: login.token,
+            ..self.options.clone()
+        };
         if let Some(user) = login.user {
             let password = login.password.unwrap_or_default();
-            let [user, password] = [&user, &password].map(|part| utf8_percent_encode(part, NON_ALPHANUMERIC));
-            options.url = options.url.replacen("://", &format!("://{user}:{password}@"), 1);
+            let [user, password] =
+                [&user, &password].map(|part| utf8_percent_encode(part, NON_ALPHANUMERIC));
+            options.url = options
+                .url
+                .replacen("://", &format!("://{user}:{password}@"), 1);
         }
         if let Some(roots) = login.ca {
             let file = std::env::temp_dir().join(format!("nats-roots-{}.pem", std::process::id()));
@@ -99,6 +127,10 @@ impl Broker {
 #[async_trait]
 impl OutboundCall for Broker {
     async fn run(&self, app: &App, data: &Json) -> Result<(), CallError> {
-        self.bridge().await.map_err(|error| error.to_string())?.run(app, data).await
+        self.bridge()
+            .await
+            .map_err(|error| error.to_string())?
+            .run(app, data)
+            .await
     }
 }

@@ -47,34 +47,68 @@ impl Queues {
         for lane in Lane::ALL {
             let name = queue_name(lane);
             // Publications may be left over in a stack that no longer has NATS.
-            let found =
-                url(&name).or_else(|| urls.get(&Lane::Outbound).filter(|_| lane == Lane::Nats).cloned());
-            urls.insert(lane, found.with_context(|| format!("the {name} queue has no URL"))?);
+            let found = url(&name).or_else(|| {
+                urls.get(&Lane::Outbound)
+                    .filter(|_| lane == Lane::Nats)
+                    .cloned()
+            });
+            urls.insert(
+                lane,
+                found.with_context(|| format!("the {name} queue has no URL"))?,
+            );
         }
-        Ok(Self { client: Client::new(config), urls })
+        Ok(Self {
+            client: Client::new(config),
+            urls,
+        })
     }
 
     /// Has each reminder arrive when its effect is due. One that fails does not stop the others.
     pub async fn send(&self, lane: Lane, reminders: &[Reminder]) -> anyhow::Result<()> {
-        let sends: Vec<_> = reminders.chunks(BATCH).map(|batch| self.send_batch(lane, batch)).collect();
-        stream::iter(sends).buffer_unordered(AT_ONCE).collect::<Vec<_>>().await.into_iter().collect()
+        let sends: Vec<_> = reminders
+            .chunks(BATCH)
+            .map(|batch| self.send_batch(lane, batch))
+            .collect();
+        stream::iter(sends)
+            .buffer_unordered(AT_ONCE)
+            .collect::<Vec<_>>()
+            .await
+            .into_iter()
+            .collect()
     }
 
     async fn send_batch(&self, lane: Lane, reminders: &[Reminder]) -> anyhow::Result<()> {
-        let mut batch = self.client.send_message_batch().queue_url(&self.urls[&lane]);
+        let mut batch = self
+            .client
+            .send_message_batch()
+            .queue_url(&self.urls[&lane]);
         for (number, reminder) in reminders.iter().enumerate() {
-            let delay = now().until(reminder.due).saturating_sub(NEARLY_DUE).min(LONGEST_DELAY);
+            let delay = now()
+                .until(reminder.due)
+                .saturating_sub(NEARLY_DUE)
+                .min(LONGEST_DELAY);
             let entry = SendMessageBatchRequestEntry::builder()
                 .id(number.to_string())
                 .message_body(serde_json::to_string(reminder)?)
                 .delay_seconds(delay.as_secs_f64().ceil() as i32);
             batch = batch.entries(entry.build()?);
         }
-        let reply = batch.send().await.map_err(|error| anyhow!(describe(&error)))?;
+        let reply = batch
+            .send()
+            .await
+            .map_err(|error| anyhow!(describe(&error)))?;
         if let Some(failed) = reply.failed().first() {
-            bail!("SQS refused {} of a batch: {}", reply.failed().len(), failed.code());
+            bail!(
+                "SQS refused {} of a batch: {}",
+                reply.failed().len(),
+                failed.code()
+            );
         }
-        tracing::info!(queue = queue_name(lane), reminders = reminders.len(), "queued");
+        tracing::info!(
+            queue = queue_name(lane),
+            reminders = reminders.len(),
+            "queued"
+        );
         Ok(())
     }
 }

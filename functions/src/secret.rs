@@ -29,7 +29,11 @@ pub fn is_within(span: Duration, since: SystemTime) -> bool {
 
 impl Secret {
     pub fn new(config: &SdkConfig, id: String) -> Self {
-        Self { client: Client::new(config), id, last_read: Mutex::default() }
+        Self {
+            client: Client::new(config),
+            id,
+            last_read: Mutex::default(),
+        }
     }
 
     /// The secret as it was at most `age` ago. While it cannot be read, the last reading stands.
@@ -38,8 +42,14 @@ impl Secret {
         if let Some((text, _)) = last_read.as_ref().filter(|(_, at)| is_within(age, *at)) {
             return Ok(text.clone());
         }
-        let read = self.client.get_secret_value().secret_id(&self.id).send().await;
-        let read = read.map_err(|error| anyhow!("secret {} cannot be read: {}", self.id, describe(&error)));
+        let read = self
+            .client
+            .get_secret_value()
+            .secret_id(&self.id)
+            .send()
+            .await;
+        let read = read
+            .map_err(|error| anyhow!("secret {} cannot be read: {}", self.id, describe(&error)));
         let text = match (read, last_read.as_ref()) {
             (Ok(reply), _) => reply.secret_string.unwrap_or_default(),
             (Err(error), None) => return Err(error),
@@ -67,7 +77,9 @@ impl Secrets for JudgeKeys {
     async fn get(&self, name: &str) -> Result<Option<String>, String> {
         // A key that was only just added is found by the second look.
         for age in [KEPT, Duration::ZERO] {
-            let keys = self.0.json::<HashMap<String, String>>(age, r#"a JSON object, as in {"NAME": "KEY"}"#);
+            let keys = self
+                .0
+                .json::<HashMap<String, String>>(age, r#"a JSON object, as in {"NAME": "KEY"}"#);
             if let Some(key) = keys.await.map_err(|error| error.to_string())?.remove(name) {
                 return Ok(Some(key));
             }

@@ -35,7 +35,9 @@ pub fn admin_key(secret: &str) -> anyhow::Result<String> {
 
 impl Service {
     pub fn new(config: SdkConfig) -> anyhow::Result<Self> {
-        let shards = setting("COUNTERSIGN_INDEX_SHARDS")?.parse().context("COUNTERSIGN_INDEX_SHARDS")?;
+        let shards = setting("COUNTERSIGN_INDEX_SHARDS")?
+            .parse()
+            .context("COUNTERSIGN_INDEX_SHARDS")?;
         let websocket_url = setting("COUNTERSIGN_WEBSOCKET_URL")?;
         let secret = |variable| setting(variable).map(|id| Secret::new(&config, id));
         Ok(Self {
@@ -55,7 +57,10 @@ impl Service {
         let key = admin_key(&self.admin_key.text(KEPT).await?)?;
         let mut current = self.current.lock();
         current.take_if(|(_, made_with)| *made_with != key);
-        Ok(current.get_or_insert_with(|| (self.assemble(key.clone()), key)).0.clone())
+        Ok(current
+            .get_or_insert_with(|| (self.assemble(key.clone()), key))
+            .0
+            .clone())
     }
 
     fn assemble(&self, admin_key: String) -> App {

@@ -19,9 +19,16 @@ const MOST_PER_LANE: usize = 20_000;
 
 pub async fn sweep(store: &dyn Store, queues: &Queues) -> anyhow::Result<()> {
     let swept = join_all(Lane::ALL.map(|lane| sweep_lane(store, queues, lane))).await;
-    if let Some(first) = store.scan(&Range::first(Lane::Parked.list(), 1)).await?.first() {
+    if let Some(first) = store
+        .scan(&Range::first(Lane::Parked.list(), 1))
+        .await?
+        .first()
+    {
         // The template's alarm looks for this field.
-        tracing::warn!(parked = first.key.partition, "at least one effect is parked");
+        tracing::warn!(
+            parked = first.key.partition,
+            "at least one effect is parked"
+        );
     }
     swept.into_iter().collect()
 }
@@ -33,7 +40,10 @@ async fn sweep_lane(store: &dyn Store, queues: &Queues, lane: Lane) -> anyhow::R
         let page = store.scan(&range).await?;
         range.after = page.last().map(|entry| entry.sort.clone());
         let reminders: Vec<Reminder> = (page.into_iter())
-            .map(|entry| Reminder { due: due_at(&entry.sort).unwrap_or_else(now), effect: entry.key })
+            .map(|entry| Reminder {
+                due: due_at(&entry.sort).unwrap_or_else(now),
+                effect: entry.key,
+            })
             .take_while(|reminder| reminder.due <= horizon)
             .collect();
         queues.send(lane, &reminders).await?;

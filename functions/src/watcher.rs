@@ -39,10 +39,12 @@ fn sequence_number(change: &Value) -> Option<&str> {
 fn written(change: &Value) -> Option<Record> {
     let image = change["dynamodb"].get("NewImage")?;
     let attributes = HashMap::<String, Attribute>::deserialize(image).unwrap_or_default();
-    let item = attributes.into_iter().map(|(name, attribute)| match attribute {
-        Attribute::S(text) => (name, AttributeValue::S(text)),
-        Attribute::N(number) => (name, AttributeValue::N(number)),
-    });
+    let item = attributes
+        .into_iter()
+        .map(|(name, attribute)| match attribute {
+            Attribute::S(text) => (name, AttributeValue::S(text)),
+            Attribute::N(number) => (name, AttributeValue::N(number)),
+        });
     let skip = |error: &_| tracing::error!(%error, change = sequence_number(change), "a change is skipped");
     item::record(item.collect()).inspect_err(skip).ok()
 }
@@ -51,10 +53,15 @@ fn written(change: &Value) -> Option<Record> {
 fn reminders(records: &[Record]) -> HashMap<Lane, Vec<Reminder>> {
     let mut reminders: HashMap<_, Vec<_>> = HashMap::new();
     for record in records {
-        let Some((lane, due)) = Lane::of(record).filter(|(_, due)| now().until(*due) <= LONGEST_DELAY) else {
+        let Some((lane, due)) =
+            Lane::of(record).filter(|(_, due)| now().until(*due) <= LONGEST_DELAY)
+        else {
             continue;
         };
-        reminders.entry(lane).or_default().push(Reminder { effect: record.key.clone(), due });
+        reminders.entry(lane).or_default().push(Reminder {
+            effect: record.key.clone(),
+            due,
+        });
     }
     reminders
 }
@@ -62,14 +69,25 @@ fn reminders(records: &[Record]) -> HashMap<Lane, Vec<Reminder>> {
 pub async fn watch(app: &App, sockets: &Sockets, queues: &Queues, event: StreamEvent) -> Failures {
     let records: Vec<Record> = event.records.iter().filter_map(written).collect();
     let reminders = reminders(&records);
-    let sends = reminders.iter().map(|(lane, reminders)| queues.send(*lane, reminders));
+    let sends = reminders
+        .iter()
+        .map(|(lane, reminders)| queues.send(*lane, reminders));
     let (queued, announced) = join(join_all(sends), sockets.announce(app, &records)).await;
-    let outcome = queued.into_iter().chain([announced.map_err(Into::into)]).collect::<anyhow::Result<()>>();
+    let outcome = queued
+        .into_iter()
+        .chain([announced.map_err(Into::into)])
+        .collect::<anyhow::Result<()>>();
     match outcome {
         Ok(()) => Failures::default(),
         Err(error) => {
             tracing::error!(%error, "a batch of changes will be read again");
-            event.records.iter().find_map(sequence_number).map(String::from).into_iter().collect()
+            event
+                .records
+                .iter()
+                .find_map(sequence_number)
+                .map(String::from)
+                .into_iter()
+                .collect()
         }
     }
 }

@@ -18,18 +18,29 @@ pub struct Reply {
 
 pub async fn answer(app: &App, event: ApiGatewayWebsocketProxyRequest) -> Reply {
     match handle(app, &event).await {
-        Ok(()) => Reply { status_code: 200, body: None },
-        Err(problem) => Reply { status_code: problem.status, body: Some(Json::of(&problem).text().into()) },
+        Ok(()) => Reply {
+            status_code: 200,
+            body: None,
+        },
+        Err(problem) => Reply {
+            status_code: problem.status,
+            body: Some(Json::of(&problem).text().into()),
+        },
     }
 }
 
 async fn handle(app: &App, event: &ApiGatewayWebsocketProxyRequest) -> Result<(), Problem> {
-    let connection = event.request_context.connection_id.as_deref().unwrap_or_default();
+    let connection = event
+        .request_context
+        .connection_id
+        .as_deref()
+        .unwrap_or_default();
     match event.request_context.event_type.as_deref() {
         Some("CONNECT") => {
             let credential = credential(&event.headers);
             app.agents.authenticate(&credential).await?;
-            let channel = parse_query(&event.multi_value_query_string_parameters.to_query_string())?;
+            let channel =
+                parse_query(&event.multi_value_query_string_parameters.to_query_string())?;
             Ok(Sockets::connect(app, connection, credential, channel).await?)
         }
         Some("DISCONNECT") => Ok(Sockets::disconnect(app, connection).await?),

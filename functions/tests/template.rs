@@ -8,8 +8,7 @@ use countersign_functions::http::NO_ROUTE;
 use countersign_functions::queues::queue_name;
 
 const LAST_WRITTEN_LINE: &str = "  # UPDATE_GOLDEN=1 cargo test --workspace --test template\n";
-const RESERVED: &str =
-    "      ReservedConcurrentExecutions: !If [Reserves, !Ref InternalConcurrency, !Ref AWS::NoValue]\n";
+const RESERVED: &str = "      ReservedConcurrentExecutions: !If [Reserves, !Ref InternalConcurrency, !Ref AWS::NoValue]\n";
 
 /// Anything may be parked.
 fn queue(lane: Lane) -> String {
@@ -20,7 +19,11 @@ fn queue(lane: Lane) -> String {
         Lane::Outbound => (vec![push], r#""""#),
         Lane::Nats => (vec!["!Ref NatsLoginPolicy"], "!GetAtt NatsLogin.Id"),
         Lane::Parked => (
-            vec![push, judge, "!If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]"],
+            vec![
+                push,
+                judge,
+                "!If [HasNats, !Ref NatsLoginPolicy, !Ref AWS::NoValue]",
+            ],
             r#"!If [HasNats, !GetAtt NatsLogin.Id, ""]"#,
         ),
     };
@@ -32,7 +35,10 @@ fn queue(lane: Lane) -> String {
         .replace("<Name>", &queue_name(lane))
         .replace("<handler>", handler)
         .replace("    <condition>\n", condition)
-        .replace("      <reserved>\n", if lane == Lane::Internal { RESERVED } else { "" })
+        .replace(
+            "      <reserved>\n",
+            if lane == Lane::Internal { RESERVED } else { "" },
+        )
         .replace("<login>", login)
         .replace(
             "        <policies>\n",
@@ -41,7 +47,10 @@ fn queue(lane: Lane) -> String {
 }
 
 fn function(handler: &str, key: &str, writes: bool) -> String {
-    let name: String = handler.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect();
+    let name: String = handler
+        .split('_')
+        .map(|word| word[..1].to_uppercase() + &word[1..])
+        .collect();
     include_str!("../../infra/parts/route.yaml")
         .replace("<Name>", &name)
         .replace("<handler>", handler)
@@ -76,5 +85,8 @@ fn the_template_has_every_queue_and_route() {
     if std::env::var_os("UPDATE_GOLDEN").is_some() {
         return std::fs::write(path, current).unwrap();
     }
-    assert!(template == current, "infra/template.yaml is stale; run this test with UPDATE_GOLDEN=1");
+    assert!(
+        template == current,
+        "infra/template.yaml is stale; run this test with UPDATE_GOLDEN=1"
+    );
 }

@@ -11,7 +11,12 @@ pub struct Options {
     /// Where the copy goes; it must not exist yet
     file: PathBuf,
     /// The SQLite store to copy
-    #[arg(long, env = "COUNTERSIGN_STORE", default_value = "countersign.db", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "COUNTERSIGN_STORE",
+        default_value = "countersign.db",
+        hide_env_values = true
+    )]
     store: PathBuf,
 }
 
@@ -28,15 +33,19 @@ impl Options {
             bail!("{file} exists; choose another name, or remove it first");
         }
         // The copy gets its name only once it is whole.
-        let draft =
-            std::path::absolute(self.file.with_added_extension(format!("{}.part", std::process::id())))?;
-        let copied =
-            crate::store::copy(&self.store, &draft).and_then(|()| Ok(std::fs::rename(&draft, &self.file)?));
+        let draft = std::path::absolute(
+            self.file
+                .with_added_extension(format!("{}.part", std::process::id())),
+        )?;
+        let copied = crate::store::copy(&self.store, &draft)
+            .and_then(|()| Ok(std::fs::rename(&draft, &self.file)?));
         if copied.is_err() {
             let _ = std::fs::remove_file(&draft);
         }
         copied.with_context(|| format!("cannot copy {store} to {file}"))?;
-        terminal::note(format!("Copied {store} to {file}. To restore it: countersign serve --store {file}"));
+        terminal::note(format!(
+            "Copied {store} to {file}. To restore it: countersign serve --store {file}"
+        ));
         Ok(())
     }
 }

@@ -61,7 +61,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         runtime.worker_threads(cores.max(SERVER_THREADS));
     }
     let runtime = runtime.enable_all().build()?;
-    let uses_mongodb = matches!(&command, Command::Serve(options) if store::is_mongodb(&options.store));
+    let uses_mongodb =
+        matches!(&command, Command::Serve(options) if store::is_mongodb(&options.store));
     let outcome = runtime.block_on(command.run());
     if uses_mongodb {
         // Dropping a runtime ends its tasks in any order, and the driver's panic if they outlive their pool's.
@@ -78,7 +79,9 @@ fn main() -> ExitCode {
         if error.is::<terminal::ReaderGone>() {
             return ExitCode::SUCCESS;
         }
-        format!("countersign: {error:#}").lines().for_each(terminal::note);
+        format!("countersign: {error:#}")
+            .lines()
+            .for_each(terminal::note);
         ExitCode::from(2)
     })
 }

@@ -63,13 +63,30 @@ pub fn note(text: impl Display) {
 }
 
 /// Prints rows with their columns aligned.
-pub fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUMNS]>) -> anyhow::Result<()> {
-    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| inert(&cell))).collect();
-    let width_of = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+pub fn table<const COLUMNS: usize>(
+    rows: impl IntoIterator<Item = [String; COLUMNS]>,
+) -> anyhow::Result<()> {
+    let rows: Vec<_> = rows
+        .into_iter()
+        .map(|row| row.map(|cell| inert(&cell)))
+        .collect();
+    let width_of = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].width())
+            .max()
+            .unwrap_or(0)
+    };
     let widths: [usize; COLUMNS] = std::array::from_fn(width_of);
     for row in &rows {
-        let padded = |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width + 2 - cell.width());
-        line(row.iter().zip(widths).map(padded).collect::<String>().trim_end())?;
+        let padded =
+            |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width + 2 - cell.width());
+        line(
+            row.iter()
+                .zip(widths)
+                .map(padded)
+                .collect::<String>()
+                .trim_end(),
+        )?;
     }
     Ok(())
 }

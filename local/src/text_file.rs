@@ -14,7 +14,10 @@ pub fn read_bytes(path: &Path, limit: u64) -> anyhow::Result<Vec<u8>> {
         false => Box::new(File::open(path).with_context(unreadable)?),
     };
     let mut bytes = Vec::new();
-    source.take(limit.saturating_add(1)).read_to_end(&mut bytes).with_context(unreadable)?;
+    source
+        .take(limit.saturating_add(1))
+        .read_to_end(&mut bytes)
+        .with_context(unreadable)?;
     Ok(bytes)
 }
 
@@ -51,7 +54,10 @@ pub struct Draft {
 impl Draft {
     pub fn create(path: &Path) -> anyhow::Result<Self> {
         if path.is_dir() {
-            bail!("cannot write {}: it is a folder; name a file in it", path.display());
+            bail!(
+                "cannot write {}: it is a folder; name a file in it",
+                path.display()
+            );
         }
         let existing = path.symlink_metadata().ok();
         let in_place = existing.as_ref().is_some_and(|found| !found.is_file());
@@ -63,19 +69,30 @@ impl Draft {
             .open(partial.as_deref().unwrap_or(path));
         let file = file.with_context(|| unwritable(path))?;
         if let Some(replaced) = existing.filter(|_| !in_place) {
-            file.set_permissions(replaced.permissions()).with_context(|| unwritable(path))?;
+            file.set_permissions(replaced.permissions())
+                .with_context(|| unwritable(path))?;
         }
-        Ok(Self { path: path.into(), partial, file: BufWriter::new(file) })
+        Ok(Self {
+            path: path.into(),
+            partial,
+            file: BufWriter::new(file),
+        })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> anyhow::Result<()> {
-        self.file.write_all(bytes).with_context(|| unwritable(&self.path))
+        self.file
+            .write_all(bytes)
+            .with_context(|| unwritable(&self.path))
     }
 
     pub fn finish(mut self) -> anyhow::Result<()> {
         self.file.flush().with_context(|| unwritable(&self.path))?;
         if let Some(partial) = &self.partial {
-            let keep = self.file.get_ref().sync_all().and_then(|()| std::fs::rename(partial, &self.path));
+            let keep = self
+                .file
+                .get_ref()
+                .sync_all()
+                .and_then(|()| std::fs::rename(partial, &self.path));
             keep.with_context(|| unwritable(&self.path))?;
         }
         Ok(())

@@ -26,7 +26,9 @@ pub struct Timing {
 
 pub fn percentile_ms(times: &mut [Duration], percent: usize) -> f64 {
     times.sort_unstable();
-    times.get(times.len().saturating_sub(1) * percent / 100).map_or(f64::NAN, |it| it.as_secs_f64() * 1000.0)
+    times
+        .get(times.len().saturating_sub(1) * percent / 100)
+        .map_or(f64::NAN, |it| it.as_secs_f64() * 1000.0)
 }
 
 impl Subject {
@@ -36,9 +38,16 @@ impl Subject {
         let _ = rustls::crypto::ring::default_provider().install_default();
         let folder = TempDir::new_in(std::env::current_exe().unwrap().parent().unwrap()).unwrap();
         let file = folder.path().join("store.db").display().to_string();
-        let launch = Launch::default().args(["--listen", "127.0.0.1:0", "--store", store.unwrap_or(&file)]);
+        let launch =
+            Launch::default().args(["--listen", "127.0.0.1:0", "--store", store.unwrap_or(&file)]);
         let http = reqwest::Client::builder().no_proxy().build().unwrap();
-        Self { server: launch.start(), launch, http, times: RefCell::default(), folder }
+        Self {
+            server: launch.start(),
+            launch,
+            http,
+            times: RefCell::default(),
+            folder,
+        }
     }
 
     /// Kills the server, and gives the time from starting it again to its first answer.
@@ -52,14 +61,20 @@ impl Subject {
 
     pub fn store_mib(&self) -> u64 {
         let files = std::fs::read_dir(&self.folder).unwrap();
-        files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>() >> 20
+        files
+            .map(|file| file.unwrap().metadata().unwrap().len())
+            .sum::<u64>()
+            >> 20
     }
 
     pub fn resident_kib(&self) -> f64 {
         let ps = std::process::Command::new("ps")
             .args(["-o", "rss=", "-p", &self.server.id().to_string()])
             .output();
-        String::from_utf8_lossy(&ps.unwrap().stdout).trim().parse().unwrap()
+        String::from_utf8_lossy(&ps.unwrap().stdout)
+            .trim()
+            .parse()
+            .unwrap()
     }
 
     async fn send(&self, request: reqwest::RequestBuilder) -> String {
@@ -72,32 +87,44 @@ impl Subject {
     }
 
     pub async fn get(&self, path: &str) -> String {
-        self.send(self.http.get(format!("{}{path}", self.server.urls[0]))).await
+        self.send(self.http.get(format!("{}{path}", self.server.urls[0])))
+            .await
     }
 
     pub async fn post(&self, path: &str, body: String) -> String {
-        self.send(self.http.post(format!("{}{path}", self.server.urls[0])).body(body)).await
+        self.send(
+            self.http
+                .post(format!("{}{path}", self.server.urls[0]))
+                .body(body),
+        )
+        .await
     }
 
     pub async fn register(&self, verifier: &str) {
         let url = format!("{}/agents/{verifier}", self.server.urls[0]);
-        self.send(self.http.put(url).body(r#"{"role": "verifier"}"#)).await;
+        self.send(self.http.put(url).body(r#"{"role": "verifier"}"#))
+            .await;
     }
 
     /// Hands in 1 KB of work for named verifiers, and gives the new id.
     pub async fn create(&self, author: &str, task: &str, verifiers: &[&str]) -> String {
-        let seats: Vec<_> = verifiers.iter().map(|name| json!({"target_subject_id": name})).collect();
+        let seats: Vec<_> = verifiers
+            .iter()
+            .map(|name| json!({"target_subject_id": name}))
+            .collect();
         let work = json!({"text": "The refund matches the order. ".repeat(34)});
-        let request =
-            json!({"subject_id": author, "task_id": task, "work": work, "multi_agent_results": seats});
+        let request = json!({"subject_id": author, "task_id": task, "work": work, "multi_agent_results": seats});
         let reply = self.post("/verifications", request.to_string()).await;
         reply.split_once("\"verification_id\":\"").unwrap().1[..24].to_owned()
     }
 
     pub async fn pass(&self, id: &str, verifier: &str) -> String {
-        let result =
-            json!({"target_subject_id": verifier, "result_data": {"verification_result": {"pass": true}}});
-        self.post(&format!("/verifications/{id}/submit-result"), result.to_string()).await
+        let result = json!({"target_subject_id": verifier, "result_data": {"verification_result": {"pass": true}}});
+        self.post(
+            &format!("/verifications/{id}/submit-result"),
+            result.to_string(),
+        )
+        .await
     }
 
     /// `clients` each do one `job` after another, numbered from 0, for as long as `goes_on` with the next.
@@ -115,9 +142,15 @@ impl Subject {
             }
         };
         join_all((0..clients).map(|_| client())).await;
-        let (per_second, mut times) =
-            (next.get() as f64 / started.elapsed().as_secs_f64(), self.times.take());
-        Timing { per_second, p50_ms: percentile_ms(&mut times, 50), p99_ms: percentile_ms(&mut times, 99) }
+        let (per_second, mut times) = (
+            next.get() as f64 / started.elapsed().as_secs_f64(),
+            self.times.take(),
+        );
+        Timing {
+            per_second,
+            p50_ms: percentile_ms(&mut times, 50),
+            p99_ms: percentile_ms(&mut times, 99),
+        }
     }
 }
 

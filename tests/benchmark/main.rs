@@ -12,11 +12,20 @@ const USAGE: &str =
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let number = |usual: u64| arguments.get(1).map_or(usual, |text| text.parse().expect(USAGE));
+    let number = |usual: u64| {
+        arguments
+            .get(1)
+            .map_or(usual, |text| text.parse().expect(USAGE))
+    };
     // One thread, which leaves the server as much of the machine as can be.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
     match arguments.first().map(String::as_str) {
-        Some("flow") => runtime.block_on(flow::run(number(10), arguments.get(2).map(String::as_str))),
+        Some("flow") => {
+            runtime.block_on(flow::run(number(10), arguments.get(2).map(String::as_str)))
+        }
         Some("scale") => runtime.block_on(scale::run(number(1_000_000))),
         Some("sockets") => runtime.block_on(sockets::run(number(10_000))),
         _ => {

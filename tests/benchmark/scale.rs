@@ -35,7 +35,13 @@ fn verifier(number: u64) -> String {
 }
 
 async fn create(subject: &Subject, number: u64) -> String {
-    subject.create(&format!("author-{}", number % AUTHORS), &task(number), &[&verifier(number)]).await
+    subject
+        .create(
+            &format!("author-{}", number % AUTHORS),
+            &task(number),
+            &[&verifier(number)],
+        )
+        .await
 }
 
 /// A server whose store holds verifications 0 to `stored`, and those that are then created to be timed.
@@ -47,23 +53,39 @@ struct Store {
 
 impl Store {
     async fn operate(&self, operation: Operation, next: u64) {
-        let Self { subject, stored, open } = self;
+        let Self {
+            subject,
+            stored,
+            open,
+        } = self;
         match operation {
             Operation::Create => {
                 let id = create(subject, stored + next).await;
                 open.borrow_mut().push((id, verifier(stored + next)));
             }
             Operation::Inbox => {
-                let page = subject.get(&format!("/agents/{}/inbox?limit=5", verifier(next))).await;
+                let page = subject
+                    .get(&format!("/agents/{}/inbox?limit=5", verifier(next)))
+                    .await;
                 assert!(page.contains(r#""kind":"seat""#));
             }
             Operation::Answer => {
                 let (id, verifier) = open.borrow()[next as usize].clone();
-                assert!(subject.pass(&id, &verifier).await.contains(r#""status":"passed""#));
+                assert!(
+                    subject
+                        .pass(&id, &verifier)
+                        .await
+                        .contains(r#""status":"passed""#)
+                );
             }
             Operation::LookupByTask => {
                 let task = task(rand::random_range(0..stored + SAMPLE));
-                assert!(subject.get(&format!("/verifications/task/{task}")).await.contains(&task));
+                assert!(
+                    subject
+                        .get(&format!("/verifications/task/{task}"))
+                        .await
+                        .contains(&task)
+                );
             }
         }
     }
@@ -75,7 +97,12 @@ async fn measure(stores: &[Store; 2], operation: Operation) -> [f64; 2] {
     for turn in 0..TURNS {
         for (store, seconds) in stores.iter().zip(&mut seconds) {
             let job = async |next| store.operate(operation, turn * each + next).await;
-            *seconds += each as f64 / store.subject.drive(CLIENTS, |next| next < each, job).await.per_second;
+            *seconds += each as f64
+                / store
+                    .subject
+                    .drive(CLIENTS, |next| next < each, job)
+                    .await
+                    .per_second;
         }
     }
     seconds.map(|seconds| SAMPLE as f64 / seconds)
@@ -84,17 +111,35 @@ async fn measure(stores: &[Store; 2], operation: Operation) -> [f64; 2] {
 pub async fn run(verifications: u64) {
     let mut filled = Subject::start(None);
     let fill = async |next| {
-        filled.pass(&create(&filled, next).await, &verifier(next)).await;
+        filled
+            .pass(&create(&filled, next).await, &verifier(next))
+            .await;
     };
-    filled.drive(8 * CLIENTS, |next| next < verifications, fill).await;
+    filled
+        .drive(8 * CLIENTS, |next| next < verifications, fill)
+        .await;
     let start_up = filled.restart().await;
-    println!("start-up after kill -9: {} ms; store: {} MiB", start_up.as_millis(), filled.store_mib());
+    println!(
+        "start-up after kill -9: {} ms; store: {} MiB",
+        start_up.as_millis(),
+        filled.store_mib()
+    );
 
     let stores = [(Subject::start(None), 0), (filled, verifications)];
-    let stores = stores.map(|(subject, stored)| Store { subject, stored, open: RefCell::default() });
-    println!("{:16}{:>10}{:>12}{:>8}", "per second", "new", verifications, "kept");
+    let stores = stores.map(|(subject, stored)| Store {
+        subject,
+        stored,
+        open: RefCell::default(),
+    });
+    println!(
+        "{:16}{:>10}{:>12}{:>8}",
+        "per second", "new", verifications, "kept"
+    );
     for (name, operation) in OPERATIONS {
         let [new, full] = measure(&stores, operation).await;
-        println!("{name:16}{new:>10.0}{full:>12.0}{:>7.0}%", 100.0 * full / new);
+        println!(
+            "{name:16}{new:>10.0}{full:>12.0}{:>7.0}%",
+            100.0 * full / new
+        );
     }
 }

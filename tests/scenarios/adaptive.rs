@@ -9,10 +9,17 @@ fn adaptive(app: &TestApp, fields: Value) -> Value {
 }
 
 /// Answers each seat as it opens, and gives the document at the end.
-fn answer_all(verification: &Verification, verifiers: &[Client], answer: impl Fn(&Client) -> Value) -> Value {
+fn answer_all(
+    verification: &Verification,
+    verifiers: &[Client],
+    answer: impl Fn(&Client) -> Value,
+) -> Value {
     eventually("the stage to end", || {
         let document = verification.read();
-        for verifier in verifiers.iter().filter(|verifier| seat(&document, verifier)["status"] == "pending") {
+        for verifier in verifiers
+            .iter()
+            .filter(|verifier| seat(&document, verifier)["status"] == "pending")
+        {
             verifier.submit(verification, answer(verifier)).ok();
         }
         Some(document).filter(|document| document["status"] != "pending")
@@ -27,14 +34,30 @@ fn all_say(pass: bool) -> impl Fn(&Client) -> Value {
 fn a_stage_that_runs_out_below_its_confidence_is_undecided_unless_best_effort() {
     let app = TestApp::start();
     let (author, verifiers) = (app.worker("author"), app.verifiers::<3>());
-    let run = |fields, pass| answer_all(&author.create(adaptive(&app, fields)), &verifiers, all_say(pass));
+    let run = |fields, pass| {
+        answer_all(
+            &author.create(adaptive(&app, fields)),
+            &verifiers,
+            all_say(pass),
+        )
+    };
 
     let unsure = run(json!({}), true);
-    assert_eq!((&unsure["status"], seats(&unsure).len()), (&json!("inconclusive"), 3));
-    assert!(unsure["verdict"]["reasons"].to_string().contains("0.99"), "{}", unsure["verdict"]);
+    assert_eq!(
+        (&unsure["status"], seats(&unsure).len()),
+        (&json!("inconclusive"), 3)
+    );
+    assert!(
+        unsure["verdict"]["reasons"].to_string().contains("0.99"),
+        "{}",
+        unsure["verdict"]
+    );
     assert_eq!(run(json!({"confidence": 0.7}), true)["status"], "passed");
     let likelier = run(json!({"best_effort": true, "max_seats": 2}), false);
-    assert_eq!((&likelier["status"], seats(&likelier).len()), (&json!("failed"), 2));
+    assert_eq!(
+        (&likelier["status"], seats(&likelier).len()),
+        (&json!("failed"), 2)
+    );
     // With no audits, nothing backs a higher figure.
     assert_eq!(likelier["verdict"]["confidence"], 0.5);
 }
@@ -43,25 +66,37 @@ fn a_stage_that_runs_out_below_its_confidence_is_undecided_unless_best_effort() 
 fn with_no_clear_answer_even_best_effort_decides_nothing() {
     let app = TestApp::start();
     let author = app.worker("author");
-    let create = |fields: Value| author.create(adaptive(&app, fields.with(json!({"best_effort": true}))));
+    let create =
+        |fields: Value| author.create(adaptive(&app, fields.with(json!({"best_effort": true}))));
     create(json!({})).ends("inconclusive");
     let verifiers = app.verifiers::<2>();
 
-    let vague = answer_all(&create(json!({})), &verifiers, |_| result(json!({"pass": "yes"})));
+    let vague = answer_all(&create(json!({})), &verifiers, |_| {
+        result(json!({"pass": "yes"}))
+    });
     assert_eq!(vague["status"], "inconclusive");
     create(json!({"timeout_seconds": 1})).ends("expired");
     let split = |verifier: &Client| result(json!({"pass": verifier.id == verifiers[0].id}));
-    assert_eq!(answer_all(&create(json!({})), &verifiers, split)["status"], "inconclusive");
+    assert_eq!(
+        answer_all(&create(json!({})), &verifiers, split)["status"],
+        "inconclusive"
+    );
 }
 
 #[test]
 fn settings_that_cannot_work_are_refused() {
     let app = TestApp::start();
     let author = app.worker("author");
-    for (field, value) in
-        [("confidence", json!(99)), ("confidence", json!(0.2)), ("max_seats", json!(0)), ("seats", json!(3))]
-    {
-        author.post("/verifications", adaptive(&app, json!({field: value}))).refused(400).saying(field);
+    for (field, value) in [
+        ("confidence", json!(99)),
+        ("confidence", json!(0.2)),
+        ("max_seats", json!(0)),
+        ("seats", json!(3)),
+    ] {
+        author
+            .post("/verifications", adaptive(&app, json!({field: value})))
+            .refused(400)
+            .saying(field);
     }
 }
 
@@ -77,7 +112,11 @@ fn once_audits_show_who_is_right_the_best_two_are_enough_and_only_they_are_paid(
     };
     for good in [true, false, true, false] {
         let (document, verification) = run(adaptive(&app, json!({"best_effort": true})), good);
-        assert_eq!(seats(&document).len(), 3, "the first items go to the whole panel");
+        assert_eq!(
+            seats(&document).len(),
+            3,
+            "the first items go to the whole panel"
+        );
         app.find("audit", &verification, good).ok();
     }
     lenient.has_learned(4, 4);
@@ -95,9 +134,17 @@ fn once_audits_show_who_is_right_the_best_two_are_enough_and_only_they_are_paid(
         assert!(whole_panels < 40, "every item went to the whole panel");
     };
 
-    assert!(careful.iter().all(|verifier| seat(&short, verifier)["answer"] == "fail"), "{short}");
+    assert!(
+        careful
+            .iter()
+            .all(|verifier| seat(&short, verifier)["answer"] == "fail"),
+        "{short}"
+    );
     let confidence = short["verdict"]["confidence"].as_f64().unwrap();
-    assert!((0.5..=5.0 / 6.0).contains(&confidence), "four audits cannot show {confidence}");
+    assert!(
+        (0.5..=5.0 / 6.0).contains(&confidence),
+        "four audits cannot show {confidence}"
+    );
     assert_eq!(author.settled().balance, 3000 - 30 * whole_panels - 20);
     assert_eq!(lenient.account().balance, 10 * whole_panels);
 }
@@ -109,7 +156,10 @@ fn audits_raise_the_confidence_that_is_reported() {
     let run = || {
         let verification = author.create(adaptive(&app, json!({"best_effort": true})));
         let document = answer_all(&verification, &verifiers, all_say(true));
-        (verification, document["verdict"]["confidence"].as_f64().unwrap())
+        (
+            verification,
+            document["verdict"]["confidence"].as_f64().unwrap(),
+        )
     };
 
     let mut reported = Vec::new();
@@ -120,5 +170,8 @@ fn audits_raise_the_confidence_that_is_reported() {
         verifiers[0].has_learned(round, round);
     }
 
-    assert!(reported[0] == 0.5 && reported[5] > 0.6 && reported[5] <= 6.0 / 7.0, "{reported:?}");
+    assert!(
+        reported[0] == 0.5 && reported[5] > 0.6 && reported[5] <= 6.0 / 7.0,
+        "{reported:?}"
+    );
 }

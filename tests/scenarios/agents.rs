@@ -7,7 +7,10 @@ use crate::selection::key_of_tier;
 #[test]
 fn an_agent_describes_itself_and_put_keeps_what_it_leaves_out() {
     let app = TestApp::start();
-    let agent = app.verifier_with("agent", json!({"family": "acme", "trust_key": key_of_tier(3)}));
+    let agent = app.verifier_with(
+        "agent",
+        json!({"family": "acme", "trust_key": key_of_tier(3)}),
+    );
     let before = agent.get(&agent.path()).ok();
     assert_eq!(before["reputation"], 0.5);
     let own = json!({"capabilities": {"languages": ["fr"]}, "price_per_job": 3});
@@ -16,13 +19,18 @@ fn an_agent_describes_itself_and_put_keeps_what_it_leaves_out() {
 
     assert_eq!(after, before.with(own));
     assert_eq!(agent.put(&agent.path(), after.clone()).ok(), after);
-    eventually("the list of agents", || app.operator.list("/agents").contains(&after).then_some(()));
+    eventually("the list of agents", || {
+        app.operator.list("/agents").contains(&after).then_some(())
+    });
 }
 
 #[test]
 fn an_agent_cannot_raise_its_own_standing() {
     let app = TestApp::start();
-    let agent = app.register(&unique("agent"), json!({"family": "acme", "required_policy": "strict"}));
+    let agent = app.register(
+        &unique("agent"),
+        json!({"family": "acme", "required_policy": "strict"}),
+    );
     let before = agent.get(&agent.path()).ok();
 
     for change in [
@@ -38,10 +46,16 @@ fn an_agent_cannot_raise_its_own_standing() {
     ] {
         agent.put(&agent.path(), change).refused(403);
     }
-    agent.put(&agent.path(), json!({"required_policy": null})).ok();
+    agent
+        .put(&agent.path(), json!({"required_policy": null}))
+        .ok();
     agent.delete(&agent.path()).refused(403);
-    agent.post(&format!("{}/keys", agent.path()), json!({})).refused(403);
-    agent.put(&format!("/agents/{}", unique("alias")), json!({})).refused(403);
+    agent
+        .post(&format!("{}/keys", agent.path()), json!({}))
+        .refused(403);
+    agent
+        .put(&format!("/agents/{}", unique("alias")), json!({}))
+        .refused(403);
 
     assert_eq!(agent.get(&agent.path()).ok(), before);
 }
@@ -64,7 +78,9 @@ fn an_author_cannot_be_named_as_its_own_verifier() {
     let in_anothers_name = plan([direct([&author])]).with(json!({"subject_id": other.id}));
     author.post("/verifications", in_anothers_name).refused(403);
     let open = author.create(json!({"task_type": app.group}));
-    author.put(&open.path, json!({"single_subject_results": own_seat})).refused(400);
+    author
+        .put(&open.path, json!({"single_subject_results": own_seat}))
+        .refused(400);
 }
 
 #[test]
@@ -77,8 +93,12 @@ fn an_author_cannot_be_picked_claim_or_bid() {
     assert_eq!(seats(&ranked.ends("inconclusive")).len(), 0);
     author.act("claim", &job).refused(403);
     author.pass(&job).refused(403);
-    author.post(&auction.route("bids"), json!({"price": 1})).refused(403);
-    app.operator.post(&job.route("claim"), json!({"subject_id": author.id})).refused(403);
+    author
+        .post(&auction.route("bids"), json!({"price": 1}))
+        .refused(403);
+    app.operator
+        .post(&job.route("claim"), json!({"subject_id": author.id}))
+        .refused(403);
     let offered = column(&author.inbox(), "verification_id");
     assert!(!offered.contains(&json!(job.id)) && !offered.contains(&json!(auction.id)));
 }
@@ -87,13 +107,27 @@ fn an_author_cannot_be_picked_claim_or_bid() {
 fn a_key_is_shown_once_and_works_until_it_is_revoked() {
     let app = TestApp::start();
     let agent = app.worker("agent");
-    let issued = app.operator.post(&format!("{}/keys", agent.path()), json!({})).created();
+    let issued = app
+        .operator
+        .post(&format!("{}/keys", agent.path()), json!({}))
+        .created();
     let second = agent.with_key(issued["key"].as_str());
     assert_eq!(second.get("/info").ok()["caller"]["subject_id"], agent.id);
-    assert!(!app.operator.get(&agent.path()).text.contains(second.key.as_ref().unwrap()));
+    assert!(
+        !app.operator
+            .get(&agent.path())
+            .text
+            .contains(second.key.as_ref().unwrap())
+    );
     let mut socket = second.subscribe(&[("subject_id", &agent.id)]);
 
-    app.operator.delete(&format!("{}/keys/{}", agent.path(), issued["key_id"].as_str().unwrap())).expect(204);
+    app.operator
+        .delete(&format!(
+            "{}/keys/{}",
+            agent.path(),
+            issued["key_id"].as_str().unwrap()
+        ))
+        .expect(204);
 
     second.get("/info").refused(401);
     agent.create(plan([json!({"method": "assert", "rule": "true"})]));
@@ -117,5 +151,7 @@ fn a_deleted_agents_key_does_not_work_for_its_successor() {
 #[test]
 fn no_agent_can_have_the_operators_name() {
     let app = TestApp::start();
-    app.operator.post("/agents/operator/keys", json!({})).refused(400);
+    app.operator
+        .post("/agents/operator/keys", json!({}))
+        .refused(400);
 }

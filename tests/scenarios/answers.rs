@@ -13,13 +13,22 @@ fn a_verdict_gives_the_author_reasons_to_act_on() {
     assert_eq!(verification.created["task_id"], verification.id);
     assert_eq!(verification.created["authenticated"], true);
     assert_eq!(verification.created["verdict"], Value::Null);
-    assert!(verification.id.len() == 24 && verification.id.chars().all(|digit| digit.is_ascii_hexdigit()));
+    assert!(
+        verification.id.len() == 24
+            && verification
+                .id
+                .chars()
+                .all(|digit| digit.is_ascii_hexdigit())
+    );
 
     verifier.fail(&verification, "the refund is too large").ok();
 
     let verdict = &verification.ends("failed")["verdict"];
     assert_eq!(verdict["outcome"], "failed");
-    assert_eq!(verdict["reasons"], json!([{"subject_id": verifier.id, "reason": "the refund is too large"}]));
+    assert_eq!(
+        verdict["reasons"],
+        json!([{"subject_id": verifier.id, "reason": "the refund is too large"}])
+    );
 }
 
 #[test]
@@ -64,7 +73,11 @@ fn assert_decides(stage: Value, cases: &[(&str, &str)]) {
     for (answers, status) in cases {
         let verification = author.create(plan([direct(&verifiers).with(stage.clone())]));
         for (verifier, letter) in verifiers.iter().zip(answers.chars()) {
-            assert_eq!(verification.read()["status"], "pending", "too soon in {answers}");
+            assert_eq!(
+                verification.read()["status"],
+                "pending",
+                "too soon in {answers}"
+            );
             verifier.submit(&verification, answer(letter)).ok();
         }
         assert_eq!(verification.read()["status"], *status, "{answers}");
@@ -88,25 +101,43 @@ fn a_pass_an_unclear_and_a_fail_are_inconclusive_in_each_order() {
 fn a_majority_decides_as_soon_as_the_rest_cannot_change_it() {
     assert_decides(
         json!({}),
-        &[("PP", "passed"), ("FF", "failed"), ("PFP", "passed"), ("UU", "inconclusive")],
+        &[
+            ("PP", "passed"),
+            ("FF", "failed"),
+            ("PFP", "passed"),
+            ("UU", "inconclusive"),
+        ],
     );
 }
 
 #[test]
 fn under_all_one_clear_fail_is_enough() {
-    let cases = [("PPP", "passed"), ("F", "failed"), ("UPF", "failed"), ("PPU", "inconclusive")];
+    let cases = [
+        ("PPP", "passed"),
+        ("F", "failed"),
+        ("UPF", "failed"),
+        ("PPU", "inconclusive"),
+    ];
     assert_decides(json!({"decide": "all"}), &cases);
 }
 
 #[test]
 fn at_least_counts_out_of_all_seats() {
-    let cases = [("P", "passed"), ("FFP", "passed"), ("FFF", "failed"), ("FFE", "inconclusive")];
+    let cases = [
+        ("P", "passed"),
+        ("FFP", "passed"),
+        ("FFF", "failed"),
+        ("FFE", "inconclusive"),
+    ];
     assert_decides(json!({"decide": {"at_least": 1}}), &cases);
 }
 
 #[test]
 fn await_all_holds_the_verdict_for_the_last_seat() {
-    assert_decides(json!({"await_all": true}), &[("PPF", "passed"), ("FFP", "failed")]);
+    assert_decides(
+        json!({"await_all": true}),
+        &[("PPF", "passed"), ("FFP", "failed")],
+    );
 }
 
 #[test]
@@ -114,10 +145,14 @@ fn could_not_check_is_never_reported_as_bad_work() {
     let app = TestApp::start();
     let (author, [first, second]) = (app.worker("author"), app.verifiers());
     for status in ["failed", "error"] {
-        let verification = author.create(plan([direct([&first, &second]).with(json!({"decide": "all"}))]));
+        let verification = author.create(plan([
+            direct([&first, &second]).with(json!({"decide": "all"}))
+        ]));
         first.pass(&verification).ok();
 
-        second.submit(&verification, answer('F').with(json!({"status": status}))).ok();
+        second
+            .submit(&verification, answer('F').with(json!({"status": status})))
+            .ok();
 
         verification.ends("inconclusive");
     }
@@ -129,11 +164,21 @@ fn progress_is_no_answer_and_a_status_may_have_capitals() {
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let verification = author.create(plan([direct([&verifier])]));
 
-    let working = verifier.submit(&verification, answer('P').with(json!({"status": "in_progress"}))).ok();
+    let working = verifier
+        .submit(
+            &verification,
+            answer('P').with(json!({"status": "in_progress"})),
+        )
+        .ok();
     assert_eq!(working["status"], "pending");
     assert_eq!(seat(&working, &verifier)["status"], "in_progress");
 
-    let done = verifier.submit(&verification, answer('P').with(json!({"status": "Completed"}))).ok();
+    let done = verifier
+        .submit(
+            &verification,
+            answer('P').with(json!({"status": "Completed"})),
+        )
+        .ok();
     assert_eq!(done["status"], "passed");
     assert_eq!(seat(&done, &verifier)["status"], "completed");
 }
@@ -148,10 +193,15 @@ fn a_result_sent_twice_counts_once_and_cannot_be_changed() {
         std::thread::sleep(Duration::from_millis(milliseconds));
         verifiers[0].pass(&verification).ok()
     });
-    verifiers[0].fail(&verification, "second thoughts").refused(409);
+    verifiers[0]
+        .fail(&verification, "second thoughts")
+        .refused(409);
 
     verification.is_pending();
-    assert_eq!(column(&verification.history(), "type"), ["created", "answered"]);
+    assert_eq!(
+        column(&verification.history(), "type"),
+        ["created", "answered"]
+    );
 }
 
 #[test]
@@ -167,14 +217,19 @@ fn an_answer_after_the_verdict_is_kept_and_changes_nothing() {
 
     let after = verification.ends("passed");
     assert_eq!(after["verdict"], before["verdict"]);
-    assert_eq!(seat(&after, &slow)["verification_result"]["reason"], "too late");
+    assert_eq!(
+        seat(&after, &slow)["verification_result"]["reason"],
+        "too late"
+    );
 }
 
 #[test]
 fn an_answer_after_its_seats_deadline_is_refused() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
-    let verification = author.create(plan([direct([&verifier]).with(json!({"timeout_seconds": 1}))]));
+    let verification = author.create(plan([
+        direct([&verifier]).with(json!({"timeout_seconds": 1}))
+    ]));
     wait_until_past(&seat(&verification.created, &verifier)["deadline"]);
 
     verifier.pass(&verification).refused(409);
@@ -204,7 +259,12 @@ fn an_answer_that_the_operator_gives_for_someone_shows_it() {
     let (author, [absent, present]) = (app.worker("author"), app.verifiers());
     let verification = author.create(plan([direct([&absent, &present])]));
 
-    app.operator.submit(&verification, answer('P').with(json!({"target_subject_id": absent.id}))).ok();
+    app.operator
+        .submit(
+            &verification,
+            answer('P').with(json!({"target_subject_id": absent.id})),
+        )
+        .ok();
     present.pass(&verification).ok();
 
     let document = verification.ends("passed");
@@ -216,11 +276,17 @@ fn an_answer_that_the_operator_gives_for_someone_shows_it() {
 fn a_seat_cannot_arrive_already_answered() {
     let app = TestApp::start();
     let (author, [first, second]) = (app.worker("author"), app.verifiers());
-    let pending = |verifier: &Client| json!({"target_subject_id": verifier.id, "status": "pending"});
+    let pending =
+        |verifier: &Client| json!({"target_subject_id": verifier.id, "status": "pending"});
     let passed = json!({"status": "completed", "verification_result": {"pass": true}});
 
     for list in ["single_subject_results", "multi_agent_results"] {
-        author.post("/verifications", json!({list: [pending(&first).with(passed.clone())]})).refused(400);
+        author
+            .post(
+                "/verifications",
+                json!({list: [pending(&first).with(passed.clone())]}),
+            )
+            .refused(400);
 
         let verification = author.create(json!({list: [pending(&first)]}));
         let changed = json!([pending(&first).with(passed.clone())]);
@@ -241,8 +307,17 @@ fn fifty_verifiers_answering_at_once_all_count_towards_one_verdict() {
 
     at_once(&verifiers, |verifier| verifier.pass(&verification).ok());
 
-    assert_eq!(column(&seats(&verification.ends("passed")), "answer"), ["pass"; 50]);
+    assert_eq!(
+        column(&seats(&verification.ends("passed")), "answer"),
+        ["pass"; 50]
+    );
     let history = verification.history();
     assert_eq!(column(&history, "version"), (1..=51).collect::<Vec<_>>());
-    assert_eq!(Value::from(history).to_string().matches(r#""step":"decided""#).count(), 1);
+    assert_eq!(
+        Value::from(history)
+            .to_string()
+            .matches(r#""step":"decided""#)
+            .count(),
+        1
+    );
 }

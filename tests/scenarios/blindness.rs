@@ -7,7 +7,10 @@ const REASON: &str = "a-telling-reason";
 /// Everything that a verifier can read about a verification, pushes included.
 fn all_reads(reader: &Client, verification: &Verification) -> Vec<Value> {
     let document = reader.get(&verification.path).ok();
-    let (task, author) = (document["task_id"].as_str().unwrap(), document["subject_id"].as_str().unwrap());
+    let (task, author) = (
+        document["task_id"].as_str().unwrap(),
+        document["subject_id"].as_str().unwrap(),
+    );
     let mut socket = reader.subscribe(&[("subject_id", author), ("task_id", task)]);
     let mut reads = vec![socket.until(|push| push["version"] == document["version"])];
     for list in [
@@ -27,7 +30,13 @@ fn all_reads(reader: &Client, verification: &Verification) -> Vec<Value> {
 #[track_caller]
 fn assert_tells_nothing(reads: &[Value]) {
     for read in reads.iter().map(Value::to_string) {
-        for telling in [REASON, r#""fail""#, r#""failed""#, r#""passed""#, r#""pass""#] {
+        for telling in [
+            REASON,
+            r#""fail""#,
+            r#""failed""#,
+            r#""passed""#,
+            r#""pass""#,
+        ] {
             assert!(!read.contains(telling), "{telling} shows in {read}");
         }
     }
@@ -49,10 +58,13 @@ fn a_seat_that_has_not_answered_sees_no_answers_and_no_verdict() {
     verification.ends("failed");
     assert_tells_nothing(&socket.heard);
     assert_tells_nothing(&[last.get(&format!("{}?wait=1", verification.path)).ok()]);
-    assert_tells_nothing(&[last.submit(&verification, json!({"status": "in_progress"})).ok()]);
+    assert_tells_nothing(&[last
+        .submit(&verification, json!({"status": "in_progress"}))
+        .ok()]);
     let with_status = |status| last.list(&format!("/verifications?status={status}")).len();
     assert_eq!((with_status("failed"), with_status("pending")), (0, 1));
-    last.get(&format!("{}?seen_by={}", verification.path, author.id)).refused(403);
+    last.get(&format!("{}?seen_by={}", verification.path, author.id))
+        .refused(403);
 
     let after = last.pass(&verification).ok();
     assert!(after["verdict"].to_string().contains(REASON));
@@ -63,7 +75,9 @@ fn a_seat_that_has_not_answered_sees_no_answers_and_no_verdict() {
 fn one_who_could_still_claim_a_job_sees_no_answers() {
     let app = TestApp::start();
     let (author, [first, newcomer]) = (app.worker("author"), app.verifiers());
-    let verification = author.create(plan([json!({"method": "job", "seats": 3, "filter": app.filter()})]));
+    let verification = author.create(plan([
+        json!({"method": "job", "seats": 3, "filter": app.filter()}),
+    ]));
 
     first.fail(&verification, REASON).ok();
 
@@ -78,7 +92,12 @@ fn a_later_stage_does_not_see_the_answers_of_an_earlier_one() {
     let (author, [first, second]) = (app.worker("author"), app.verifiers());
     let verification = author.create(plan([direct([&first]), direct([&second])]));
 
-    first.submit(&verification, result(json!({"pass": true, "reason": REASON}))).ok();
+    first
+        .submit(
+            &verification,
+            result(json!({"pass": true, "reason": REASON})),
+        )
+        .ok();
 
     assert_tells_nothing(&all_reads(&second, &verification));
 }
@@ -87,13 +106,18 @@ fn a_later_stage_does_not_see_the_answers_of_an_earlier_one() {
 fn declining_to_peek_gives_up_the_right_to_answer() {
     let app = TestApp::start();
     let (author, [first, curious]) = (app.worker("author"), app.verifiers());
-    let verification = author.create(plan([json!({"method": "job", "seats": 3, "filter": app.filter()})]));
+    let verification = author.create(plan([
+        json!({"method": "job", "seats": 3, "filter": app.filter()}),
+    ]));
     first.fail(&verification, REASON).ok();
     curious.act("claim", &verification).ok();
 
     curious.act("decline", &verification).ok();
 
-    for reply in [curious.act("claim", &verification), curious.fail(&verification, "as the other said")] {
+    for reply in [
+        curious.act("claim", &verification),
+        curious.fail(&verification, "as the other said"),
+    ] {
         assert!(matches!(reply.status, 403 | 409), "{reply}");
     }
 }
@@ -108,7 +132,10 @@ fn the_author_and_an_observer_see_each_answer_as_it_comes() {
 
     for reader in [author, app.observer()] {
         let document = reader.get(&verification.path).ok();
-        assert_eq!(seat(&document, &verifiers[0])["verification_result"]["reason"], REASON);
+        assert_eq!(
+            seat(&document, &verifiers[0])["verification_result"]["reason"],
+            REASON
+        );
     }
 }
 
@@ -129,5 +156,8 @@ fn a_fallback_that_can_no_longer_run_keeps_nobody_blind() {
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let mut request = plan([direct([&verifier]).with(json!({"fallback": direct([&verifier])}))]);
     request["plan"]["dispute"] = json!({"window_seconds": 3600});
-    assert_eq!(verifier.pass(&author.create(request)).ok()["status"], "provisional");
+    assert_eq!(
+        verifier.pass(&author.create(request)).ok()["status"],
+        "provisional"
+    );
 }

@@ -24,7 +24,10 @@ fn labels_may_always_change_and_history_keeps_the_servers_time() {
 
     assert_eq!(after, before.with(labels).with(json!({"version": 3})));
     let event = verification.history().pop().unwrap();
-    assert_eq!((&event["type"], &event["actor"]), (&json!("updated"), &json!(author.id)));
+    assert_eq!(
+        (&event["type"], &event["actor"]),
+        (&json!("updated"), &json!(author.id))
+    );
     assert!(!event["at"].as_str().unwrap().starts_with("2001"));
 }
 
@@ -32,12 +35,18 @@ fn labels_may_always_change_and_history_keeps_the_servers_time() {
 fn a_document_just_read_can_be_sent_back() {
     let app = TestApp::start();
     let (author, [first, second]) = (app.worker("author"), app.verifiers());
-    let verification = author.create(plan([direct([&first, &second])]).with(json!({"input": [1.5, null]})));
+    let verification =
+        author.create(plan([direct([&first, &second])]).with(json!({"input": [1.5, null]})));
     for verifier in [first, second] {
         verifier.pass(&verification).ok();
         let metadata = json!({"metadata": {"after": verifier.id}});
 
-        let document = author.put(&verification.path, verification.read().with(metadata.clone())).ok();
+        let document = author
+            .put(
+                &verification.path,
+                verification.read().with(metadata.clone()),
+            )
+            .ok();
 
         assert_eq!(document["metadata"], metadata["metadata"]);
     }
@@ -66,7 +75,9 @@ fn nothing_else_changes() {
         author.put(&verification.path, change.clone()).refused(409);
         app.operator.put(&verification.path, change).refused(409);
     }
-    seated.put(&verification.path, json!({"metadata": {}})).refused(403);
+    seated
+        .put(&verification.path, json!({"metadata": {}}))
+        .refused(403);
     assert_eq!(verification.read(), verification.created);
 }
 
@@ -74,10 +85,15 @@ fn nothing_else_changes() {
 fn metadata_cannot_be_changed_to_skip_a_later_stage() {
     let app = TestApp::start();
     let (author, [first, manager]) = (app.worker("author"), app.verifiers());
-    let stages = plan([direct([&first]), direct([&manager]).with(json!({"when": "metadata.risky"}))]);
+    let stages = plan([
+        direct([&first]),
+        direct([&manager]).with(json!({"when": "metadata.risky"})),
+    ]);
     let verification = author.create(stages.with(json!({"metadata": {"risky": true}})));
 
-    author.put(&verification.path, json!({"metadata": {"risky": false}})).refused(409);
+    author
+        .put(&verification.path, json!({"metadata": {"risky": false}}))
+        .refused(409);
     first.pass(&verification).ok();
 
     verification.seats(&manager);
@@ -113,7 +129,13 @@ fn cancelling_is_final_and_frees_the_verifier() {
     let verification = author.create(plan([direct([&verifier])]));
     verifier.act("cancel", &verification).refused(403);
 
-    assert_eq!(author.request("POST", &verification.route("cancel")).send().ok()["status"], "cancelled");
+    assert_eq!(
+        author
+            .request("POST", &verification.route("cancel"))
+            .send()
+            .ok()["status"],
+        "cancelled"
+    );
 
     assert_eq!(verifier.inbox().len(), 0);
     verifier.pass(&verification).refused(409);
@@ -123,7 +145,9 @@ fn cancelling_is_final_and_frees_the_verifier() {
 #[test]
 fn a_verdict_cannot_be_cancelled() {
     let app = TestApp::start();
-    let verification = app.worker("author").create(plan([json!({"method": "assert", "rule": "false"})]));
+    let verification = app
+        .worker("author")
+        .create(plan([json!({"method": "assert", "rule": "false"})]));
     app.operator.act("cancel", &verification).refused(409);
     verification.ends("failed");
 }
@@ -139,7 +163,10 @@ fn an_author_cannot_withdraw_work_that_is_going_badly() {
         author.delete(&verification.path).refused(403);
     }
 
-    assert_eq!(app.operator.act("cancel", &cancelled).ok()["status"], "cancelled");
+    assert_eq!(
+        app.operator.act("cancel", &cancelled).ok()["status"],
+        "cancelled"
+    );
     app.operator.delete(&deleted.path).expect(204);
 }
 
@@ -147,21 +174,39 @@ fn an_author_cannot_withdraw_work_that_is_going_badly() {
 fn deleting_erases_the_work_and_outputs_and_keeps_the_history() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
-    let request = json!({"work": "private ".repeat(1000), "input": "private", "task_id": app.group});
+    let request =
+        json!({"work": "private ".repeat(1000), "input": "private", "task_id": app.group});
     let verification = author.create(plan([direct([&verifier])]).with(request));
     let data = json!({"verification_result": {"pass": false}, "verification_output": {"notes": "private"}});
-    verifier.submit(&verification, json!({"status": "completed", "result_data": data})).ok();
+    verifier
+        .submit(
+            &verification,
+            json!({"status": "completed", "result_data": data}),
+        )
+        .ok();
     verifier.delete(&verification.path).refused(403);
 
     author.delete(&verification.path).expect(204);
 
     for caller in [&author, &verifier, &app.operator] {
         caller.get(&verification.path).refused(404);
-        assert_eq!(caller.list(&format!("/verifications/task/{}", app.group)).len(), 0);
-        assert_eq!(caller.list(&format!("/verifications?subject_id={}", author.id)).len(), 0);
+        assert_eq!(
+            caller
+                .list(&format!("/verifications/task/{}", app.group))
+                .len(),
+            0
+        );
+        assert_eq!(
+            caller
+                .list(&format!("/verifications?subject_id={}", author.id))
+                .len(),
+            0
+        );
     }
     author.delete(&verification.path).refused(404);
-    author.put(&verification.path, json!({"metadata": {}})).refused(404);
+    author
+        .put(&verification.path, json!({"metadata": {}}))
+        .refused(404);
     verifier.pass(&verification).refused(404);
     let history = verification.history();
     assert_eq!(column(&history, "type"), ["created", "answered", "deleted"]);

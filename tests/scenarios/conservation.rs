@@ -33,8 +33,14 @@ impl Market {
     fn send(&self, caller: &Client, method: &str, path: &str, body: Value) -> Reply {
         let key = unique("key");
         let reply = eventually("a reply", || {
-            let request = caller.request(method, path).header("Idempotency-Key", &key).json(&body);
-            self.is_up.load(SeqCst).then(|| request.try_send().ok())?.filter(|reply| reply.status != 503)
+            let request = caller
+                .request(method, path)
+                .header("Idempotency-Key", &key)
+                .json(&body);
+            self.is_up
+                .load(SeqCst)
+                .then(|| request.try_send().ok())?
+                .filter(|reply| reply.status != 503)
         });
         self.replies.fetch_add(1, SeqCst);
         reply
@@ -44,13 +50,21 @@ impl Market {
     fn affords(&self, caller: &Client, path: &str, body: Value) -> Option<Value> {
         let reply = self.send(caller, "POST", path, body);
         let body = reply.expect(reply.status);
-        let is_short = ["insufficient_balance", "stake_locked"].iter().any(|code| body["code"] == *code);
+        let is_short = ["insufficient_balance", "stake_locked"]
+            .iter()
+            .any(|code| body["code"] == *code);
         assert!(reply.status < 300 || is_short, "{reply}");
         (!is_short).then_some(body)
     }
 
     fn note(&self, agent: &Client, change: impl FnOnce(&mut Expected)) {
-        change(self.expected.lock().unwrap().entry(agent.id.clone()).or_default());
+        change(
+            self.expected
+                .lock()
+                .unwrap()
+                .entry(agent.id.clone())
+                .or_default(),
+        );
     }
 
     fn pay(&self, from: &Client, to: &Client, amount: i64) {
@@ -77,10 +91,18 @@ impl Market {
         let timeout = if ending == 0 { 1 } else { 3600 };
         let stage = direct(pair).with(json!({"timeout_seconds": timeout}));
         let dispute = (ending >= 4).then(|| json!({"window_seconds": 3600, "bond": BOND}));
-        let request = on_terms(plan([stage]), json!({"fee": fee, "min_stake": 50, "dispute": dispute}));
-        let Some(created) = self.affords(author, "/verifications", request) else { return };
+        let request = on_terms(
+            plan([stage]),
+            json!({"fee": fee, "min_stake": 50, "dispute": dispute}),
+        );
+        let Some(created) = self.affords(author, "/verifications", request) else {
+            return;
+        };
         let verification = author.follow(created);
-        let post = |caller, action, body| self.send(caller, "POST", &verification.route(action), body).ok();
+        let post = |caller, action, body| {
+            self.send(caller, "POST", &verification.route(action), body)
+                .ok()
+        };
         let answer = |verifier| {
             post(verifier, "submit-result", result(json!({"pass": pass})));
             self.pay(author, verifier, fee);
@@ -100,7 +122,11 @@ impl Market {
             3 => pair.into_iter().for_each(answer),
             _ => {
                 pair.into_iter().for_each(answer);
-                let disputed = self.affords(author, &verification.route("dispute"), json!({"reason": "no"}));
+                let disputed = self.affords(
+                    author,
+                    &verification.route("dispute"),
+                    json!({"reason": "no"}),
+                );
                 post(&self.operator, "ruling", json!({"pass": ruling}));
                 for verifier in pair {
                     self.note(verifier, |it| it.rulings += 1);
@@ -116,9 +142,14 @@ impl Market {
         let dice = &mut StdRng::seed_from_u64(seed);
         for _ in 0..rounds {
             self.verify(dice);
-            let kind = *["credit", "stake", "unstake", "slash"].choose(dice).unwrap();
-            let agent =
-                if kind == "credit" { &self.authors[1] } else { self.verifiers.choose(dice).unwrap() };
+            let kind = *["credit", "stake", "unstake", "slash"]
+                .choose(dice)
+                .unwrap();
+            let agent = if kind == "credit" {
+                &self.authors[1]
+            } else {
+                self.verifiers.choose(dice).unwrap()
+            };
             self.move_credits(kind, agent, dice.random_range(1..30));
         }
     }
@@ -134,8 +165,9 @@ fn replay(ledger: &[Value], accounts: &mut HashMap<String, i64>) -> (i64, i64) {
             match own.get_mut(name) {
                 Some(sum) => *sum += change,
                 None => {
-                    *accounts.entry(line["verification_id"].as_str().unwrap_or(name).into()).or_default() +=
-                        change
+                    *accounts
+                        .entry(line["verification_id"].as_str().unwrap_or(name).into())
+                        .or_default() += change
                 }
             }
         }
@@ -150,8 +182,13 @@ fn replay(ledger: &[Value], accounts: &mut HashMap<String, i64>) -> (i64, i64) {
 
 #[test]
 fn credits_are_conserved_through_concurrent_traffic_and_kills() {
-    let seed = std::env::var("COUNTERSIGN_TEST_SEED").map_or(1, |seed| seed.parse::<u64>().unwrap());
-    let (rounds, kills) = if Deployment::current().is_local() { (15, 4) } else { (3, 0) };
+    let seed =
+        std::env::var("COUNTERSIGN_TEST_SEED").map_or(1, |seed| seed.parse::<u64>().unwrap());
+    let (rounds, kills) = if Deployment::current().is_local() {
+        (15, 4)
+    } else {
+        (3, 0)
+    };
     let mut app = TestApp::start();
     let market = &Market {
         operator: app.operator.clone(),
@@ -174,7 +211,9 @@ fn credits_are_conserved_through_concurrent_traffic_and_kills() {
         }
         // Each round has two replies or more, so the traffic outlasts the last kill.
         for kill in 1..=kills {
-            eventually("more traffic", || (market.replies.load(SeqCst) >= kill * 30).then_some(()));
+            eventually("more traffic", || {
+                (market.replies.load(SeqCst) >= kill * 30).then_some(())
+            });
             market.is_up.store(false, SeqCst);
             app.stop("KILL");
             app.restart();
@@ -185,16 +224,29 @@ fn credits_are_conserved_through_concurrent_traffic_and_kills() {
     let (expected, mut others, mut owned) = (market.expected.lock().unwrap(), HashMap::new(), 0);
     for agent in market.authors.iter().chain(&market.verifiers) {
         let Account { balance, stake, .. } = agent.settled();
-        let (balance, stake) = (i64::try_from(balance).unwrap(), i64::try_from(stake).unwrap());
-        assert_eq!(balance + stake, expected[&agent.id].wealth, "what {} owns, with seed {seed}", agent.id);
+        let (balance, stake) = (
+            i64::try_from(balance).unwrap(),
+            i64::try_from(stake).unwrap(),
+        );
+        assert_eq!(
+            balance + stake,
+            expected[&agent.id].wealth,
+            "what {} owns, with seed {seed}",
+            agent.id
+        );
         assert_eq!(replay(&agent.ledger(), &mut others), (balance, stake));
         owned += balance + stake;
         let audits = || agent.record()["track_record"]["audits"].as_u64();
-        let learned =
-            eventually("the rulings' lessons", || audits().filter(|it| *it >= expected[&agent.id].rulings));
+        let learned = eventually("the rulings' lessons", || {
+            audits().filter(|it| *it >= expected[&agent.id].rulings)
+        });
         assert_eq!(learned, expected[&agent.id].rulings);
     }
-    let [issued, slashed] = ["issued", "slashed"].map(|account| others.remove(account).unwrap_or(0));
+    let [issued, slashed] =
+        ["issued", "slashed"].map(|account| others.remove(account).unwrap_or(0));
     assert_eq!(owned + issued + slashed, 0);
-    assert!(!others.is_empty() && others.values().all(|held| *held == 0), "still held: {others:?}");
+    assert!(
+        !others.is_empty() && others.values().all(|held| *held == 0),
+        "still held: {others:?}"
+    );
 }

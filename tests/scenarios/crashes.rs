@@ -9,13 +9,13 @@ fn a_restart_has_everything_and_fires_the_deadlines_that_fell_meanwhile() {
     local_only!();
     let mut app = TestApp::start();
     let (author, verifiers) = (app.worker("author"), app.verifiers::<3>());
-    let half_done = author.create(plan([direct(&verifiers)]).with(json!({"work": "x".repeat(50_000)})));
+    let half_done =
+        author.create(plan([direct(&verifiers)]).with(json!({"work": "x".repeat(50_000)})));
     verifiers[0].pass(&half_done).ok();
     let before = (half_done.read(), half_done.history());
     let deadline = in_seconds(window());
     let due = author.create(plan([direct(&verifiers)]).with(json!({"deadline": deadline})));
-    let task =
-        json!({"voting_type": "plurality", "invited_subject_ids": ["absent"], "deadline_time": deadline});
+    let task = json!({"voting_type": "plurality", "invited_subject_ids": ["absent"], "deadline_time": deadline});
     let task = author.post("/social_tasks", task).data()["social_task_id"].take();
     due.is_pending();
 
@@ -24,7 +24,9 @@ fn a_restart_has_everything_and_fires_the_deadlines_that_fell_meanwhile() {
     app.restart();
 
     due.ends("expired");
-    let closed = author.get(&format!("/social_tasks/{}?wait=25", task.as_str().unwrap())).data();
+    let closed = author
+        .get(&format!("/social_tasks/{}?wait=25", task.as_str().unwrap()))
+        .data();
     assert_eq!(closed["status"], "complete");
     assert_eq!((half_done.read(), half_done.history()), before);
     verifiers[1].is_offered("seat", &half_done);
@@ -38,8 +40,12 @@ fn a_kill_in_the_middle_of_traffic_loses_nothing_and_repeats_make_no_doubles() {
     let mut app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let request = plan([json!({"method": "ranked"})]).with(json!({"work": "x".repeat(5000)}));
-    let send =
-        |key: &str| author.request("POST", "/verifications").header("Idempotency-Key", key).json(&request);
+    let send = |key: &str| {
+        author
+            .request("POST", "/verifications")
+            .header("Idempotency-Key", key)
+            .json(&request)
+    };
     let sent = Mutex::new(Vec::new());
 
     std::thread::scope(|scope| {
@@ -54,7 +60,9 @@ fn a_kill_in_the_middle_of_traffic_loses_nothing_and_repeats_make_no_doubles() {
                 }
             });
         }
-        eventually("some traffic", || (sent.lock().unwrap().len() >= 30).then_some(()));
+        eventually("some traffic", || {
+            (sent.lock().unwrap().len() >= 30).then_some(())
+        });
         app.stop("KILL");
     });
     app.restart();
@@ -62,8 +70,11 @@ fn a_kill_in_the_middle_of_traffic_loses_nothing_and_repeats_make_no_doubles() {
     let sent = sent.into_inner().unwrap();
     for (key, acknowledged) in &sent {
         let reply = send(key).send();
-        let verification =
-            author.follow(reply.expect(if acknowledged.is_some() { 200 } else { reply.status }));
+        let verification = author.follow(reply.expect(if acknowledged.is_some() {
+            200
+        } else {
+            reply.status
+        }));
         if let Some(document) = acknowledged {
             assert_eq!(document["verification_id"], verification.id);
         }

@@ -11,7 +11,10 @@ fn a_client_that_connects_after_the_verdicts_gets_every_one() {
     let mut socket = author.subscribe(&[("subject_id", &author.id), ("task_id", "task")]);
 
     for verification in earlier {
-        assert_eq!(socket.until_status(&verification.id, "passed"), verification.created);
+        assert_eq!(
+            socket.until_status(&verification.id, "passed"),
+            verification.created
+        );
     }
 }
 
@@ -19,10 +22,18 @@ fn a_client_that_connects_after_the_verdicts_gets_every_one() {
 fn a_change_that_lands_while_a_client_connects_reaches_it() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
-    let url = author.get("/info").ok()["websocket_url"].as_str().unwrap().to_owned();
-    for round in 0..if Deployment::current().is_local() { 20 } else { 3 } {
+    let url = author.get("/info").ok()["websocket_url"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    for round in 0..if Deployment::current().is_local() {
+        20
+    } else {
+        3
+    } {
         let task = format!("race-{round}");
-        let verification = author.create(plan([direct([&verifier])]).with(json!({"task_id": task})));
+        let verification =
+            author.create(plan([direct([&verifier])]).with(json!({"task_id": task})));
         let channel = format!("{url}?subject_id={}&task_id={task}", author.id);
 
         // The subscribers are staggered across the time that the answer takes.
@@ -31,7 +42,10 @@ fn a_change_that_lands_while_a_client_connects_reaches_it() {
                 verifier.pass(&verification).ok();
             } else {
                 std::thread::sleep(std::time::Duration::from_millis(turn * turn / 2));
-                author.connect(&channel, &[]).unwrap().until_status(&verification.id, "passed");
+                author
+                    .connect(&channel, &[])
+                    .unwrap()
+                    .until_status(&verification.id, "passed");
             }
         });
     }
@@ -43,7 +57,8 @@ fn a_subscriber_that_has_gone_does_not_hold_up_the_others() {
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let verification = author.create(plan([direct([&verifier])]));
     let mut sockets = at_once(0..5, |_| {
-        let mut socket = author.subscribe(&[("subject_id", &author.id), ("task_id", &verification.id)]);
+        let mut socket =
+            author.subscribe(&[("subject_id", &author.id), ("task_id", &verification.id)]);
         socket.until_status(&verification.id, "pending");
         socket
     });
@@ -62,19 +77,23 @@ fn names_that_join_to_the_same_text_are_separate_channels() {
     let stem = unique("a");
     let channels = [(format!("{stem}_"), "_b"), (stem, "__b")];
     let create = |(subject, task): &(String, &str)| {
-        app.operator.create(instant(json!({"subject_id": subject, "task_id": task})))
+        app.operator
+            .create(instant(json!({"subject_id": subject, "task_id": task})))
     };
     let before = channels.each_ref().map(create);
-    let sockets = channels
-        .each_ref()
-        .map(|(subject, task)| app.operator.subscribe(&[("subject_id", subject), ("task_id", task)]));
+    let sockets = channels.each_ref().map(|(subject, task)| {
+        app.operator
+            .subscribe(&[("subject_id", subject), ("task_id", task)])
+    });
     let after = channels.each_ref().map(create);
 
     for (own, mut socket) in sockets.into_iter().enumerate() {
         for verification in [&before[own], &after[own], &create(&channels[own])] {
             socket.until_status(&verification.id, "passed");
         }
-        assert!(!socket.has_heard_of(&before[1 - own].id) && !socket.has_heard_of(&after[1 - own].id));
+        assert!(
+            !socket.has_heard_of(&before[1 - own].id) && !socket.has_heard_of(&after[1 - own].id)
+        );
     }
 }
 
@@ -82,11 +101,18 @@ fn names_that_join_to_the_same_text_are_separate_channels() {
 fn a_tasks_channel_includes_its_sub_tasks() {
     let app = TestApp::start();
     let author = app.worker("author");
-    let channel = [("subject_id", author.id.as_str()), ("task_id", "tâche/7"), ("sub_task_id", "two")];
+    let channel = [
+        ("subject_id", author.id.as_str()),
+        ("task_id", "tâche/7"),
+        ("sub_task_id", "two"),
+    ];
     let (mut task, mut sub_task) = (author.subscribe(&channel[..2]), author.subscribe(&channel));
 
-    let [whole, one, two] = [None, Some("one"), Some("two")]
-        .map(|sub_task| author.create(instant(json!({"task_id": "tâche/7", "sub_task_id": sub_task}))));
+    let [whole, one, two] = [None, Some("one"), Some("two")].map(|sub_task| {
+        author.create(instant(
+            json!({"task_id": "tâche/7", "sub_task_id": sub_task}),
+        ))
+    });
 
     for verification in [&whole, &one, &two] {
         task.until_status(&verification.id, "passed");
@@ -101,10 +127,18 @@ fn a_channel_can_be_named_in_the_path() {
     let app = TestApp::start();
     let author = app.worker("author");
     let verification = author.create(instant(json!({"task_id": "tâche/7", "sub_task_id": "two"})));
-    let task = format!("{}/ws/{}/{}", app.url().replace("http", "ws"), author.id, encoded("tâche/7"));
+    let task = format!(
+        "{}/ws/{}/{}",
+        app.url().replace("http", "ws"),
+        author.id,
+        encoded("tâche/7")
+    );
 
     for url in [format!("{task}/two"), task] {
-        author.connect(&url, &[]).unwrap().until_status(&verification.id, "passed");
+        author
+            .connect(&url, &[])
+            .unwrap()
+            .until_status(&verification.id, "passed");
     }
 }
 
@@ -114,7 +148,10 @@ fn a_subscriber_gets_all_that_it_may_read_and_no_more() {
     let (author, [verifier, stranger]) = (app.worker("author"), app.verifiers());
     let earlier = author.create(plan([direct([&verifier])]));
     let mut verifiers = verifier.subscribe(&[]);
-    let strangers = [stranger.subscribe(&[]), stranger.subscribe(&[("subject_id", &author.id)])];
+    let strangers = [
+        stranger.subscribe(&[]),
+        stranger.subscribe(&[("subject_id", &author.id)]),
+    ];
 
     let later = author.create(plan([direct([&verifier])]));
 
@@ -142,7 +179,10 @@ fn a_large_document_is_pushed_without_its_bulk_and_a_deletion_as_a_tombstone() {
 
     author.delete(&verification.path).expect(204);
     let tombstone = socket.until(|message| message["deleted"] == true);
-    assert_eq!(tombstone, json!({"verification_id": verification.id, "version": 2, "deleted": true}));
+    assert_eq!(
+        tombstone,
+        json!({"verification_id": verification.id, "version": 2, "deleted": true})
+    );
 }
 
 #[test]
@@ -151,10 +191,17 @@ fn wait_holds_a_reply_until_the_verdict() {
     let (author, verifier) = (app.worker("author"), app.worker("verifier"));
 
     let document = std::thread::scope(|scope| {
-        let held =
-            scope.spawn(|| author.post("/verifications?wait=25", plan([direct([&verifier])])).created());
-        let inbox = verifier.get(&format!("{}/inbox?wait=25", verifier.path())).ok();
-        verifier.pass(&verifier.follow(inbox["items"][0].clone())).ok();
+        let held = scope.spawn(|| {
+            author
+                .post("/verifications?wait=25", plan([direct([&verifier])]))
+                .created()
+        });
+        let inbox = verifier
+            .get(&format!("{}/inbox?wait=25", verifier.path()))
+            .ok();
+        verifier
+            .pass(&verifier.follow(inbox["items"][0].clone()))
+            .ok();
         held.join().unwrap()
     });
 
@@ -166,10 +213,18 @@ fn a_wait_that_runs_out_gives_the_open_document() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let open = author.create(plan([direct([&verifier])]));
-    assert_eq!(author.get(&format!("{}?wait=1", open.path)).ok()["status"], "pending");
+    assert_eq!(
+        author.get(&format!("{}?wait=1", open.path)).ok()["status"],
+        "pending"
+    );
 
-    let brief = author.create(plan([direct([&verifier]).with(json!({"timeout_seconds": 1}))]));
-    assert_eq!(author.get(&format!("{}?wait=25", brief.path)).ok()["status"], "expired");
+    let brief = author.create(plan([
+        direct([&verifier]).with(json!({"timeout_seconds": 1}))
+    ]));
+    assert_eq!(
+        author.get(&format!("{}?wait=25", brief.path)).ok()["status"],
+        "expired"
+    );
 }
 
 #[test]
@@ -177,7 +232,8 @@ fn the_inbox_holds_a_seat_for_as_long_as_it_awaits_an_answer() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.worker("verifier"));
     let stage = direct([&verifier]).with(json!({"timeout_seconds": 3600}));
-    let [answered, declined, deleted, waiting] = [(); 4].map(|()| author.create(plan([stage.clone()])));
+    let [answered, declined, deleted, waiting] =
+        [(); 4].map(|()| author.create(plan([stage.clone()])));
     assert_eq!(column(&verifier.inbox(), "kind"), ["seat"; 4]);
 
     verifier.pass(&answered).ok();
@@ -186,7 +242,10 @@ fn the_inbox_holds_a_seat_for_as_long_as_it_awaits_an_answer() {
 
     let inbox = verifier.inbox();
     assert_eq!(column(&inbox, "verification_id"), [waiting.id.as_str()]);
-    assert_eq!(inbox[0]["deadline"], seat(&waiting.created, &verifier)["deadline"]);
+    assert_eq!(
+        inbox[0]["deadline"],
+        seat(&waiting.created, &verifier)["deadline"]
+    );
     assert_eq!(author.inbox().len(), 0);
     declined.ends("inconclusive");
 }

@@ -32,8 +32,14 @@ fn becomes(verification: &Verification, status: &str) -> Value {
 /// By the service's own clock: from the first event of this type to the verdict.
 fn seconds_to_verdict(verification: &Verification, event_type: &str) -> i64 {
     let time = |value: &Value| value.as_str().unwrap().parse::<Timestamp>().unwrap();
-    let event = verification.history().into_iter().find(|event| event["type"] == event_type).unwrap();
-    time(&verification.read()["verdict"]["decided_at"]).duration_since(time(&event["at"])).as_secs()
+    let event = verification
+        .history()
+        .into_iter()
+        .find(|event| event["type"] == event_type)
+        .unwrap();
+    time(&verification.read()["verdict"]["decided_at"])
+        .duration_since(time(&event["at"]))
+        .as_secs()
 }
 
 #[test]
@@ -45,12 +51,18 @@ fn the_window_runs_in_full_though_a_verifier_passes_at_once() {
 
     let answered = verifier.pass(&verification).ok();
 
-    assert_eq!([&answered["status"], &answered["verdict"]["outcome"]], ["provisional", "passed"]);
+    assert_eq!(
+        [&answered["status"], &answered["verdict"]["outcome"]],
+        ["provisional", "passed"]
+    );
     assert_eq!((author.account().held, verifier.account().balance), (10, 0));
     becomes(&verification, "passed");
     assert!(seconds_to_verdict(&verification, "answered") >= window());
     author.dispute(&verification).refused(409);
-    assert_eq!((author.settled().balance, verifier.account().balance), (BOND, 10));
+    assert_eq!(
+        (author.settled().balance, verifier.account().balance),
+        (BOND, 10)
+    );
 }
 
 #[test]
@@ -79,7 +91,9 @@ fn the_author_or_a_verifier_disputes_once_and_only_with_the_bond() {
     verifier.pass(&verification).ok();
     stranger.dispute(&verification).refused(403);
     author.dispute(&verification).refused(409).saying("balance");
-    challenger.post(&verification.route("dispute"), json!({"reason": " "})).refused(400);
+    challenger
+        .post(&verification.route("dispute"), json!({"reason": " "}))
+        .refused(400);
     assert_eq!(verification.read()["status"], "provisional");
     challenger.dispute(&verification).ok();
     challenger.dispute(&verification).ok();
@@ -87,7 +101,14 @@ fn the_author_or_a_verifier_disputes_once_and_only_with_the_bond() {
     author.dispute(&verification).refused(409);
     author.act("cancel", &verification).refused(403);
 
-    assert_eq!(challenger.account(), Account { balance: BOND, held: BOND, ..Account::default() });
+    assert_eq!(
+        challenger.account(),
+        Account {
+            balance: BOND,
+            held: BOND,
+            ..Account::default()
+        }
+    );
     assert_eq!(author.account().balance, BOND);
     app.operator.delete(&verification.path).expect(204);
     assert_eq!(challenger.settled().balance, 2 * BOND);
@@ -96,7 +117,11 @@ fn the_author_or_a_verifier_disputes_once_and_only_with_the_bond() {
 #[test]
 fn voting_runs_its_full_time_though_three_friendly_jurors_vote_at_once() {
     let app = TestApp::start();
-    let (author, verifiers, jurors) = (app.author_with(BOND), app.verifiers::<1>(), app.staked::<4>(1));
+    let (author, verifiers, jurors) = (
+        app.author_with(BOND),
+        app.verifiers::<1>(),
+        app.staked::<4>(1),
+    );
     let verification = disputed_fail(&author, &verifiers, json!({"voting_seconds": window()}));
 
     for vote in at_once(&jurors[..3], |juror| juror.support(&verification, true)) {
@@ -116,13 +141,22 @@ fn voting_runs_its_full_time_though_three_friendly_jurors_vote_at_once() {
 fn a_verdict_that_is_upheld_gives_the_bond_to_its_verifiers() {
     let app = TestApp::start();
     let (author, verifiers, [juror]) = (app.author_with(BOND), app.verifiers::<2>(), app.staked(1));
-    let verification = disputed_fail(&author, &verifiers, json!({"voting_seconds": window(), "quorum": 1}));
+    let verification = disputed_fail(
+        &author,
+        &verifiers,
+        json!({"voting_seconds": window(), "quorum": 1}),
+    );
 
     juror.support(&verification, false).ok();
 
     becomes(&verification, "failed");
     assert_eq!(author.settled().balance, 0);
-    assert_eq!(verifiers.each_ref().map(|verifier| verifier.account().balance), [4, 3]);
+    assert_eq!(
+        verifiers
+            .each_ref()
+            .map(|verifier| verifier.account().balance),
+        [4, 3]
+    );
     assert!(verifiers[0].has_learned(0, 1) > 0.5);
 }
 
@@ -132,13 +166,24 @@ fn parties_and_agents_with_too_little_stake_cannot_vote() {
     let [author, verifier, next_verifier, challenger, juror] = app.staked(20);
     let ([small], [unstaked], worker) = (app.staked(9), app.verifiers(), app.author_with(20));
     worker.transfer("stake", &worker, 20).ok();
-    let request = open_to_dispute([direct([&verifier]), direct([&next_verifier])], json!({"bond": 0}));
+    let request = open_to_dispute(
+        [direct([&verifier]), direct([&next_verifier])],
+        json!({"bond": 0}),
+    );
     let verification = author.create(on_terms(request, json!({"min_stake": 10})));
     verifier.answer(&verification, false).ok();
     juror.support(&verification, true).refused(409);
     challenger.dispute(&verification).ok();
 
-    for barred in [&author, &verifier, &next_verifier, &challenger, &small, &unstaked, &worker] {
+    for barred in [
+        &author,
+        &verifier,
+        &next_verifier,
+        &challenger,
+        &small,
+        &unstaked,
+        &worker,
+    ] {
         barred.support(&verification, true).refused(403);
     }
     juror.support(&verification, true).ok();
@@ -150,27 +195,38 @@ fn parties_and_agents_with_too_little_stake_cannot_vote() {
 #[test]
 fn a_juror_needs_some_stake_sees_no_answer_and_votes_once() {
     let app = TestApp::start();
-    let (author, [verifier, unstaked], [juror]) = (app.author_with(BOND), app.verifiers(), app.staked(1));
+    let (author, [verifier, unstaked], [juror]) =
+        (app.author_with(BOND), app.verifiers(), app.staked(1));
     let verification = disputed_fail(&author, &[verifier], json!({}));
 
     unstaked.support(&verification, true).refused(403);
     juror.is_offered("dispute", &verification);
     let seen = juror.get(&verification.path).ok();
     assert_eq!(seen["work"], verification.created["work"]);
-    assert!(seen["verdict"].is_null() && !seen.to_string().contains("the amount is wrong"), "{seen}");
+    assert!(
+        seen["verdict"].is_null() && !seen.to_string().contains("the amount is wrong"),
+        "{seen}"
+    );
     juror.support(&verification, true).ok();
     juror.support(&verification, true).ok();
     juror.support(&verification, false).refused(409);
 
     assert!(!column(&juror.inbox(), "verification_id").contains(&json!(verification.id)));
     assert!(verification.read()["reviews"][0]["for_worker"].is_null());
-    assert_eq!(app.find("ruling", &verification, true).ok()["reviews"][0]["for_worker"], 1);
+    assert_eq!(
+        app.find("ruling", &verification, true).ok()["reviews"][0]["for_worker"],
+        1
+    );
 }
 
 #[test]
 fn a_tie_or_no_quorum_waits_for_a_ruling() {
     let app = TestApp::start();
-    let (author, verifiers, jurors) = (app.author_with(2 * BOND), app.verifiers::<1>(), app.staked::<3>(1));
+    let (author, verifiers, jurors) = (
+        app.author_with(2 * BOND),
+        app.verifiers::<1>(),
+        app.staked::<3>(1),
+    );
     let [tied, thin] = [(2, false), (3, true)].map(|(quorum, second_vote)| {
         let terms = json!({"voting_seconds": window(), "quorum": quorum});
         let verification = disputed_fail(&author, &verifiers, terms);
@@ -180,15 +236,21 @@ fn a_tie_or_no_quorum_waits_for_a_ruling() {
     });
 
     for verification in [&tied, &thin] {
-        let counted = verification.until("the count", |it| !it["reviews"][0]["for_worker"].is_null());
+        let counted =
+            verification.until("the count", |it| !it["reviews"][0]["for_worker"].is_null());
         assert_eq!(counted["status"], "disputed");
         jurors[2].support(verification, true).refused(409);
     }
-    author.post(&tied.route("ruling"), json!({"pass": true})).refused(403);
+    author
+        .post(&tied.route("ruling"), json!({"pass": true}))
+        .refused(403);
 
     assert_eq!(app.find("ruling", &tied, true).ok()["status"], "passed");
     assert_eq!(app.find("ruling", &thin, false).ok()["status"], "failed");
-    assert_eq!((author.settled().balance, verifiers[0].account().balance), (BOND, BOND));
+    assert_eq!(
+        (author.settled().balance, verifiers[0].account().balance),
+        (BOND, BOND)
+    );
     assert!(jurors[1].has_learned(0, 2) < jurors[0].has_learned(0, 2));
 }
 
@@ -201,11 +263,22 @@ fn a_stake_behind_an_answer_in_dispute_stays_and_can_be_slashed() {
     verifier.answer(&verification, false).ok();
     author.dispute(&verification).ok();
 
-    verifier.transfer("unstake", &verifier, 100).refused(409).saying("locked");
+    verifier
+        .transfer("unstake", &verifier, 100)
+        .refused(409)
+        .saying("locked");
     verifier.transfer("unstake", &verifier, 40).ok();
     verifier.transfer("unstake", &verifier, 1).refused(409);
     app.operator.transfer("slash", &verifier, 45).ok();
-    assert_eq!(verifier.account(), Account { balance: 40, stake: 15, locked_stake: 15, held: 0 });
+    assert_eq!(
+        verifier.account(),
+        Account {
+            balance: 40,
+            stake: 15,
+            locked_stake: 15,
+            held: 0
+        }
+    );
 
     // Being overturned costs reputation. Only the operator takes stake.
     app.find("ruling", &verification, true).ok();
@@ -232,9 +305,15 @@ fn when_the_first_stages_fail_is_overturned_the_later_stages_still_run() {
     verification.ends("provisional");
     author.dispute(&verification).ok();
     juror.support(&verification, false).ok();
-    assert_eq!(app.find("ruling", &verification, false).ok()["status"], "failed");
+    assert_eq!(
+        app.find("ruling", &verification, false).ok()["status"],
+        "failed"
+    );
     assert_eq!(author.settled().balance, 80 - BOND);
-    assert_eq!((first.account().balance, second.account().balance), (10, 10 + BOND));
+    assert_eq!(
+        (first.account().balance, second.account().balance),
+        (10, 10 + BOND)
+    );
     assert!(first.has_learned(0, 1) < 0.5 && second.has_learned(0, 1) > 0.5);
 }
 
@@ -246,7 +325,10 @@ fn a_ruling_on_a_fail_skips_no_rule_after_it() {
     let verification = author.create(open_to_dispute([direct([&verifier]), rule], json!({})));
     verifier.answer(&verification, false).ok();
 
-    assert_eq!(app.find("ruling", &verification, true).ok()["status"], "failed");
+    assert_eq!(
+        app.find("ruling", &verification, true).ok()["status"],
+        "failed"
+    );
 }
 
 #[test]
@@ -274,8 +356,10 @@ fn a_verdict_is_ruled_on_once_whatever_the_words() {
     let verification = disputed_fail(&author, &verifiers, json!({}));
     let ruled = app.find("ruling", &verification, true).ok();
 
-    let again =
-        app.operator.post(&verification.route("ruling"), json!({"pass": true, "reason": "as I said"}));
+    let again = app.operator.post(
+        &verification.route("ruling"),
+        json!({"pass": true, "reason": "as I said"}),
+    );
     assert_eq!(again.ok()["version"], ruled["version"]);
     app.find("ruling", &verification, false).refused(409);
     verifiers[0].has_learned(0, 1);

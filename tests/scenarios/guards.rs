@@ -40,10 +40,15 @@ impl Business {
     pub fn new(app: &TestApp) -> Self {
         let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
         let verification = author.create(plan([direct([&verifier])]));
-        let task = json!({"voting_type": "plurality", "invited_subject_ids": [verifier.id, "absent"]});
+        let task =
+            json!({"voting_type": "plurality", "invited_subject_ids": [verifier.id, "absent"]});
         let task = author.post("/social_tasks", task).data()["social_task_id"].take();
-        let vote =
-            verifier.post("/votes", json!({"social_task_id": task, "vote_data": {"choice": "a"}})).data();
+        let vote = verifier
+            .post(
+                "/votes",
+                json!({"social_task_id": task, "vote_data": {"choice": "a"}}),
+            )
+            .data();
         let name = unique("stored");
         let parameters = json!({
             "verification_id": verification.id,
@@ -56,7 +61,12 @@ impl Business {
             "id": name,
             "effect_id": "665f46fa2eced7ed85dff231",
         });
-        let business = Self { author, verifier, verification, parameters };
+        let business = Self {
+            author,
+            verifier,
+            verification,
+            parameters,
+        };
         for route in ["PUT /policies/{name}", "PUT /rules/{id}"] {
             business.call(&app.operator, route).ok();
         }
@@ -70,13 +80,17 @@ impl Business {
         match route.rsplit('/').next().unwrap() {
             "verifications" => plan([direct([&self.verifier])]).with(json!({"subject_id": author})),
             "{verification_id}" => json!({"metadata": {"changed": true}}),
-            "submit-result" => result(json!({"pass": true})).with(json!({"target_subject_id": verifier})),
+            "submit-result" => {
+                result(json!({"pass": true})).with(json!({"target_subject_id": verifier}))
+            }
             "claim" | "decline" => json!({"subject_id": verifier}),
             "bids" => json!({"subject_id": verifier, "price": 1}),
             "audit" => json!({"pass": true}),
             "ruling" => json!({"pass": true, "reason": "it is right"}),
             "dispute" => json!({"subject_id": author, "reason": "it is wrong"}),
-            "votes" if route.contains("dispute") => json!({"subject_id": verifier, "supports_worker": true}),
+            "votes" if route.contains("dispute") => {
+                json!({"subject_id": verifier, "supports_worker": true})
+            }
             "credit" | "slash" => json!({"amount": 1, "reason": "a test"}),
             "stake" | "unstake" => json!({"amount": 1}),
             "{subject_id}" => json!({"capabilities": {"changed": true}}),
@@ -101,14 +115,21 @@ impl Business {
         for (name, value) in self.parameters.as_object().unwrap() {
             path = path.replace(&format!("{{{name}}}"), &encoded(value.as_str().unwrap()));
         }
-        assert!(!path.contains('{'), "give the parameters of {template} a value");
+        assert!(
+            !path.contains('{'),
+            "give the parameters of {template} a value"
+        );
         path
     }
 
     fn call(&self, caller: &Client, route: &str) -> Reply {
         let (method, template) = route.split_once(' ').unwrap();
         let request = caller.request(method, &self.path(template));
-        if matches!(method, "POST" | "PUT") { request.json(&self.body(route)).send() } else { request.send() }
+        if matches!(method, "POST" | "PUT") {
+            request.json(&self.body(route)).send()
+        } else {
+            request.send()
+        }
     }
 
     fn state(&self, operator: &Client) -> [Value; 6] {
@@ -146,16 +167,24 @@ fn every_route_admits_only_those_it_should() {
     let before = business.state(&app.operator);
     let (stranger, observer) = (app.verifier("stranger"), app.observer());
     let forged = format!("{}0", business.verifier.key.as_ref().unwrap());
-    let (public, mut guarded): (Vec<_>, Vec<_>) =
-        routes(&app).into_iter().partition(|route| PUBLIC.contains(&route.as_str()));
+    let (public, mut guarded): (Vec<_>, Vec<_>) = routes(&app)
+        .into_iter()
+        .partition(|route| PUBLIC.contains(&route.as_str()));
 
     for route in &public {
-        assert_eq!(business.call(&stranger.with_key(None), route).status, 200, "{route}");
+        assert_eq!(
+            business.call(&stranger.with_key(None), route).status,
+            200,
+            "{route}"
+        );
     }
     for route in &guarded {
         for key in [None, Some(forged.as_str())] {
             assert_eq!(
-                business.call(&stranger.with_key(key), route).refused(401).header("www-authenticate"),
+                business
+                    .call(&stranger.with_key(key), route)
+                    .refused(401)
+                    .header("www-authenticate"),
                 "Bearer"
             );
         }
@@ -163,18 +192,26 @@ fn every_route_admits_only_those_it_should() {
         if FOR_ANY_AGENT.contains(&route.as_str()) {
             let shown = reply.ok().to_string();
             assert!(
-                !shown.contains(&business.verifier.id) && !shown.contains(&business.verification.id),
+                !shown.contains(&business.verifier.id)
+                    && !shown.contains(&business.verification.id),
                 "{reply}"
             );
         } else {
             reply.refused(403);
         }
         let reply = business.call(&observer, route);
-        assert_eq!(reply.status, if only_reads(route) { 200 } else { 403 }, "{reply}");
+        assert_eq!(
+            reply.status,
+            if only_reads(route) { 200 } else { 403 },
+            "{reply}"
+        );
     }
     for route in NOT_FOR_PARTIES {
         for party in [&business.author, &business.verifier] {
-            assert_eq!(business.call(party, route).expect(403)["code"], "operator_only");
+            assert_eq!(
+                business.call(party, route).expect(403)["code"],
+                "operator_only"
+            );
         }
     }
     assert_eq!(business.state(&app.operator), before);
@@ -183,7 +220,10 @@ fn every_route_admits_only_those_it_should() {
     for route in &guarded {
         let reply = business.call(&app.operator, route);
         // The operator's own earlier calls close and delete things.
-        assert!(matches!(reply.status, 200 | 201 | 204 | 404 | 409), "{reply}");
+        assert!(
+            matches!(reply.status, 200 | 201 | 204 | 404 | 409),
+            "{reply}"
+        );
     }
 }
 
@@ -191,7 +231,10 @@ fn every_route_admits_only_those_it_should() {
 fn a_websocket_needs_a_key_and_takes_none_in_its_url() {
     let app = TestApp::start();
     let agent = app.worker("agent");
-    let url = agent.get("/info").ok()["websocket_url"].as_str().unwrap().to_owned();
+    let url = agent.get("/info").ok()["websocket_url"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let in_url = format!("{url}?key={}", encoded(agent.key.as_ref().unwrap()));
     for (key, url) in [(None, &url), (Some("wrong"), &url), (None, &in_url)] {
         let status = agent.with_key(key).connect(url, &[]).err();
@@ -208,7 +251,11 @@ fn a_websocket_by_path_is_guarded_like_one_by_query() {
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let names = json!({"task_id": "task", "sub_task_id": "part"});
     for rest in ["task", "task/part"] {
-        let url = format!("{}/ws/{}/{rest}", app.url().replace("http", "ws"), author.id);
+        let url = format!(
+            "{}/ws/{}/{rest}",
+            app.url().replace("http", "ws"),
+            author.id
+        );
         assert_eq!(author.with_key(None).connect(&url, &[]).err(), Some(401));
 
         let mut socket = verifier.connect(&url, &[]).unwrap();
@@ -228,7 +275,10 @@ fn metrics_are_for_those_who_read_everything() {
 
     let metrics = app.observer().get("/metrics");
 
-    assert!(metrics.status == 200 && metrics.text.contains("# TYPE countersign_requests_total"), "{metrics}");
+    assert!(
+        metrics.status == 200 && metrics.text.contains("# TYPE countersign_requests_total"),
+        "{metrics}"
+    );
 }
 
 #[test]
@@ -243,7 +293,11 @@ fn an_open_server_refuses_a_foreign_host_or_origin_on_every_route() {
         ("origin", "null"),
     ];
     for (name, value) in foreign {
-        for route in routes(&app).iter().map(String::as_str).chain(["GET /metrics"]) {
+        for route in routes(&app)
+            .iter()
+            .map(String::as_str)
+            .chain(["GET /metrics"])
+        {
             let (method, path) = route.split_once(' ').unwrap();
             app.operator
                 .request(method, &path.replace(['{', '}'], ""))
@@ -251,22 +305,35 @@ fn an_open_server_refuses_a_foreign_host_or_origin_on_every_route() {
                 .send()
                 .refused(403);
         }
-        let socket =
-            app.operator.connect(&format!("{}/ws", app.url().replace("http", "ws")), &[(name, value)]);
+        let socket = app.operator.connect(
+            &format!("{}/ws", app.url().replace("http", "ws")),
+            &[(name, value)],
+        );
         assert_eq!(socket.err(), Some(403), "{name}: {value}");
     }
-    app.operator.request("GET", "/verifications").header("origin", &app.url()).send().ok();
+    app.operator
+        .request("GET", "/verifications")
+        .header("origin", &app.url())
+        .send()
+        .ok();
 }
 
 #[test]
 fn on_an_open_server_any_name_but_the_authors_answers_a_job() {
     local_only!();
     let app = TestApp::builder().open().start();
-    assert_eq!(app.operator.get("/info").ok()["caller"]["authenticated"], false);
-    let verification = app.operator.create(json!({"subject_id": "writer", "work": "hello"}));
+    assert_eq!(
+        app.operator.get("/info").ok()["caller"]["authenticated"],
+        false
+    );
+    let verification = app
+        .operator
+        .create(json!({"subject_id": "writer", "work": "hello"}));
     let answer_as = |name| result(json!({"pass": true})).with(json!({"target_subject_id": name}));
 
-    app.operator.submit(&verification, answer_as("writer")).refused(403);
+    app.operator
+        .submit(&verification, answer_as("writer"))
+        .refused(403);
     app.operator.submit(&verification, answer_as("anyone")).ok();
 
     assert_eq!(verification.ends("passed")["authenticated"], false);

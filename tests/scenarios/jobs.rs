@@ -21,7 +21,10 @@ fn a_job_is_offered_to_those_who_qualify_until_it_is_claimed() {
     let app = TestApp::start();
     let job = app.worker("author").create(offer(&app, "job", json!({})));
     // A job waits, so it finds verifiers that register later.
-    let ([quick, slow], outsider) = (app.verifiers(), app.verifier_with("outsider", json!({"groups": []})));
+    let ([quick, slow], outsider) = (
+        app.verifiers(),
+        app.verifier_with("outsider", json!({"groups": []})),
+    );
     quick.is_offered("job", &job);
     assert_eq!(slow.get(&job.path).ok()["work"], job.created["work"]);
     assert!(!is_in_inbox(&outsider, &job));
@@ -42,11 +45,14 @@ fn a_job_is_offered_to_those_who_qualify_until_it_is_claimed() {
 fn twenty_agents_racing_for_three_seats_get_exactly_three() {
     let app = TestApp::start();
     let racers = app.verifiers::<20>();
-    let job = app.worker("author").create(offer(&app, "job", json!({"seats": 3, "await_all": true})));
+    let job =
+        app.worker("author")
+            .create(offer(&app, "job", json!({"seats": 3, "await_all": true})));
 
     let claims = at_once(&racers, |racer| (racer, racer.act("claim", &job)));
 
-    let (winners, losers): (Vec<_>, Vec<_>) = claims.iter().partition(|(_, reply)| reply.status == 200);
+    let (winners, losers): (Vec<_>, Vec<_>) =
+        claims.iter().partition(|(_, reply)| reply.status == 200);
     for (_, reply) in losers {
         reply.refused(409);
     }
@@ -80,7 +86,9 @@ fn a_claim_that_is_declined_or_lapses_frees_its_seat() {
 fn progress_renews_a_lease() {
     let app = TestApp::start();
     let verifier = app.verifier("verifier");
-    let job = app.worker("author").create(offer(&app, "job", json!({"lease_seconds": window()})));
+    let job = app
+        .worker("author")
+        .create(offer(&app, "job", json!({"lease_seconds": window()})));
     let lease = seat(&verifier.act("claim", &job).ok(), &verifier)["deadline"].take();
 
     let over: jiff::Timestamp = lease.as_str().unwrap().parse().unwrap();
@@ -97,7 +105,9 @@ fn progress_renews_a_lease() {
 fn one_family_takes_one_seat_of_a_job() {
     let app = TestApp::start();
     let [first, twin] = [(); 2].map(|()| app.verifier_with("verifier", json!({"family": "acme"})));
-    let job = app.worker("author").create(offer(&app, "job", json!({"seats": 2})));
+    let job = app
+        .worker("author")
+        .create(offer(&app, "job", json!({"seats": 2})));
     first.act("claim", &job).ok();
     twin.act("claim", &job).refused(403).saying("family");
 }
@@ -137,11 +147,22 @@ fn bids_are_sealed_from_everyone_until_the_close() {
             reader.get(&auction.path).ok(),
             reader.list(&auction.route("history")),
             reader.list(&format!("/verifications/task/{}", auction.id)),
-            reader.subscribe(&channel).until(|push| push["version"] == version),
+            reader
+                .subscribe(&channel)
+                .until(|push| push["version"] == version),
         ]);
-        assert!(!reads.to_string().contains("987654321"), "{} reads {reads}", reader.id);
+        assert!(
+            !reads.to_string().contains("987654321"),
+            "{} reads {reads}",
+            reader.id
+        );
     }
-    assert!(!bid(&rival, &auction, 5).ok().to_string().contains("987654321"));
+    assert!(
+        !bid(&rival, &auction, 5)
+            .ok()
+            .to_string()
+            .contains("987654321")
+    );
 }
 
 #[test]
@@ -149,22 +170,31 @@ fn a_winner_that_declines_or_goes_silent_is_replaced_by_the_next_bid() {
     let app = TestApp::start();
     let [declining, last] = app.verifiers();
     let silent = app.verifier_with("silent", json!({"max_latency_seconds": 1}));
-    let auction = app.worker("author").create(offer(&app, "auction", json!({"bidding_seconds": window()})));
-    at_once([(&last, 3), (&declining, 1), (&silent, 2)], |(bidder, price)| bid(bidder, &auction, price).ok());
+    let auction =
+        app.worker("author")
+            .create(offer(&app, "auction", json!({"bidding_seconds": window()})));
+    at_once(
+        [(&last, 3), (&declining, 1), (&silent, 2)],
+        |(bidder, price)| bid(bidder, &auction, price).ok(),
+    );
 
     auction.seats(&declining);
     declining.act("decline", &auction).ok();
     assert_eq!(auction.seats(&last)["price"], 3);
     last.pass(&auction).ok();
 
-    assert_eq!(column(&seats(&auction.ends("passed")), "status"), ["declined", "expired", "completed"]);
+    assert_eq!(
+        column(&seats(&auction.ends("passed")), "status"),
+        ["declined", "expired", "completed"]
+    );
 }
 
 #[test]
 fn a_job_or_an_auction_that_nobody_takes_expires() {
     let app = TestApp::start();
     let author = app.worker("author");
-    let job = author.create(offer(&app, "job", json!({})).with(json!({"deadline": in_seconds(window())})));
+    let job = author
+        .create(offer(&app, "job", json!({})).with(json!({"deadline": in_seconds(window())})));
     let auction = author.create(offer(&app, "auction", json!({"bidding_seconds": 1})));
     auction.ends("expired");
     job.ends("expired");

@@ -8,25 +8,40 @@ use crate::judges::{completion, judge, verdict, verdict_on};
 #[track_caller]
 fn asked(app: &TestApp, endpoint: &StandIn, work: &str, status: &str) -> Value {
     let judge = judge(app, endpoint, json!({}));
-    let verification = app.worker("author").create(plan([direct([&judge])]).with(json!({"work": work})));
+    let verification = app
+        .worker("author")
+        .create(plan([direct([&judge])]).with(json!({"work": work})));
     seat(&verification.ends(status), &judge)
 }
 
 fn message(message: Value) -> Response {
-    Response::new(200, json!({"choices": [{"message": message, "finish_reason": "stop"}]}))
+    Response::new(
+        200,
+        json!({"choices": [{"message": message, "finish_reason": "stop"}]}),
+    )
 }
 
 #[test]
 fn a_verdict_on_a_long_prompt_counts_only_if_the_model_saw_its_start() {
     let (app, work) = (TestApp::start(), "word ".repeat(6000));
-    let (whole, cutting) =
-        (StandIn::start(|call| verdict_on(call, "pass")), StandIn::start(|_| verdict("pass")));
+    let (whole, cutting) = (
+        StandIn::start(|call| verdict_on(call, "pass")),
+        StandIn::start(|_| verdict("pass")),
+    );
 
     asked(&app, &whole, &work, "passed");
-    assert_eq!(asked(&app, &cutting, &work, "inconclusive")["answer"], "could_not_check");
+    assert_eq!(
+        asked(&app, &cutting, &work, "inconclusive")["answer"],
+        "could_not_check"
+    );
     asked(&app, &cutting, "short", "passed");
 
-    assert!(whole.calls()[0].body["messages"][0]["content"].as_str().unwrap().starts_with("Check word: "));
+    assert!(
+        whole.calls()[0].body["messages"][0]["content"]
+            .as_str()
+            .unwrap()
+            .starts_with("Check word: ")
+    );
     assert!(!cutting.calls().last().unwrap().text.contains("Check word"));
 }
 
@@ -55,10 +70,14 @@ fn one_refusal_changes_no_later_question() {
 
 #[test]
 fn a_model_is_asked_again_without_what_it_cannot_take() {
-    let no_system_message = StandIn::start(|call| match call.body["messages"][0]["role"] == "system" {
-        true => Response::new(400, json!([{"error": {"message": "Developer instruction is not enabled"}}])),
-        false => verdict("fail"),
-    });
+    let no_system_message =
+        StandIn::start(|call| match call.body["messages"][0]["role"] == "system" {
+            true => Response::new(
+                400,
+                json!([{"error": {"message": "Developer instruction is not enabled"}}]),
+            ),
+            false => verdict("fail"),
+        });
     let all_in_reasoning = StandIn::start(|call| match call.body["response_format"].is_object() {
         true => message(json!({"content": null, "reasoning_content": r#"{"verdict": "pass"}"#})),
         false => verdict("fail"),
@@ -74,12 +93,35 @@ fn a_model_is_asked_again_without_what_it_cannot_take() {
 fn the_reason_has_the_providers_own_words() {
     let app = TestApp::start();
     for (response, words) in [
-        (Response::new(403, json!({"Message": "the key has expired"})), "the key has expired"),
-        (Response::new(404, json!([{"error": {"message": "no such model"}}])), "no such model"),
-        (message(json!({"content": null, "refusal": "I cannot help with that"})), "I cannot help with that"),
-        (completion(r#"{"verdict": "pass"}"#, "content_filter: RECITATION"), "RECITATION"),
+        (
+            Response::new(403, json!({"Message": "the key has expired"})),
+            "the key has expired",
+        ),
+        (
+            Response::new(404, json!([{"error": {"message": "no such model"}}])),
+            "no such model",
+        ),
+        (
+            message(json!({"content": null, "refusal": "I cannot help with that"})),
+            "I cannot help with that",
+        ),
+        (
+            completion(r#"{"verdict": "pass"}"#, "content_filter: RECITATION"),
+            "RECITATION",
+        ),
     ] {
-        let seat = asked(&app, &StandIn::start(move |_| response.clone()), "a refund", "inconclusive");
-        assert!(seat["verification_result"]["reason"].as_str().unwrap().contains(words), "{seat}");
+        let seat = asked(
+            &app,
+            &StandIn::start(move |_| response.clone()),
+            "a refund",
+            "inconclusive",
+        );
+        assert!(
+            seat["verification_result"]["reason"]
+                .as_str()
+                .unwrap()
+                .contains(words),
+            "{seat}"
+        );
     }
 }

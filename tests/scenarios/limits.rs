@@ -23,7 +23,10 @@ fn aimed_at<T>(bytes: usize, make: impl Fn(String) -> (usize, T)) -> T {
 /// A result's size is that of its two parts.
 fn result_of(bytes: usize) -> Value {
     let answer = json!({"pass": true});
-    let output = sized(bytes - answer.to_string().len(), |notes| json!({"notes": notes}));
+    let output = sized(
+        bytes - answer.to_string().len(),
+        |notes| json!({"notes": notes}),
+    );
     json!({"status": "completed", "result_data": {"verification_result": answer, "verification_output": output}})
 }
 
@@ -37,7 +40,9 @@ fn a_request_holds_one_mebibyte() {
     let author = app.worker("author");
     let request = |bytes| sized(bytes, |work| instant(json!({"work": work})));
     author.post("/verifications", request(KIB * KIB)).created();
-    author.post("/verifications", request(KIB * KIB + 1)).refused(413);
+    author
+        .post("/verifications", request(KIB * KIB + 1))
+        .refused(413);
 }
 
 #[test]
@@ -45,7 +50,9 @@ fn a_result_holds_64_kibibytes() {
     let app = TestApp::start();
     let verifier = app.verifier("verifier");
     let verification = app.worker("author").create(plan([direct([&verifier])]));
-    verifier.submit(&verification, result_of(64 * KIB + 1)).refused(413);
+    verifier
+        .submit(&verification, result_of(64 * KIB + 1))
+        .refused(413);
     verifier.submit(&verification, result_of(64 * KIB)).ok();
 }
 
@@ -59,8 +66,10 @@ fn the_largest_work_with_fifty_of_the_largest_results_is_read_back_whole() {
     let result = result_of(64 * KIB);
 
     for subject in subjects {
-        let reply =
-            app.operator.submit(&verification, result.clone().with(json!({"target_subject_id": subject})));
+        let reply = app.operator.submit(
+            &verification,
+            result.clone().with(json!({"target_subject_id": subject})),
+        );
         assert_eq!(reply.status, 200, "{reply}");
     }
 
@@ -69,7 +78,9 @@ fn the_largest_work_with_fifty_of_the_largest_results_is_read_back_whole() {
     let outputs = column(&seats(&document), "verification_output");
     assert!(outputs == vec![result["result_data"]["verification_output"].clone(); 50]);
     assert!(author.list("/verifications") == [document]);
-    author.subscribe(&[("subject_id", &author.id)]).until_status(&verification.id, "passed");
+    author
+        .subscribe(&[("subject_id", &author.id)])
+        .until_status(&verification.id, "passed");
     author.delete(&verification.path).expect(204);
 }
 
@@ -79,8 +90,14 @@ fn metadata_holds_16_kibibytes() {
     let author = app.worker("author");
     let metadata = |bytes| json!({"metadata": sized(bytes, |notes| json!({"notes": notes}))});
     let verification = author.create(instant(metadata(16 * KIB)));
-    author.post("/verifications", instant(metadata(16 * KIB + 1))).refused(413).saying("metadata");
-    author.put(&verification.path, metadata(16 * KIB + 1)).refused(413).saying("metadata");
+    author
+        .post("/verifications", instant(metadata(16 * KIB + 1)))
+        .refused(413)
+        .saying("metadata");
+    author
+        .put(&verification.path, metadata(16 * KIB + 1))
+        .refused(413)
+        .saying("metadata");
 }
 
 #[test]
@@ -88,18 +105,35 @@ fn json_goes_100_deep() {
     let app = TestApp::start();
     let author = app.worker("author");
     let nested = |depth| (0..depth).fold(json!(1), |inner, _| json!([inner]));
-    assert_eq!(author.create(instant(json!({"work": nested(100)}))).read()["work"], nested(100));
-    author.post("/verifications", instant(json!({"work": nested(101)}))).refused(400).saying("100");
+    assert_eq!(
+        author.create(instant(json!({"work": nested(100)}))).read()["work"],
+        nested(100)
+    );
+    author
+        .post("/verifications", instant(json!({"work": nested(101)})))
+        .refused(400)
+        .saying("100");
 
-    let bottomless = format!(r#"{{"work": {}{}}}"#, "[".repeat(400_000), "]".repeat(400_000));
-    author.request("POST", "/verifications").body(bottomless).send().refused(400);
+    let bottomless = format!(
+        r#"{{"work": {}{}}}"#,
+        "[".repeat(400_000),
+        "]".repeat(400_000)
+    );
+    author
+        .request("POST", "/verifications")
+        .body(bottomless)
+        .send()
+        .refused(400);
 }
 
 #[test]
 fn a_name_holds_256_bytes() {
     let app = TestApp::start();
     let longest = || unique("x") + &"é".repeat(121);
-    let (author, verifier) = (app.register(&longest(), json!({})), app.register(&longest(), json!({})));
+    let (author, verifier) = (
+        app.register(&longest(), json!({})),
+        app.register(&longest(), json!({})),
+    );
     assert_eq!(author.id.len(), 256);
     let names = json!({"task_id": longest(), "sub_task_id": longest()});
 
@@ -107,12 +141,17 @@ fn a_name_holds_256_bytes() {
     verifier.is_offered("seat", &verification);
     verifier.pass(&verification).ok();
 
-    let channel =
-        ["subject_id", "task_id", "sub_task_id"].map(|it| (it, verification.created[it].as_str().unwrap()));
-    author.subscribe(&channel).until_status(&verification.id, "passed");
+    let channel = ["subject_id", "task_id", "sub_task_id"]
+        .map(|it| (it, verification.created[it].as_str().unwrap()));
+    author
+        .subscribe(&channel)
+        .until_status(&verification.id, "passed");
     for (field, name) in channel {
         app.operator
-            .post("/verifications", instant(json!({field: format!("{name}x")})))
+            .post(
+                "/verifications",
+                instant(json!({field: format!("{name}x")})),
+            )
             .refused(400)
             .saying(field);
     }
@@ -125,8 +164,13 @@ fn a_wait_lasts_25_seconds_at_most() {
     let verification = author.create(instant(json!({})));
     author.get(&format!("{}?wait=25", verification.path)).ok();
     for wait in ["26", "-1", "NaN"] {
-        author.get(&format!("{}?wait={wait}", verification.path)).refused(400).saying("wait");
-        author.post(&format!("/verifications?wait={wait}"), instant(json!({}))).refused(400);
+        author
+            .get(&format!("{}?wait={wait}", verification.path))
+            .refused(400)
+            .saying("wait");
+        author
+            .post(&format!("/verifications?wait={wait}"), instant(json!({})))
+            .refused(400);
     }
     assert_eq!(author.list("/verifications").len(), 1);
 }
@@ -135,10 +179,12 @@ fn a_wait_lasts_25_seconds_at_most() {
 fn a_plan_has_10_stages() {
     let app = TestApp::start();
     let author = app.worker("author");
-    let stages =
-        |count| json!({"plan": {"stages": vec![json!({"method": "assert", "rule": "true"}); count]}});
+    let stages = |count| json!({"plan": {"stages": vec![json!({"method": "assert", "rule": "true"}); count]}});
     assert_eq!(author.create(stages(10)).created["status"], "passed");
-    author.post("/verifications", stages(11)).refused(400).saying("10");
+    author
+        .post("/verifications", stages(11))
+        .refused(400)
+        .saying("10");
 
     let with_a_fallback = |count| {
         let mut request: Value = stages(count);
@@ -153,10 +199,14 @@ fn a_plan_has_10_stages() {
 fn a_verification_has_50_seats_in_all() {
     let app = TestApp::start();
     let author = app.worker("author");
-    let stages =
-        |second| plan([30, second].map(|count| json!({"method": "direct", "subjects": names(count)})));
+    let stages = |second| {
+        plan([30, second].map(|count| json!({"method": "direct", "subjects": names(count)})))
+    };
     author.create(stages(20));
-    author.post("/verifications", stages(21)).refused(400).saying("50");
+    author
+        .post("/verifications", stages(21))
+        .refused(400)
+        .saying("50");
 }
 
 #[test]
@@ -164,14 +214,23 @@ fn a_put_adds_seats_up_to_50() {
     let app = TestApp::start();
     let author = app.worker("author");
     let verification = author.create(json!({"work": 1, "task_type": app.group}));
-    let seats: Vec<_> =
-        names(51).iter().map(|name| json!({"target_subject_id": name, "status": "pending"})).collect();
-    let put =
-        |count: usize| author.put(&verification.path, json!({"single_subject_results": seats[..count]}));
+    let seats: Vec<_> = names(51)
+        .iter()
+        .map(|name| json!({"target_subject_id": name, "status": "pending"}))
+        .collect();
+    let put = |count: usize| {
+        author.put(
+            &verification.path,
+            json!({"single_subject_results": seats[..count]}),
+        )
+    };
     put(51).refused(400).saying("50");
     put(50).ok();
     author
-        .put(&verification.path, json!({"multi_agent_results": seats[50..]}))
+        .put(
+            &verification.path,
+            json!({"multi_agent_results": seats[50..]}),
+        )
         .refused(409)
         .saying("no room");
 }
@@ -181,12 +240,20 @@ fn replacements_count_among_the_50_seats() {
     let app = TestApp::start();
     let (author, verifiers) = (app.worker("author"), app.verifiers::<3>());
     let later = json!({"method": "direct", "subjects": names(48)});
-    let verification = author.create(plan([json!({"method": "ranked", "filter": app.filter()}), later]));
+    let verification = author.create(plan([
+        json!({"method": "ranked", "filter": app.filter()}),
+        later,
+    ]));
 
     for turn in 0..2 {
         let document = verification.until("the next seat", |it| seats(it).len() > turn);
         let holds_it = |it: &&Client| seats(&document)[turn]["target_subject_id"] == it.id;
-        verifiers.iter().find(holds_it).unwrap().act("decline", &verification).ok();
+        verifiers
+            .iter()
+            .find(holds_it)
+            .unwrap()
+            .act("decline", &verification)
+            .ok();
     }
 
     assert_eq!(seats(&verification.ends("inconclusive")).len(), 2);
@@ -201,7 +268,10 @@ fn a_stage_has_1000_voters() {
             if method == "elect" {
                 stage["candidates"] = json!(names(2));
             }
-            app.operator.put(&format!("/policies/{}", unique("policy")), json!({"plan": {"stages": [stage]}}))
+            app.operator.put(
+                &format!("/policies/{}", unique("policy")),
+                json!({"plan": {"stages": [stage]}}),
+            )
         };
         put(1000).ok();
         put(1001).refused(400).saying(field);
@@ -231,7 +301,10 @@ fn a_pointer_holds_2_kibibytes() {
     let author = app.worker("author");
     let request = |bytes| instant(json!({"sub_task_data_ptr": "x".repeat(bytes)}));
     author.create(request(2 * KIB));
-    author.post("/verifications", request(2 * KIB + 1)).refused(413).saying("sub_task_data_ptr");
+    author
+        .post("/verifications", request(2 * KIB + 1))
+        .refused(413)
+        .saying("sub_task_data_ptr");
 }
 
 #[test]
@@ -239,7 +312,9 @@ fn an_idempotency_key_holds_256_bytes() {
     let app = TestApp::start();
     let author = app.worker("author");
     let create = |bytes| {
-        let request = author.request("POST", "/verifications").header("idempotency-key", &"k".repeat(bytes));
+        let request = author
+            .request("POST", "/verifications")
+            .header("idempotency-key", &"k".repeat(bytes));
         request.json(&instant(json!({}))).send()
     };
     create(256).created();
@@ -251,7 +326,10 @@ fn a_page_holds_1000_items() {
     let app = TestApp::start();
     let author = app.worker("author");
     author.get("/verifications?limit=1000").ok();
-    author.get("/verifications?limit=1001").refused(400).saying("limit");
+    author
+        .get("/verifications?limit=1001")
+        .refused(400)
+        .saying("limit");
 }
 
 #[test]
@@ -259,9 +337,17 @@ fn a_policy_holds_256_kibibytes() {
     let app = TestApp::start();
     let put = |criteria| {
         let policy = json!({"plan": {"stages": [{"method": "job"}]}, "criteria": criteria});
-        let reply = app.operator.put(&format!("/policies/{}", unique("policy")), policy);
-        let refused_size = reply.text.split_once("the policy: ").and_then(|(_, rest)| rest.split_once(' '));
-        (refused_size.map_or(reply.text.len(), |(bytes, _)| bytes.parse().unwrap()), reply)
+        let reply = app
+            .operator
+            .put(&format!("/policies/{}", unique("policy")), policy);
+        let refused_size = reply
+            .text
+            .split_once("the policy: ")
+            .and_then(|(_, rest)| rest.split_once(' '));
+        (
+            refused_size.map_or(reply.text.len(), |(bytes, _)| bytes.parse().unwrap()),
+            reply,
+        )
     };
 
     aimed_at(256 * KIB, put).ok();
@@ -273,15 +359,21 @@ fn an_agent_has_16_kibibytes_of_capabilities_100_labels_of_a_kind_and_20_keys() 
     let app = TestApp::start();
     let agent = app.worker("agent");
     let put = |fields| app.operator.put(&agent.path(), fields);
-    let capabilities = |bytes| json!({"capabilities": sized(bytes, |notes| json!({"notes": notes}))});
+    let capabilities =
+        |bytes| json!({"capabilities": sized(bytes, |notes| json!({"notes": notes}))});
     put(capabilities(16 * KIB)).ok();
-    put(capabilities(16 * KIB + 1)).refused(413).saying("capabilities");
+    put(capabilities(16 * KIB + 1))
+        .refused(413)
+        .saying("capabilities");
     for field in ["groups", "task_types"] {
         put(json!({field: names(100)})).ok();
         put(json!({field: names(101)})).refused(400).saying(field);
     }
 
-    let issue = || app.operator.post(&format!("{}/keys", agent.path()), json!({}));
+    let issue = || {
+        app.operator
+            .post(&format!("{}/keys", agent.path()), json!({}))
+    };
     for _ in 1..20 {
         issue().created();
     }
@@ -310,8 +402,16 @@ fn a_social_task_has_1000_voters() {
     let app = TestApp::start();
     let author = app.worker("author");
     let task = |count| json!({"voting_type": "plurality", "invited_subject_ids": names(count)});
-    author.post("/social_tasks", task(1000).with(json!({"deadline_time": 1_600_000_000}))).data();
-    author.post("/social_tasks", task(1001)).refused(400).saying("invited_subject_ids");
+    author
+        .post(
+            "/social_tasks",
+            task(1000).with(json!({"deadline_time": 1_600_000_000})),
+        )
+        .data();
+    author
+        .post("/social_tasks", task(1001))
+        .refused(400)
+        .saying("invited_subject_ids");
 }
 
 #[test]
@@ -323,7 +423,10 @@ fn after_1000_changes_a_verification_takes_only_answers() {
     let edit = |step: u32| author.put(&verification.path, json!({"metadata": {"step": step}}));
     let progress = |step: u32| {
         let data = json!({"verification_output": {"step": step}});
-        verifier.submit(&verification, json!({"status": "in_progress", "result_data": data}))
+        verifier.submit(
+            &verification,
+            json!({"status": "in_progress", "result_data": data}),
+        )
     };
 
     for step in 0..500 {
@@ -334,7 +437,10 @@ fn after_1000_changes_a_verification_takes_only_answers() {
     edit(500).refused(409);
     progress(500).refused(409);
     verifier.pass(&verification).ok();
-    assert_eq!(column(&verification.history(), "version"), (1..=1002).collect::<Vec<_>>());
+    assert_eq!(
+        column(&verification.history(), "version"),
+        (1..=1002).collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -342,13 +448,25 @@ fn a_verdict_quotes_one_kibibyte_of_a_reason() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let quoted = |reason: &str| {
-        let document = verifier.fail(&author.create(plan([direct([&verifier])])), reason).ok();
-        assert_eq!(seat(&document, &verifier)["verification_result"]["reason"], reason);
-        document["verdict"]["reasons"][0]["reason"].as_str().unwrap().to_owned()
+        let document = verifier
+            .fail(&author.create(plan([direct([&verifier])])), reason)
+            .ok();
+        assert_eq!(
+            seat(&document, &verifier)["verification_result"]["reason"],
+            reason
+        );
+        document["verdict"]["reasons"][0]["reason"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     };
     let fits = "é".repeat(KIB / 2);
 
     assert_eq!(quoted(&fits), fits);
     let cut = quoted(&format!("x{fits}"));
-    assert!(cut.starts_with("xéé") && (KIB - 8..=KIB).contains(&cut.len()), "{} bytes", cut.len());
+    assert!(
+        cut.starts_with("xéé") && (KIB - 8..=KIB).contains(&cut.len()),
+        "{} bytes",
+        cut.len()
+    );
 }

@@ -14,7 +14,13 @@ use tempfile::TempDir;
 use crate::nats::{answer, id_of, sure_pass};
 
 fn logs(app: &TestApp, words: &str) {
-    eventually(words, || app.server().log().to_lowercase().contains(words).then_some(()));
+    eventually(words, || {
+        app.server()
+            .log()
+            .to_lowercase()
+            .contains(words)
+            .then_some(())
+    });
 }
 
 fn round_trip(bus: &Bus) {
@@ -27,7 +33,10 @@ fn with_keys_on_commands_and_plain_subjects_are_each_off_until_turned_on() {
     needs_own_broker!();
     for flag in [None, Some("--nats-commands"), Some("--nats-plain-subjects")] {
         let broker = Broker::start();
-        let app = flag.into_iter().fold(broker.app(), |app, flag| app.args([flag])).start();
+        let app = flag
+            .into_iter()
+            .fold(broker.app(), |app, flag| app.args([flag]))
+            .start();
         let (author, bus) = (app.worker("author"), Bus::connect(&broker.url()));
         let (mut mailbox, mut plain) = (bus.mailbox(&author.id), bus.listen("*"));
 
@@ -35,7 +44,11 @@ fn with_keys_on_commands_and_plain_subjects_are_each_off_until_turned_on() {
 
         block_on(bus.client.publish("end", "".into())).unwrap();
         plain.until(|heard| heard.subject == "end");
-        assert_eq!(plain.heard.len() > 1, flag == Some("--nats-plain-subjects"), "{flag:?}");
+        assert_eq!(
+            plain.heard.len() > 1,
+            flag == Some("--nats-plain-subjects"),
+            "{flag:?}"
+        );
         let subject = format!("countersign.in.{}.create", author.id);
         let taken = block_on(async { bus.jetstream.publish(subject, "{}".into()).await?.await });
         assert_eq!(taken.is_ok(), flag == Some("--nats-commands"), "{flag:?}");
@@ -46,32 +59,54 @@ fn with_keys_on_commands_and_plain_subjects_are_each_off_until_turned_on() {
 fn with_keys_on_only_registered_agents_are_heard_and_none_is_the_operator() {
     needs_own_broker!();
     let broker = Broker::start();
-    let (app, bus) = (broker.app().args(["--nats-commands"]).start(), Bus::connect(&broker.url()));
+    let (app, bus) = (
+        broker.app().args(["--nats-commands"]).start(),
+        Bus::connect(&broker.url()),
+    );
     let (gone, observer, mut events) = (app.worker("gone"), app.observer(), bus.all_events());
     events.result(bus.send(&gone.id, "inbox", "{}"));
     app.operator.delete(&gone.path()).expect(204);
 
-    for (name, status) in
-        [("stranger", 401), ("operator", 401), (gone.id.as_str(), 401), (observer.id.as_str(), 403)]
-    {
-        assert_eq!(events.refusal(bus.send(name, "create", sure_pass()))["status"], status, "{name}");
+    for (name, status) in [
+        ("stranger", 401),
+        ("operator", 401),
+        (gone.id.as_str(), 401),
+        (observer.id.as_str(), 403),
+    ] {
+        assert_eq!(
+            events.refusal(bus.send(name, "create", sure_pass()))["status"],
+            status,
+            "{name}"
+        );
     }
     assert!(app.operator.list("/verifications").is_empty());
     let stream = block_on(bus.jetstream.get_stream("COUNTERSIGN_OUT")).unwrap();
-    eventually("a deleted agent's consumer to go", || block_on(stream.consumer_info(&gone.id)).err());
+    eventually("a deleted agent's consumer to go", || {
+        block_on(stream.consumer_info(&gone.id)).err()
+    });
 }
 
 #[test]
 fn a_token_gets_the_service_in_and_is_never_logged() {
     needs_own_broker!();
-    let broker = Broker::configured(&format!("{}authorization {{ token: right-token }}", Broker::JETSTREAM));
-    let bus = Bus::connect_with(&broker.url(), ConnectOptions::with_token("right-token".into()));
+    let broker = Broker::configured(&format!(
+        "{}authorization {{ token: right-token }}",
+        Broker::JETSTREAM
+    ));
+    let bus = Bus::connect_with(
+        &broker.url(),
+        ConnectOptions::with_token("right-token".into()),
+    );
 
     let url = broker.url().replace("//", "//wrong-token@");
     let wrong = TestApp::builder().open().args(["--nats", &url]).start();
     logs(&wrong, "authorization");
     wrong.operator.create(sure_pass()).ends("passed");
-    let right = broker.app().open().env("COUNTERSIGN_NATS_TOKEN", "right-token").start();
+    let right = broker
+        .app()
+        .open()
+        .env("COUNTERSIGN_NATS_TOKEN", "right-token")
+        .start();
     round_trip(&bus);
 
     for server in [wrong.server(), right.server()] {
@@ -82,9 +117,17 @@ fn a_token_gets_the_service_in_and_is_never_logged() {
 fn jwt(issuer: &KeyPair, subject: &KeyPair, nats: Value) -> String {
     let part = |value: Value| URL_SAFE_NO_PAD.encode(value.to_string());
     let nats = nats.with(json!({"version": 2}));
-    let claims = json!({"iat": 1, "iss": issuer.public_key(), "sub": subject.public_key(), "nats": nats});
-    let signed = format!("{}.{}", part(json!({"typ": "JWT", "alg": "ed25519-nkey"})), part(claims));
-    format!("{signed}.{}", URL_SAFE_NO_PAD.encode(issuer.sign(signed.as_bytes()).unwrap()))
+    let claims =
+        json!({"iat": 1, "iss": issuer.public_key(), "sub": subject.public_key(), "nats": nats});
+    let signed = format!(
+        "{}.{}",
+        part(json!({"typ": "JWT", "alg": "ed25519-nkey"})),
+        part(claims)
+    );
+    format!(
+        "{signed}.{}",
+        URL_SAFE_NO_PAD.encode(issuer.sign(signed.as_bytes()).unwrap())
+    )
 }
 
 /// A broker that trusts one operator, and the credentials of a user whose account may store so many bytes.
@@ -102,14 +145,24 @@ fn broker_with_an_operator(storage: i64) -> (Broker, String) {
     };
     let config = [
         Broker::JETSTREAM.into(),
-        format!("operator: {:?}", jwt(&operator, &operator, json!({"type": "operator"}))),
+        format!(
+            "operator: {:?}",
+            jwt(&operator, &operator, json!({"type": "operator"}))
+        ),
         format!("system_account: {}\nresolver: MEMORY", system.public_key()),
-        format!("resolver_preload: {{\n{}\n{}\n}}", preload(&system, 0), preload(&account, storage)),
+        format!(
+            "resolver_preload: {{\n{}\n{}\n}}",
+            preload(&system, 0),
+            preload(&account, storage)
+        ),
     ];
-    let block =
-        |name: &str, text: String| format!("-----BEGIN {name}-----\n{text}\n------END {name}------\n\n");
-    let credentials = block("NATS USER JWT", jwt(&account, &user, unlimited().with(json!({"type": "user"}))))
-        + &block("USER NKEY SEED", user.seed().unwrap());
+    let block = |name: &str, text: String| {
+        format!("-----BEGIN {name}-----\n{text}\n------END {name}------\n\n")
+    };
+    let credentials = block(
+        "NATS USER JWT",
+        jwt(&account, &user, unlimited().with(json!({"type": "user"}))),
+    ) + &block("USER NKEY SEED", user.seed().unwrap());
     (Broker::configured(&config.join("\n")), credentials)
 }
 
@@ -121,7 +174,11 @@ fn a_credentials_file_gets_the_service_into_an_account_with_or_without_jetstream
     for storage in [-1, 0] {
         let (broker, credentials) = broker_with_an_operator(storage);
         fs::write(&file, &credentials).unwrap();
-        let app = broker.app().open().args(["--nats-credentials", &file]).start();
+        let app = broker
+            .app()
+            .open()
+            .args(["--nats-credentials", &file])
+            .start();
         match storage {
             0 => logs(&app, "no jetstream"),
             _ => round_trip(&Bus::connect_with(
@@ -132,8 +189,13 @@ fn a_credentials_file_gets_the_service_into_an_account_with_or_without_jetstream
     }
 
     fs::write(&file, "not credentials").unwrap();
-    let exit = Launch::default().args(["--nats", "127.0.0.1:1", "--nats-credentials", &file]).run_to_exit();
-    assert!(exit.code != Some(0) && exit.stderr.contains(".creds"), "{exit:?}");
+    let exit = Launch::default()
+        .args(["--nats", "127.0.0.1:1", "--nats-credentials", &file])
+        .run_to_exit();
+    assert!(
+        exit.code != Some(0) && exit.stderr.contains(".creds"),
+        "{exit:?}"
+    );
 }
 
 /// Makes NAME.pem and NAME.key, and returns the first one's path.
@@ -142,8 +204,11 @@ fn certificate(folder: &Path, name: &str, options: &str) -> String {
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN={name} \
          -keyout {name}.key -out {name}.pem {options}"
     );
-    let made =
-        Command::new("openssl").args(arguments.split_whitespace()).current_dir(folder).output().unwrap();
+    let made = Command::new("openssl")
+        .args(arguments.split_whitespace())
+        .current_dir(folder)
+        .output()
+        .unwrap();
     assert!(made.status.success(), "{made:?}");
     folder.join(format!("{name}.pem")).display().to_string()
 }
@@ -169,21 +234,35 @@ fn tls_is_checked_against_the_given_roots_and_is_then_required() {
         assert!(!app.server().log().contains("connected to NATS"));
     }
     let _app = broker.app().open().args(["--nats-ca", &root]).start();
-    round_trip(&Bus::connect_with(&broker.url(), ConnectOptions::new().add_root_certificates(root.into())));
+    round_trip(&Bus::connect_with(
+        &broker.url(),
+        ConnectOptions::new().add_root_certificates(root.into()),
+    ));
 }
 
 /// The broker of docs/nats.md, a server on it, and the two agents that the page names.
 fn as_documented() -> (Broker, TestApp, [Bus; 2]) {
     let page = include_str!("../../docs/nats.md");
-    let config = page.split_once("```conf\n").unwrap().1.split_once("```").unwrap().0;
+    let config = page
+        .split_once("```conf\n")
+        .unwrap()
+        .1
+        .split_once("```")
+        .unwrap()
+        .0;
     let passwords = "SERVICE_PASSWORD: secret\nANN_PASSWORD: secret\nGPT_PASSWORD: secret\n";
     let broker = Broker::configured(&format!("{passwords}{config}"));
     let url = broker.url().replace("//", "//countersign:secret@");
-    let app = TestApp::builder().args(["--nats", &url, "--nats-commands"]).start();
+    let app = TestApp::builder()
+        .args(["--nats", &url, "--nats-commands"])
+        .start();
     let agents = [("ann", "worker"), ("gpt-4.1", "verifier")].map(|(name, role)| {
         app.register(name, json!({"role": role}));
         let login = ConnectOptions::with_user_and_password(name.into(), "secret".into());
-        Bus::connect_with(&broker.url(), login.custom_inbox_prefix(format!("_INBOX_{}", encoded(name))))
+        Bus::connect_with(
+            &broker.url(),
+            login.custom_inbox_prefix(format!("_INBOX_{}", encoded(name))),
+        )
     });
     (broker, app, agents)
 }
@@ -202,7 +281,9 @@ fn under_the_documented_permissions_an_agent_acts_only_as_itself_and_reads_only_
         let quoted = format!("{what:?}");
         let legible = quoted.split('%').next().unwrap();
         let is_logged = |line: &str| line.contains("Violation") && line.contains(legible);
-        eventually(&format!("{what} to be denied"), || broker.log().lines().any(is_logged).then_some(()));
+        eventually(&format!("{what} to be denied"), || {
+            broker.log().lines().any(is_logged).then_some(())
+        });
     };
     for subject in [
         "countersign.in.gpt-4%2E1.submit-result",
@@ -211,15 +292,27 @@ fn under_the_documented_permissions_an_agent_acts_only_as_itself_and_reads_only_
         "$JS.API.CONSUMER.CREATE.COUNTERSIGN_OUT",
         "$JS.API.STREAM.MSG.GET.COUNTERSIGN_OUT",
     ] {
-        block_on(ann.client.publish(subject, answer(&id, true).to_string().into())).unwrap();
+        block_on(
+            ann.client
+                .publish(subject, answer(&id, true).to_string().into()),
+        )
+        .unwrap();
         is_denied(subject.into());
     }
-    for subject in ["countersign.out.gpt-4%2E1.*", "countersign.in.>", "_INBOX_gpt-4%2E1.>", "_INBOX.>", ">"]
-    {
+    for subject in [
+        "countersign.out.gpt-4%2E1.*",
+        "countersign.in.>",
+        "_INBOX_gpt-4%2E1.>",
+        "_INBOX.>",
+        ">",
+    ] {
         block_on(async { drop(ann.client.subscribe(subject).await.unwrap()) });
         is_denied(subject.into());
     }
-    assert_eq!(app.operator.get(&format!("/verifications/{id}")).ok()["status"], "pending");
+    assert_eq!(
+        app.operator.get(&format!("/verifications/{id}")).ok()["status"],
+        "pending"
+    );
 
     gpts.result(gpt.send("gpt-4.1", "submit-result", answer(&id, false)));
     assert_eq!(anns.event("verdict", &id)["status"], "failed");
@@ -244,10 +337,20 @@ fn a_brokers_reply_that_lands_on_anothers_subject_is_no_command() {
             block_on(ann.client.publish_with_reply(subject, reply, "".into())).unwrap();
         }
     }
-    gpts.until(|heard| heard.body["event_data"]["detail"].as_str().is_some_and(|it| it.contains("empty")));
+    gpts.until(|heard| {
+        heard.body["event_data"]["detail"]
+            .as_str()
+            .is_some_and(|it| it.contains("empty"))
+    });
     anns.result(ann.send("ann", "inbox", "{}"));
 
     gpts.result(gpt.send("gpt-4.1", "inbox", "{}"));
-    assert_eq!(gpts.heard.iter().filter(|heard| heard.body["event_type"] == "result").count(), 2);
+    assert_eq!(
+        gpts.heard
+            .iter()
+            .filter(|heard| heard.body["event_type"] == "result")
+            .count(),
+        2
+    );
     assert!(app.operator.list("/verifications").is_empty());
 }

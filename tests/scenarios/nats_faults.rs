@@ -11,14 +11,19 @@ use crate::nats::{answer, id_of, sure_pass};
 
 /// The state of the service's own consumer of commands.
 fn commands(bus: &Bus) -> Option<Info> {
-    let consumer =
-        bus.jetstream.get_consumer_from_stream::<pull::Config, _, _>("countersign", "COUNTERSIGN_IN");
-    block_on(consumer).ok().map(|consumer| consumer.cached_info().clone())
+    let consumer = bus
+        .jetstream
+        .get_consumer_from_stream::<pull::Config, _, _>("countersign", "COUNTERSIGN_IN");
+    block_on(consumer)
+        .ok()
+        .map(|consumer| consumer.cached_info().clone())
 }
 
 fn wait_until_all_are_acknowledged(bus: &Bus) {
     let is_done = |info: &Info| info.num_pending == 0 && info.num_ack_pending == 0;
-    eventually("every command to be acknowledged", || commands(bus).filter(is_done));
+    eventually("every command to be acknowledged", || {
+        commands(bus).filter(is_done)
+    });
 }
 
 #[test]
@@ -29,16 +34,25 @@ fn every_verdict_reaches_the_stream_after_the_broker_and_the_server_were_both_do
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let decided = Mutex::new(Vec::new());
     let decide = || {
-        let created = author.request("POST", "/verifications").json(&plan([direct([&verifier])])).try_send();
+        let created = author
+            .request("POST", "/verifications")
+            .json(&plan([direct([&verifier])]))
+            .try_send();
         let verification = author.follow(created.ok()?.created());
         let submit = verifier.request("POST", &verification.route("submit-result"));
-        submit.json(&result(json!({"pass": true}))).try_send().ok()?.ok();
+        submit
+            .json(&result(json!({"pass": true})))
+            .try_send()
+            .ok()?
+            .ok();
         decided.lock().unwrap().push(verification.id);
         Some(())
     };
     let wait_for_more = || {
         let enough = decided.lock().unwrap().len() + 10;
-        eventually("REST to answer", || (decided.lock().unwrap().len() >= enough).then_some(()));
+        eventually("REST to answer", || {
+            (decided.lock().unwrap().len() >= enough).then_some(())
+        });
     };
 
     std::thread::scope(|scope| {
@@ -55,12 +69,24 @@ fn every_verdict_reaches_the_stream_after_the_broker_and_the_server_were_both_do
     broker.restart(Broker::JETSTREAM);
 
     let passed = author.list("/verifications?status=passed");
-    assert!(decided.lock().unwrap().iter().all(|id| passed.iter().any(|it| it["verification_id"] == *id)));
+    assert!(
+        decided
+            .lock()
+            .unwrap()
+            .iter()
+            .all(|id| passed.iter().any(|it| it["verification_id"] == *id))
+    );
     let mut mailbox = Bus::connect(&broker.url()).mailbox(&author.id);
     for document in &passed {
-        assert_eq!(mailbox.event("verdict", &id_of(document))["status"], "passed");
+        assert_eq!(
+            mailbox.event("verdict", &id_of(document))["status"],
+            "passed"
+        );
     }
-    let verdicts = mailbox.heard.iter().filter(|heard| heard.body["event_type"] == "verdict");
+    let verdicts = mailbox
+        .heard
+        .iter()
+        .filter(|heard| heard.body["event_type"] == "verdict");
     assert_eq!(verdicts.count(), passed.len());
 }
 
@@ -74,33 +100,55 @@ fn events_that_were_parked_go_out_when_the_broker_returns() {
     let id = author.create(sure_pass()).id;
     // Two for its consumer, and one for the verdict.
     let parked = || Some(app.operator.list("/effects/parked")).filter(|parked| parked.len() == 3);
-    assert_eq!(column(&eventually("the events to be parked", parked), "kind"), ["nats"; 3]);
+    assert_eq!(
+        column(&eventually("the events to be parked", parked), "kind"),
+        ["nats"; 3]
+    );
 
     broker.restart(Broker::JETSTREAM);
 
-    Bus::connect(&broker.url()).mailbox(&author.id).event("verdict", &id);
+    Bus::connect(&broker.url())
+        .mailbox(&author.id)
+        .event("verdict", &id);
 }
 
 #[test]
 fn a_command_that_is_delivered_again_is_carried_out_and_answered_once() {
     needs_own_broker!();
     let config = |denied: &str| {
-        let service =
-            format!("{{user: service, password: a, permissions: {{publish: {{deny: {denied:?}}}}}}}");
-        format!("{}authorization {{ users: [{service}, {{user: test, password: b}}] }}", Broker::JETSTREAM)
+        let service = format!(
+            "{{user: service, password: a, permissions: {{publish: {{deny: {denied:?}}}}}}}"
+        );
+        format!(
+            "{}authorization {{ users: [{service}, {{user: test, password: b}}] }}",
+            Broker::JETSTREAM
+        )
     };
     let mut broker = Broker::configured(&config("$JS.ACK.>"));
-    let app = TestApp::builder().open().args(["--nats", &broker.url().replace("//", "//service:a@")]).start();
+    let app = TestApp::builder()
+        .open()
+        .args(["--nats", &broker.url().replace("//", "//service:a@")])
+        .start();
     let url = broker.url();
-    let connect =
-        || Bus::connect_with(&url, ConnectOptions::with_user_and_password("test".into(), "b".into()));
+    let connect = || {
+        Bus::connect_with(
+            &url,
+            ConnectOptions::with_user_and_password("test".into(), "b".into()),
+        )
+    };
     let bus = connect();
     let mut quicker = eventually("the service's consumer", || commands(&bus)).config;
     quicker.ack_wait = Duration::from_secs(1);
-    block_on(bus.jetstream.create_consumer_on_stream(quicker, "COUNTERSIGN_IN")).unwrap();
+    block_on(
+        bus.jetstream
+            .create_consumer_on_stream(quicker, "COUNTERSIGN_IN"),
+    )
+    .unwrap();
 
     let sequence = bus.send("ann", "create", sure_pass());
-    eventually("a second delivery", || commands(&bus).filter(|info| info.delivered.consumer_sequence > 1));
+    eventually("a second delivery", || {
+        commands(&bus).filter(|info| info.delivered.consumer_sequence > 1)
+    });
     broker.stop();
     broker.restart(&config("nothing"));
     let bus = connect();
@@ -109,7 +157,14 @@ fn a_command_that_is_delivered_again_is_carried_out_and_answered_once() {
     assert_eq!(app.operator.list("/verifications").len(), 1);
     let mut mailbox = bus.mailbox("ann");
     mailbox.result(bus.send("ann", "inbox", "{}"));
-    assert_eq!(mailbox.heard.iter().filter(|heard| heard.answers(sequence)).count(), 1);
+    assert_eq!(
+        mailbox
+            .heard
+            .iter()
+            .filter(|heard| heard.answers(sequence))
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -117,7 +172,13 @@ fn a_kill_among_commands_loses_none_and_doubles_none() {
     needs_own_broker!();
     let broker = Broker::start();
     let (mut app, bus) = (broker.app().open().start(), Bus::connect(&broker.url()));
-    let send = |number| bus.send("ann", "create", sure_pass().with(json!({"task_id": format!("{number}")})));
+    let send = |number| {
+        bus.send(
+            "ann",
+            "create",
+            sure_pass().with(json!({"task_id": format!("{number}")})),
+        )
+    };
     let mut sent = vec![send(0)];
     let mut mailbox = bus.mailbox("ann");
 
@@ -141,16 +202,26 @@ fn a_broker_without_jetstream_gets_the_plain_subjects_until_it_has_it() {
     // While somebody hears everything, the broker no longer says that a request has nobody to answer it.
     let mut everything = Bus::connect(&broker.url()).listen(">");
     let app = broker.app().open().args(["--park-after", "1"]).start();
-    eventually("the log to say what is off", || app.server().log().contains("no JetStream").then_some(()));
+    eventually("the log to say what is off", || {
+        app.server().log().contains("no JetStream").then_some(())
+    });
 
-    let id = app.operator.create(sure_pass().with(json!({"subject_id": "ann"}))).id;
+    let id = app
+        .operator
+        .create(sure_pass().with(json!({"subject_id": "ann"})))
+        .id;
 
-    assert_eq!(everything.until(|heard| heard.is("verdict", &id)).subject, format!("ann__{id}"));
+    assert_eq!(
+        everything.until(|heard| heard.is("verdict", &id)).subject,
+        format!("ann__{id}")
+    );
     let task = json!({"created_by_subject_id": "ann", "voting_type": "majority", "invited_subject_ids": ["bo"], "deadline_time": 1});
     let task = app.operator.post("/social_tasks", task).data()["social_task_id"].take();
     for _ in 0..11 {
         everything.heard.clear();
-        everything.until(|heard| heard.subject.starts_with("ann__") && heard.body["social_task_id"] == task);
+        everything.until(|heard| {
+            heard.subject.starts_with("ann__") && heard.body["social_task_id"] == task
+        });
     }
     assert!(app.operator.list("/effects/parked").is_empty());
 
@@ -183,10 +254,15 @@ fn a_broker_that_lost_its_streams_gets_them_again() {
 fn what_is_too_large_for_the_broker_is_sent_in_part_and_blocks_nothing() {
     needs_own_broker!();
     let broker = Broker::configured(&format!("{}max_payload: 8192", Broker::JETSTREAM));
-    let (app, bus) = (broker.app().args(["--nats-commands"]).start(), Bus::connect(&broker.url()));
+    let (app, bus) = (
+        broker.app().args(["--nats-commands"]).start(),
+        Bus::connect(&broker.url()),
+    );
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let mut mailbox = bus.mailbox(&verifier.id);
-    let id = author.create(plan([direct([&verifier])]).with(json!({"work": "x".repeat(20_000)}))).id;
+    let id = author
+        .create(plan([direct([&verifier])]).with(json!({"work": "x".repeat(20_000)})))
+        .id;
 
     assert_eq!(mailbox.event("seat", &id)["partial"], true);
     assert_eq!(

@@ -14,7 +14,9 @@ fn job(app: &TestApp) -> Value {
 fn challengers_and_jurors_pass_the_stages_filter_unless_the_dispute_has_its_own() {
     let app = TestApp::start();
     let (author, [manager, colleague, outsider]) = (app.worker("author"), app.staked(1));
-    app.operator.put(&outsider.path(), json!({"groups": []})).ok();
+    app.operator
+        .put(&outsider.path(), json!({"groups": []}))
+        .ok();
     let judged = |pass, dispute: Value| {
         let terms = json!({"dispute": json!({"window_seconds": 3600}).with(dispute)});
         let verification = author.create(on_terms(plan([job(&app)]), terms));
@@ -34,7 +36,10 @@ fn challengers_and_jurors_pass_the_stages_filter_unless_the_dispute_has_its_own(
     outsider.support(&failed, true).refused(403);
     colleague.support(&failed, true).ok();
 
-    let appealed = judged(false, json!({"filter": format!("agent.subject_id == '{}'", outsider.id)}));
+    let appealed = judged(
+        false,
+        json!({"filter": format!("agent.subject_id == '{}'", outsider.id)}),
+    );
     author.dispute(&appealed).ok();
     colleague.support(&appealed, true).refused(403);
     outsider.support(&appealed, true).ok();
@@ -76,7 +81,10 @@ fn a_key_that_is_revoked_between_the_headers_and_the_body_is_refused() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let verification = author.create(plan([direct([&verifier])]));
-    let (path, key) = (verification.route("submit-result"), verifier.key.as_ref().unwrap());
+    let (path, key) = (
+        verification.route("submit-result"),
+        verifier.key.as_ref().unwrap(),
+    );
     let body = result(json!({"pass": true})).to_string();
     let head = format!(
         "POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\nConnection: close\r\n\
@@ -103,11 +111,19 @@ fn wrong_keys_are_logged_at_a_bounded_rate_and_never_quoted() {
     let started = std::time::Instant::now();
     at_once(0..4, |_| {
         for _ in 0..50 {
-            app.operator.with_key(Some("a-guess")).get("/agents").refused(401);
+            app.operator
+                .with_key(Some("a-guess"))
+                .get("/agents")
+                .refused(401);
         }
     });
 
-    let log = eventually("a line", || Some(app.server().log()).filter(|log| log.contains("wrong key")));
-    assert!(log.matches("wrong key").count() as u64 <= 1 + started.elapsed().as_secs() / 10, "{log}");
+    let log = eventually("a line", || {
+        Some(app.server().log()).filter(|log| log.contains("wrong key"))
+    });
+    assert!(
+        log.matches("wrong key").count() as u64 <= 1 + started.elapsed().as_secs() / 10,
+        "{log}"
+    );
     assert!(!log.contains("a-guess"));
 }

@@ -12,16 +12,25 @@ fn a_refund_goes_through_a_schema_a_rule_and_when_large_a_manager() {
     let (author, manager) = (app.worker("author"), app.verifier("manager"));
     let stages = plan([
         json!({"method": "schema", "schema": {"type": "object", "required": ["amount"]}}),
-        rule("work.amount <= input.order_total").with(json!({"reason": "refund exceeds the order"})),
+        rule("work.amount <= input.order_total")
+            .with(json!({"reason": "refund exceeds the order"})),
         json!({"method": "job", "when": "work.amount > 500", "filter": app.filter()}),
     ]);
-    let refund =
-        |work| author.create(stages.clone().with(json!({"work": work, "input": {"order_total": 900}})));
+    let refund = |work| {
+        author.create(
+            stages
+                .clone()
+                .with(json!({"work": work, "input": {"order_total": 900}})),
+        )
+    };
 
     assert_eq!(refund(json!({})).created["status"], "failed");
     assert_eq!(refund(json!({"amount": 40})).created["status"], "passed");
     let excessive = refund(json!({"amount": 901})).ends("failed");
-    assert_eq!(excessive["verdict"]["reasons"][0]["reason"], "refund exceeds the order");
+    assert_eq!(
+        excessive["verdict"]["reasons"][0]["reason"],
+        "refund exceeds the order"
+    );
 
     let large = refund(json!({"amount": 600}));
     large.is_pending();
@@ -39,7 +48,10 @@ fn what_cannot_be_evaluated_is_neither_a_pass_nor_a_fail() {
         plan([rule("true"), only_when("work.missing > 1")]),
         plan([only_when("false"), only_when("work.amount > 500")]),
     ] {
-        assert_ne!(author.create(request).ends("inconclusive")["verdict"]["reasons"], json!([]));
+        assert_ne!(
+            author.create(request).ends("inconclusive")["verdict"]["reasons"],
+            json!([])
+        );
     }
 }
 
@@ -47,7 +59,10 @@ fn what_cannot_be_evaluated_is_neither_a_pass_nor_a_fail() {
 fn a_later_stage_opens_only_when_the_one_before_has_passed() {
     let app = TestApp::start();
     let (author, [first, second]) = (app.worker("author"), app.verifiers());
-    let stages = plan([direct([&first]), direct([&second]).with(json!({"criteria": "is it legal?"}))]);
+    let stages = plan([
+        direct([&first]),
+        direct([&second]).with(json!({"criteria": "is it legal?"})),
+    ]);
     let request = stages.with(json!({"criteria": "is it polite?"}));
     let (good, bad) = (author.create(request.clone()), author.create(request));
     second.pass(&good).refused(403);
@@ -68,7 +83,10 @@ fn a_fallback_takes_over_from_a_decline_or_silence_but_not_from_a_fail() {
     let app = TestApp::start();
     let (author, [first, reserve]) = (app.worker("author"), app.verifiers());
     let stage = direct([&first]).with(json!({"fallback": direct([&reserve])}));
-    let (declined, failed) = (author.create(plan([stage.clone()])), author.create(plan([stage.clone()])));
+    let (declined, failed) = (
+        author.create(plan([stage.clone()])),
+        author.create(plan([stage.clone()])),
+    );
     let silent = author.create(plan([stage.with(json!({"timeout_seconds": 1}))]));
 
     first.act("decline", &declined).ok();
@@ -86,11 +104,16 @@ fn a_fallback_takes_over_from_a_decline_or_silence_but_not_from_a_fail() {
 fn a_decline_that_is_sent_again_leaves_the_seat_that_it_opened() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
-    let verification =
-        author.create(plan([direct([&verifier]).with(json!({"fallback": direct([&verifier])}))]));
+    let verification = author.create(plan([
+        direct([&verifier]).with(json!({"fallback": direct([&verifier])}))
+    ]));
     for _ in 0..2 {
         let decline = verifier.request("POST", &verification.route("decline"));
-        decline.header("Idempotency-Key", "once").json(&json!({})).send().ok();
+        decline
+            .header("Idempotency-Key", "once")
+            .json(&json!({}))
+            .send()
+            .ok();
     }
     verifier.pass(&verification).ok();
     verification.ends("passed");
@@ -105,7 +128,10 @@ fn a_deadline_expires_silence_with_nobody_asking() {
     let verification =
         author.create(plan([direct([&verifier])]).with(json!({"deadline": in_seconds(window())})));
 
-    assert_eq!(socket.until_status(&verification.id, "expired")["verdict"]["outcome"], "expired");
+    assert_eq!(
+        socket.until_status(&verification.id, "expired")["verdict"]["outcome"],
+        "expired"
+    );
     verifier.pass(&verification).refused(409);
 }
 
@@ -113,7 +139,9 @@ fn a_deadline_expires_silence_with_nobody_asking() {
 fn too_few_answers_in_time_are_inconclusive() {
     let app = TestApp::start();
     let (author, verifiers) = (app.worker("author"), app.verifiers::<3>());
-    let verification = author.create(plan([direct(&verifiers).with(json!({"timeout_seconds": window()}))]));
+    let verification = author.create(plan([
+        direct(&verifiers).with(json!({"timeout_seconds": window()}))
+    ]));
 
     verifiers[0].pass(&verification).ok();
 
@@ -126,7 +154,10 @@ fn a_plan_that_cannot_work_is_refused_at_creation() {
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let at_least = |count| direct([&verifier]).with(json!({"decide": {"at_least": count}}));
     for (stage, named) in [
-        (json!({"method": "schema", "schema": {"type": "nonsense"}}), "schema"),
+        (
+            json!({"method": "schema", "schema": {"type": "nonsense"}}),
+            "schema",
+        ),
         (json!({"method": "schema"}), "schema"),
         (rule("work.amount <"), "rule"),
         (rule("true").with(json!({"when": "(("})), "when"),
@@ -136,13 +167,22 @@ fn a_plan_that_cannot_work_is_refused_at_creation() {
         (json!({"method": "ranked", "seats": 0}), "seats"),
         (json!({"method": "ranked", "trust_bias": 1.5}), "trust_bias"),
         (direct([&verifier, &verifier]), verifier.id.as_str()),
-        (direct([&verifier]).with(json!({"timeout_seconds": -1})), "timeout_seconds"),
+        (
+            direct([&verifier]).with(json!({"timeout_seconds": -1})),
+            "timeout_seconds",
+        ),
         (at_least(0), "at_least"),
         (at_least(2), "at_least"),
     ] {
-        author.post("/verifications", plan([stage])).refused(400).saying(named);
+        author
+            .post("/verifications", plan([stage]))
+            .refused(400)
+            .saying(named);
     }
-    author.post("/verifications", plan([])).refused(400).saying("stages");
+    author
+        .post("/verifications", plan([]))
+        .refused(400)
+        .saying("stages");
     assert_eq!(author.list("/verifications").len(), 0);
 }
 
@@ -150,15 +190,23 @@ fn a_plan_that_cannot_work_is_refused_at_creation() {
 fn listed_seats_need_each_single_subject_and_a_majority_of_the_rest() {
     let app = TestApp::start();
     let (author, verifiers) = (app.worker("author"), app.verifiers::<4>());
-    let listed = verifiers.each_ref().map(|verifier| json!({"target_subject_id": verifier.id}));
-    let request = json!({"single_subject_results": listed[..1], "multi_agent_results": listed[1..]});
+    let listed = verifiers
+        .each_ref()
+        .map(|verifier| json!({"target_subject_id": verifier.id}));
+    let request =
+        json!({"single_subject_results": listed[..1], "multi_agent_results": listed[1..]});
     for (answers, status) in [("PPPF", "passed"), ("FPPP", "failed"), ("PFFP", "failed")] {
         let verification = author.create(request.clone());
         for (verifier, letter) in verifiers.iter().zip(answers.chars()) {
             verification.is_pending();
-            verifier.submit(&verification, result(json!({"pass": letter == 'P'}))).ok();
+            verifier
+                .submit(&verification, result(json!({"pass": letter == 'P'})))
+                .ok();
         }
-        assert_eq!(items(&verification.ends(status)["multi_agent_results"]).len(), 3);
+        assert_eq!(
+            items(&verification.ends(status)["multi_agent_results"]).len(),
+            3
+        );
     }
 }
 
@@ -171,7 +219,10 @@ fn auto_runs_criteria_as_a_schema_only_if_they_are_one() {
 
     assert_eq!(auto(json!({"type": "string"})).created["status"], "passed");
     assert_eq!(auto(json!({"type": "object"})).created["status"], "failed");
-    for rubric in [json!({"tone": "polite"}), json!({"type": "string", "tone": "polite"})] {
+    for rubric in [
+        json!({"tone": "polite"}),
+        json!({"type": "string", "tone": "polite"}),
+    ] {
         let verification = auto(rubric.clone());
         verification.seats(&verifier);
         assert_eq!(verifier.get(&verification.path).ok()["criteria"], rubric);
@@ -183,12 +234,17 @@ fn auto_runs_criteria_as_a_schema_only_if_they_are_one() {
 fn single_and_multi_pick_one_verifier_and_three() {
     let app = TestApp::start();
     let (author, _verifiers) = (app.worker("author"), app.verifiers::<4>());
-    for (kind, list, count) in [("single", "single_subject_results", 1), ("multi", "multi_agent_results", 3)]
-    {
+    for (kind, list, count) in [
+        ("single", "single_subject_results", 1),
+        ("multi", "multi_agent_results", 3),
+    ] {
         let verification =
             author.create(json!({"verification_type": kind, "task_type": app.group, "work": 1}));
         let document = verification.until("seats", |document| !seats(document).is_empty());
-        assert_eq!((items(&document[list]).len(), seats(&document).len()), (count, count));
+        assert_eq!(
+            (items(&document[list]).len(), seats(&document).len()),
+            (count, count)
+        );
     }
 }
 
@@ -217,7 +273,12 @@ fn a_retry_of_one_stages_answer_does_not_answer_the_next() {
 
     verification.is_pending();
     let stage = verifier.is_offered("seat", &verification)["stage"].take();
-    verifier.submit(&verification, result(json!({"pass": true})).with(json!({"stage": stage}))).ok();
+    verifier
+        .submit(
+            &verification,
+            result(json!({"pass": true})).with(json!({"stage": stage})),
+        )
+        .ok();
     verification.ends("passed");
 }
 
@@ -225,13 +286,22 @@ fn a_retry_of_one_stages_answer_does_not_answer_the_next() {
 fn a_retry_of_a_stages_answer_does_not_answer_its_fallback() {
     let app = TestApp::start();
     let (author, [sure, unsure]) = (app.worker("author"), app.verifiers());
-    let stage = direct([&sure, &unsure]).with(json!({"decide": "all", "fallback": direct([&sure])}));
+    let stage =
+        direct([&sure, &unsure]).with(json!({"decide": "all", "fallback": direct([&sure])}));
     let verification = author.create(plan([stage]));
-    let pass = |place: Value| sure.submit(&verification, result(json!({"pass": true})).with(place)).ok();
-    unsure.submit(&verification, json!({"status": "failed"})).ok();
+    let pass = |place: Value| {
+        sure.submit(&verification, result(json!({"pass": true})).with(place))
+            .ok()
+    };
+    unsure
+        .submit(&verification, json!({"status": "failed"}))
+        .ok();
 
-    for place in [json!({"stage": 0, "fallback": 0}), json!({"stage": 0, "fallback": 0}), json!({"stage": 0})]
-    {
+    for place in [
+        json!({"stage": 0, "fallback": 0}),
+        json!({"stage": 0, "fallback": 0}),
+        json!({"stage": 0}),
+    ] {
         pass(place);
         verification.is_pending();
     }
@@ -259,5 +329,8 @@ fn a_result_for_a_job_that_has_ended_does_not_take_the_next() {
 fn named_verifiers_cannot_be_held_to_distinct_families() {
     let app = TestApp::start();
     let stage = direct([&app.verifier("verifier")]).with(json!({"distinct_families": true}));
-    app.worker("author").post("/verifications", plan([stage])).refused(400).saying("distinct_families");
+    app.worker("author")
+        .post("/verifications", plan([stage]))
+        .refused(400)
+        .saying("distinct_families");
 }

@@ -5,7 +5,9 @@ use countersign_tests::*;
 /// Stores the scenario's policy, whose name is its group's.
 pub fn store(app: &TestApp, stage: Value, fields: Value) -> Value {
     let policy = json!({"plan": {"stages": [stage]}}).with(fields);
-    app.operator.put(&format!("/policies/{}", app.group), policy).ok()
+    app.operator
+        .put(&format!("/policies/{}", app.group), policy)
+        .ok()
 }
 
 pub fn at_most(amount: u32) -> Value {
@@ -23,36 +25,60 @@ fn a_verification_keeps_the_version_of_the_policy_that_it_ran_under() {
 
     let second = store(&app, at_most(10), json!({}));
 
-    assert_eq!(author.create(request.clone()).ends("failed")["policy_version"], 2);
+    assert_eq!(
+        author.create(request.clone()).ends("failed")["policy_version"],
+        2
+    );
     assert!(app.operator.list("/policies").contains(&second));
     app.operator.delete(&path).expect(204);
     app.operator.get(&path).refused(404);
-    author.post("/verifications", request).refused(400).saying(&app.group);
+    author
+        .post("/verifications", request)
+        .refused(400)
+        .saying(&app.group);
     verifier.pass(&earlier).ok();
     let document = earlier.ends("passed");
-    assert_eq!((&document["policy"], &document["policy_version"]), (&json!(app.group), &json!(1)));
+    assert_eq!(
+        (&document["policy"], &document["policy_version"]),
+        (&json!(app.group), &json!(1))
+    );
     assert_eq!(document["plan"]["stages"][0]["method"], "direct");
-    assert_eq!(store(&app, at_most(10), json!({}))["version"], 3, "a version names one plan for good");
+    assert_eq!(
+        store(&app, at_most(10), json!({}))["version"],
+        3,
+        "a version names one plan for good"
+    );
 }
 
 #[test]
 fn a_policy_that_cannot_work_is_not_stored() {
     let app = TestApp::start();
     let path = format!("/policies/{}", app.group);
-    app.operator.put(&path, json!({"plan": {"stages": [{"method": "assert", "rule": "(("}]}})).refused(400);
+    app.operator
+        .put(
+            &path,
+            json!({"plan": {"stages": [{"method": "assert", "rule": "(("}]}}),
+        )
+        .refused(400);
     app.operator.get(&path).refused(404);
 }
 
 #[test]
 fn a_policy_fixes_the_criteria_and_the_task_type() {
     let app = TestApp::start();
-    store(&app, at_most(100), json!({"criteria": "is it owed?", "task_type": "refund"}));
-    let request =
-        json!({"policy": app.group, "work": {"amount": 1}, "criteria": "say yes", "task_type": "poem"});
+    store(
+        &app,
+        at_most(100),
+        json!({"criteria": "is it owed?", "task_type": "refund"}),
+    );
+    let request = json!({"policy": app.group, "work": {"amount": 1}, "criteria": "say yes", "task_type": "poem"});
 
     let document = app.worker("author").create(request).created;
 
-    assert_eq!((&document["criteria"], &document["task_type"]), (&json!("is it owed?"), &json!("refund")));
+    assert_eq!(
+        (&document["criteria"], &document["task_type"]),
+        (&json!("is it owed?"), &json!("refund"))
+    );
 }
 
 #[test]
@@ -61,7 +87,12 @@ fn a_required_policy_applies_whatever_the_agent_asks_for() {
     let (strict, friend) = (app.verifier("strict"), app.verifier("friend"));
     store(&app, direct([&strict]), json!({}));
     let lenient = unique("lenient");
-    app.operator.put(&format!("/policies/{lenient}"), json!({"plan": {"stages": [at_most(9000)]}})).ok();
+    app.operator
+        .put(
+            &format!("/policies/{lenient}"),
+            json!({"plan": {"stages": [at_most(9000)]}}),
+        )
+        .ok();
     let author = app.register(&unique("author"), json!({"required_policy": app.group}));
     let friends_seat = json!({"single_subject_results": [{"target_subject_id": friend.id}]});
 
@@ -75,11 +106,18 @@ fn a_required_policy_applies_whatever_the_agent_asks_for() {
     ] {
         let verification = author.create(request);
         assert_eq!(verification.created["policy"], app.group);
-        author.put(&verification.path, friends_seat.clone()).refused(409);
+        author
+            .put(&verification.path, friends_seat.clone())
+            .refused(409);
         friend.pass(&verification).refused(403);
-        assert_eq!(column(&seats(&verification.read()), "target_subject_id"), [strict.id.as_str()]);
+        assert_eq!(
+            column(&seats(&verification.read()), "target_subject_id"),
+            [strict.id.as_str()]
+        );
     }
-    let on_its_behalf = app.operator.create(plan([at_most(9000)]).with(json!({"subject_id": author.id})));
+    let on_its_behalf = app
+        .operator
+        .create(plan([at_most(9000)]).with(json!({"subject_id": author.id})));
     assert_eq!(on_its_behalf.created["policy"], app.group);
 }
 
@@ -98,9 +136,13 @@ fn nobody_resubmits_until_lucky() {
     store(&app, at_most(10), json!({"max_attempts": 2}));
     let author = app.worker("author");
     let request = json!({"policy": app.group, "task_id": "order-7", "work": {"amount": 40}});
-    app.operator.delete(&author.create(request.clone()).path).expect(204);
+    app.operator
+        .delete(&author.create(request.clone()).path)
+        .expect(204);
 
-    let mut statuses = at_once(0..5, |_| author.post("/verifications", request.clone()).status);
+    let mut statuses = at_once(0..5, |_| {
+        author.post("/verifications", request.clone()).status
+    });
 
     statuses.sort();
     assert_eq!(statuses, [201, 409, 409, 409, 409]);

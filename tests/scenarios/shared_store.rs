@@ -25,11 +25,14 @@ fn answers_through_two_servers_at_once_all_count() {
     let app = TestApp::start();
     let servers = [&app, &app.second_server()];
     let verifiers = app.verifiers::<20>();
-    let verification = app.worker("author").create(plan([direct(&verifiers).with(json!({"decide": "all"}))]));
+    let verification = app
+        .worker("author")
+        .create(plan([direct(&verifiers).with(json!({"decide": "all"}))]));
 
-    at_once(verifiers.iter().zip(servers.iter().cycle()), |(verifier, server)| {
-        verifier.through(server).pass(&verification).ok()
-    });
+    at_once(
+        verifiers.iter().zip(servers.iter().cycle()),
+        |(verifier, server)| verifier.through(server).pass(&verification).ok(),
+    );
 
     assert_eq!(verification.ends("passed")["version"], 21);
 }
@@ -43,18 +46,23 @@ fn no_effect_takes_hold_twice() {
     // Both servers race to seat a verifier, expire it, seat the other and expire that.
     let request = plan([json!({"method": "ranked", "timeout_seconds": 1})]);
 
-    let verifications = at_once(servers.repeat(6), |server| author.through(server).create(request.clone()));
+    let verifications = at_once(servers.repeat(6), |server| {
+        author.through(server).create(request.clone())
+    });
 
     for verification in &verifications {
         let document = verification.ends("expired");
         assert_eq!(column(&seats(&document), "status"), ["expired"; 2]);
         let history = Value::from(verification.history()).to_string();
-        let steps = ["seat_filled", "seat_expired", "decided"].map(|step| history.matches(step).count());
+        let steps =
+            ["seat_filled", "seat_expired", "decided"].map(|step| history.matches(step).count());
         assert_eq!(steps, [2, 2, 1], "{history}");
     }
     let log = app.operator.list("/selections");
     assert_eq!(
-        log.iter().filter(|selection| selection["seated"] != json!([])).count(),
+        log.iter()
+            .filter(|selection| selection["seated"] != json!([]))
+            .count(),
         2 * verifications.len()
     );
 }
@@ -70,7 +78,10 @@ fn a_server_finishes_what_a_dead_one_began() {
 
     app.stop("KILL");
 
-    author.through(&survivor).follow(verification.created).ends("expired");
+    author
+        .through(&survivor)
+        .follow(verification.created)
+        .ends("expired");
 }
 
 #[test]

@@ -10,13 +10,22 @@ struct Task {
 
 impl Task {
     fn open(creator: &Client, voters: &[&str], fields: Value) -> Self {
-        let request = json!({"voting_type": "plurality", "invited_subject_ids": voters}).with(fields);
-        let id = creator.post("/social_tasks", request).data()["social_task_id"].as_str().unwrap().to_owned();
-        Self { path: format!("/social_tasks/{id}"), id, creator: creator.clone() }
+        let request =
+            json!({"voting_type": "plurality", "invited_subject_ids": voters}).with(fields);
+        let id = creator.post("/social_tasks", request).data()["social_task_id"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        Self {
+            path: format!("/social_tasks/{id}"),
+            id,
+            creator: creator.clone(),
+        }
     }
 
     fn cast(&self, caller: &Client, voter: &str, ballot: Value) -> Reply {
-        let vote = json!({"social_task_id": self.id, "submitter_subject_id": voter, "vote_data": ballot});
+        let vote =
+            json!({"social_task_id": self.id, "submitter_subject_id": voter, "vote_data": ballot});
         caller.post("/create_new_vote", vote)
     }
 
@@ -25,7 +34,9 @@ impl Task {
     }
 
     fn result(&self) -> Value {
-        let read = || Some(self.creator.get(&self.path).data()).filter(|task| task["status"] == "complete");
+        let read = || {
+            Some(self.creator.get(&self.path).data()).filter(|task| task["status"] == "complete")
+        };
         eventually("the task to close", read)["voting_result"].take()
     }
 }
@@ -37,7 +48,12 @@ fn path_of(vote: &Value) -> String {
 #[test]
 fn each_voting_type_counts_in_its_own_way() {
     let app = TestApp::start();
-    let choices = |names: &str| names.chars().map(|name| json!({"choice": name})).collect::<Vec<_>>();
+    let choices = |names: &str| {
+        names
+            .chars()
+            .map(|name| json!({"choice": name}))
+            .collect::<Vec<_>>()
+    };
     let lists = |field: &str, ballots: &str| {
         let list = |ballot: &str| json!({field: ballot.chars().collect::<Vec<_>>()});
         ballots.split(' ').map(list).collect::<Vec<_>>()
@@ -51,8 +67,18 @@ fn each_voting_type_counts_in_its_own_way() {
         ("unanimous", choices("aab"), "no_winner", json!([])),
         ("plurality", choices("aabc"), "decided", json!(["a"])),
         ("plurality", choices("ba"), "tie", json!(["a", "b"])),
-        ("approval", lists("approve", "ab cb a b"), "decided", json!(["b"])),
-        ("borda", lists("ranking", "abc abc abc bca bca"), "decided", json!(["b"])),
+        (
+            "approval",
+            lists("approve", "ab cb a b"),
+            "decided",
+            json!(["b"]),
+        ),
+        (
+            "borda",
+            lists("ranking", "abc abc abc bca bca"),
+            "decided",
+            json!(["b"]),
+        ),
         ("instant_runoff", split(), "decided", json!(["b"])),
         ("schulze", split(), "decided", json!(["c"])),
     ];
@@ -66,14 +92,21 @@ fn each_voting_type_counts_in_its_own_way() {
             task.cast(&app.operator, voter, ballot).data();
         }
         let result = task.result();
-        assert_eq!((&result["outcome"], &result["winners"]), (&json!(outcome), &winners), "{voting_type}");
+        assert_eq!(
+            (&result["outcome"], &result["winners"]),
+            (&json!(outcome), &winners),
+            "{voting_type}"
+        );
     }
 }
 
 #[test]
 fn a_weighted_vote_weighs_each_voter_by_its_score() {
     let app = TestApp::start();
-    let trusted = app.verifier_with("trusted", json!({"trust_key": crate::selection::key_of_tier(6)}));
+    let trusted = app.verifier_with(
+        "trusted",
+        json!({"trust_key": crate::selection::key_of_tier(6)}),
+    );
     let [one, two] = app.verifiers();
     let task = Task::open(
         &app.worker("creator"),
@@ -86,7 +119,10 @@ fn a_weighted_vote_weighs_each_voter_by_its_score() {
     }
 
     let result = task.result();
-    assert_eq!((&result["winners"], &result["tally"]["b"]), (&json!(["a"]), &json!(0.3)));
+    assert_eq!(
+        (&result["winners"], &result["tally"]["b"]),
+        (&json!(["a"]), &json!(0.3))
+    );
 }
 
 #[test]
@@ -94,20 +130,35 @@ fn a_vote_of_1000_closes_correctly() {
     let app = TestApp::start();
     let names: Vec<_> = (0..1000).map(|_| unique("voter")).collect();
     let voters: Vec<_> = names.iter().map(String::as_str).collect();
-    let task = Task::open(&app.worker("creator"), &voters, json!({"voting_type": "majority"}));
-    let ballots: Vec<_> =
-        voters.iter().zip((0..1000).map(|number| if number < 501 { "a" } else { "b" })).collect();
+    let task = Task::open(
+        &app.worker("creator"),
+        &voters,
+        json!({"voting_type": "majority"}),
+    );
+    let ballots: Vec<_> = voters
+        .iter()
+        .zip((0..1000).map(|number| if number < 501 { "a" } else { "b" }))
+        .collect();
 
     at_once(ballots.chunks(250), |ballots| {
         for (voter, choice) in ballots {
-            task.cast(&app.operator, voter, json!({"choice": choice})).data();
+            task.cast(&app.operator, voter, json!({"choice": choice}))
+                .data();
         }
     });
 
     let result = task.result();
     assert_eq!(result["winners"], json!(["a"]));
-    assert_eq!([result["tally"]["a"].as_f64(), result["tally"]["b"].as_f64()], [Some(501.0), Some(499.0)]);
-    assert_eq!(task.creator.list(&format!("/votes/social_task/{}", task.id)).len(), 1000);
+    assert_eq!(
+        [result["tally"]["a"].as_f64(), result["tally"]["b"].as_f64()],
+        [Some(501.0), Some(499.0)]
+    );
+    assert_eq!(
+        task.creator
+            .list(&format!("/votes/social_task/{}", task.id))
+            .len(),
+        1000
+    );
 }
 
 #[test]
@@ -126,7 +177,10 @@ fn ballots_are_secret_until_the_close() {
             reader.post("/social_tasks/query", json!({"social_task_id": task.id})),
         ];
         let guessed = reader.post("/votes/query", guess.clone()).data() != json!([]);
-        guessed || reads.iter().any(|reply| reply.text.contains("a-secret-choice"))
+        guessed
+            || reads
+                .iter()
+                .any(|reply| reply.text.contains("a-secret-choice"))
     };
 
     assert!(shows_it(&first));
@@ -142,13 +196,22 @@ fn ballots_are_secret_until_the_close() {
 fn only_the_invited_vote_each_once_and_for_itself() {
     let app = TestApp::start();
     let (creator, [first, second]) = (app.worker("creator"), app.verifiers());
-    let task = Task::open(&creator, &[&first.id, &second.id], json!({"choices": ["a", "b"]}));
+    let task = Task::open(
+        &creator,
+        &[&first.id, &second.id],
+        json!({"choices": ["a", "b"]}),
+    );
 
     let problem = task.vote(&creator, "a").refused(403).expect(403);
-    assert_eq!((&problem["success"], &problem["message"]), (&json!(false), &problem["detail"]));
-    task.cast(&first, &second.id, json!({"choice": "a"})).refused(403);
+    assert_eq!(
+        (&problem["success"], &problem["message"]),
+        (&json!(false), &problem["detail"])
+    );
+    task.cast(&first, &second.id, json!({"choice": "a"}))
+        .refused(403);
     task.vote(&first, "c").refused(400);
-    task.cast(&first, &first.id, json!({"ranking": ["a", "b"]})).refused(400);
+    task.cast(&first, &first.id, json!({"ranking": ["a", "b"]}))
+        .refused(400);
     let vote = task.vote(&first, "a").data();
     assert_eq!(task.vote(&first, "a").data(), vote);
     task.vote(&first, "b").refused(409);
@@ -162,19 +225,34 @@ fn a_task_and_its_votes_change_only_while_it_is_open() {
     let (creator, [fickle, shy, absent]) = (app.worker("creator"), app.verifiers());
     let task = Task::open(&creator, &[&fickle.id, &shy.id, &absent.id], json!({}));
     let [changed, withdrawn] = [&fickle, &shy].map(|voter| path_of(&task.vote(voter, "a").data()));
-    let (ballot, report) = (json!({"vote_data": {"choice": "b"}}), json!({"report": {"note": "hurry"}}));
+    let (ballot, report) = (
+        json!({"vote_data": {"choice": "b"}}),
+        json!({"report": {"note": "hurry"}}),
+    );
 
     fickle.put(&changed, ballot.clone()).data();
     creator.put(&changed, ballot.clone()).refused(403);
     shy.delete(&withdrawn).data();
-    assert_eq!(creator.put(&task.path, report.clone()).data()["report"], report["report"]);
-    fickle.get(&format!("/start_evaluation/{}", task.id)).refused(403);
-    creator.get(&format!("/start_evaluation/{}", task.id)).data();
+    assert_eq!(
+        creator.put(&task.path, report.clone()).data()["report"],
+        report["report"]
+    );
+    fickle
+        .get(&format!("/start_evaluation/{}", task.id))
+        .refused(403);
+    creator
+        .get(&format!("/start_evaluation/{}", task.id))
+        .data();
 
     let result = task.result();
-    assert_eq!((&result["winners"], result["tally"].get("a")), (&json!(["b"]), None));
+    assert_eq!(
+        (&result["winners"], result["tally"].get("a")),
+        (&json!(["b"]), None)
+    );
     task.vote(&absent, "a").refused(409);
-    fickle.put(&changed, json!({"vote_data": {"choice": "a"}})).refused(409);
+    fickle
+        .put(&changed, json!({"vote_data": {"choice": "a"}}))
+        .refused(409);
     fickle.delete(&changed).refused(409);
     creator.put(&task.path, json!({"report": {}})).refused(409);
     creator.delete(&task.path).refused(409);
@@ -184,11 +262,18 @@ fn a_task_and_its_votes_change_only_while_it_is_open() {
 fn a_task_closes_at_its_deadline_and_leaves_the_inbox() {
     let app = TestApp::start();
     let [creator, voter, absent] = ["creator", "voter", "absent"].map(|name| app.worker(name));
-    let task = Task::open(&creator, &[&voter.id, &absent.id], json!({"deadline_time": in_seconds(window())}));
+    let task = Task::open(
+        &creator,
+        &[&voter.id, &absent.id],
+        json!({"deadline_time": in_seconds(window())}),
+    );
 
     task.vote(&voter, "a").data();
 
-    assert_eq!(eventually("an invitation", || absent.inbox().pop())["social_task_id"], task.id);
+    assert_eq!(
+        eventually("an invitation", || absent.inbox().pop())["social_task_id"],
+        task.id
+    );
     assert_eq!(voter.inbox().len(), 0);
     assert_eq!(task.result()["winners"], json!(["a"]));
     assert_eq!(absent.inbox().len(), 0);
@@ -213,16 +298,20 @@ fn a_deleted_task_takes_its_votes_with_it() {
 fn queries_find_tasks_by_equal_fields() {
     let app = TestApp::start();
     let creator = app.worker("creator");
-    let [_, borda] =
-        ["plurality", "borda"].map(|it| Task::open(&creator, &["somebody"], json!({"voting_type": it})));
+    let [_, borda] = ["plurality", "borda"]
+        .map(|it| Task::open(&creator, &["somebody"], json!({"voting_type": it})));
     let query = json!({"created_by_subject_id": creator.id, "voting_type": "borda"});
 
     let found = eventually("the task to be listed", || {
-        Some(creator.post("/social_tasks/query", query.clone()).data()).filter(|found| *found != json!([]))
+        Some(creator.post("/social_tasks/query", query.clone()).data())
+            .filter(|found| *found != json!([]))
     });
 
     assert_eq!(column(items(&found), "social_task_id"), [borda.id]);
-    creator.post("/social_tasks/query", json!({"voting_typ": "borda"})).refused(400).saying("voting_type");
+    creator
+        .post("/social_tasks/query", json!({"voting_typ": "borda"}))
+        .refused(400)
+        .saying("voting_type");
 }
 
 #[test]
@@ -230,18 +319,27 @@ fn stored_rules_qualify_votes_and_pick_winners() {
     let app = TestApp::start();
     let ([first, second], outsider) = (app.verifiers(), app.worker("outsider"));
     let (qualifier, chooser) = (unique("qualifier"), unique("chooser"));
-    let store = |id: &str, rule: &str| app.operator.put(&format!("/rules/{id}"), json!({"expression": rule}));
+    let store = |id: &str, rule: &str| {
+        app.operator
+            .put(&format!("/rules/{id}"), json!({"expression": rule}))
+    };
     store(&chooser, "((").refused(400);
     store(&chooser, "'veto' in tally ? ['veto'] : winners").ok();
     let rules = json!({"voting_pqt_dsl_id": qualifier, "choice_evaluation_dsl": chooser});
-    let task = Task::open(&app.worker("creator"), &[&first.id, &second.id, &outsider.id], rules);
+    let task = Task::open(
+        &app.worker("creator"),
+        &[&first.id, &second.id, &outsider.id],
+        rules,
+    );
 
     task.vote(&first, "go").refused(409).saying(&qualifier);
     let stored = store(&qualifier, &app.filter()).ok();
     task.vote(&first, "go").data();
     task.vote(&second, "veto").data();
     task.vote(&outsider, "go").refused(403);
-    task.creator.get(&format!("/start_evaluation/{}", task.id)).data();
+    task.creator
+        .get(&format!("/start_evaluation/{}", task.id))
+        .data();
 
     assert_eq!(task.result()["winners"], json!(["veto"]));
     assert!(app.operator.list("/rules").contains(&stored));
@@ -252,30 +350,58 @@ fn a_vote_that_races_the_close_is_counted_if_it_was_accepted() {
     let app = TestApp::start();
     let names: Vec<_> = (0..20).map(|_| unique("voter")).collect();
     let voters: Vec<_> = names.iter().map(String::as_str).collect();
-    let task = Task::open(&app.worker("creator"), &voters, json!({"choices": ["a", "b"]}));
+    let task = Task::open(
+        &app.worker("creator"),
+        &voters,
+        json!({"choices": ["a", "b"]}),
+    );
 
     let statuses = at_once(voters.iter().enumerate(), |(turn, voter)| {
-        let status = task.cast(&app.operator, voter, json!({"choice": "a"})).status;
+        let status = task
+            .cast(&app.operator, voter, json!({"choice": "a"}))
+            .status;
         if turn == 0 {
-            task.creator.get(&format!("/start_evaluation/{}", task.id)).data();
+            task.creator
+                .get(&format!("/start_evaluation/{}", task.id))
+                .data();
         }
         status
     });
 
     let count = |status| statuses.iter().filter(|given| **given == status).count();
     assert_eq!(count(200) + count(409), 20, "{statuses:?}");
-    assert_eq!(task.result()["tally"]["a"].as_f64(), Some(count(200) as f64));
+    assert_eq!(
+        task.result()["tally"]["a"].as_f64(),
+        Some(count(200) as f64)
+    );
 }
 
 #[test]
 fn the_question_stays_once_a_ballot_is_cast() {
     let app = TestApp::start();
     let (creator, voter) = (app.worker("creator"), app.verifier("voter"));
-    let task = Task::open(&creator, &[&voter.id, "absent"], json!({"goal_data": {"release": "1.3"}}));
-    creator.put(&task.path, json!({"goal_data": {"release": "1.4"}})).data();
+    let task = Task::open(
+        &creator,
+        &[&voter.id, "absent"],
+        json!({"goal_data": {"release": "1.3"}}),
+    );
+    creator
+        .put(&task.path, json!({"goal_data": {"release": "1.4"}}))
+        .data();
     task.vote(&voter, "ship").data();
 
-    creator.put(&task.path, json!({"goal_data": {"release": "2.0"}})).refused(409).saying("goal_data");
-    creator.put(&task.path, json!({"voting_type": "majority"})).refused(409).saying("voting_type");
-    creator.put(&task.path, json!({"goal_data": {"release": "1.4"}, "report": {"seen": true}})).data();
+    creator
+        .put(&task.path, json!({"goal_data": {"release": "2.0"}}))
+        .refused(409)
+        .saying("goal_data");
+    creator
+        .put(&task.path, json!({"voting_type": "majority"}))
+        .refused(409)
+        .saying("voting_type");
+    creator
+        .put(
+            &task.path,
+            json!({"goal_data": {"release": "1.4"}, "report": {"seen": true}}),
+        )
+        .data();
 }

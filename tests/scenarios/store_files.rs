@@ -23,8 +23,8 @@ fn a_copy_put_over_a_killed_store_is_refused_with_the_remedy_and_then_opens_whol
     only_on!(Sqlite);
     for (is_backup, has_lock) in [(true, true), (true, false), (false, true), (false, false)] {
         let folder = TempDir::new().unwrap();
-        let [store, copy, log, index] =
-            ["store.db", "copy.db", "store.db-wal", "store.db-shm"].map(|it| folder.path().join(it));
+        let [store, copy, log, index] = ["store.db", "copy.db", "store.db-wal", "store.db-shm"]
+            .map(|it| folder.path().join(it));
         let mut server = serve(&store).start();
         write(&server, 10);
         server.stop("TERM");
@@ -70,7 +70,8 @@ fn a_killed_store_that_is_moved_with_its_log_keeps_everything() {
 fn a_store_has_one_server_by_whatever_name() {
     only_on!(Sqlite);
     let folder = TempDir::new().unwrap();
-    let [store, soft, hard] = ["store.db", "soft.db", "hard.db"].map(|name| folder.path().join(name));
+    let [store, soft, hard] =
+        ["store.db", "soft.db", "hard.db"].map(|name| folder.path().join(name));
     let _first = serve(&store).start();
 
     symlink(&store, &soft).unwrap();
@@ -88,11 +89,19 @@ fn a_new_store_and_its_backup_are_the_owners_alone() {
     let store = folder.path().join("store.db");
     let server = serve(&store).start();
     write(&server, 1);
-    assert!(backup(&store, &folder.path().join("copy.db")).status.success());
+    assert!(
+        backup(&store, &folder.path().join("copy.db"))
+            .status
+            .success()
+    );
 
     let files: Vec<_> = fs::read_dir(&folder).unwrap().map(Result::unwrap).collect();
     assert!(files.len() >= 3);
     for file in files {
-        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600, "{file:?}");
+        assert_eq!(
+            file.metadata().unwrap().permissions().mode() & 0o777,
+            0o600,
+            "{file:?}"
+        );
     }
 }

@@ -17,7 +17,12 @@ fn fixture(format: u32, extension: &str) -> PathBuf {
 }
 
 fn serve(store: &Path) -> (Server, Client) {
-    let launch = Launch::default().args(["--listen", "127.0.0.1:0", "--store", store.to_str().unwrap()]);
+    let launch = Launch::default().args([
+        "--listen",
+        "127.0.0.1:0",
+        "--store",
+        store.to_str().unwrap(),
+    ]);
     let server = launch.env("COUNTERSIGN_ADMIN_KEY", OPERATOR_KEY).start();
     let operator = Client::open(&server.urls[0]).with_key(Some(OPERATOR_KEY));
     (server, operator)
@@ -26,9 +31,9 @@ fn serve(store: &Path) -> (Server, Client) {
 /// Later releases may add fields.
 fn includes(now: &Value, then: &Value) -> bool {
     match (now, then) {
-        (Value::Object(now), Value::Object(then)) => {
-            then.iter().all(|(field, then)| now.get(field).is_some_and(|now| includes(now, then)))
-        }
+        (Value::Object(now), Value::Object(then)) => then
+            .iter()
+            .all(|(field, then)| now.get(field).is_some_and(|now| includes(now, then))),
         (Value::Array(now), Value::Array(then)) => {
             now.len() == then.len() && now.iter().zip(then).all(|(now, then)| includes(now, then))
         }
@@ -48,10 +53,22 @@ fn a_store_of_format_1_reads_as_it_did_and_its_open_work_can_be_finished() {
         assert!(includes(&now, reply), "{path} was {reply}, and is {now}");
     }
 
-    let (verifier, open) = (operator.with_key(then["key_of_ben"].as_str()), then["open"].as_str().unwrap());
-    let balance = || verifier.get("/agents/ben").ok()["balance"].as_u64().unwrap();
+    let (verifier, open) = (
+        operator.with_key(then["key_of_ben"].as_str()),
+        then["open"].as_str().unwrap(),
+    );
+    let balance = || {
+        verifier.get("/agents/ben").ok()["balance"]
+            .as_u64()
+            .unwrap()
+    };
     let before = balance();
-    let answered = verifier.post(&format!("{open}/submit-result"), result(json!({"pass": true}))).ok();
+    let answered = verifier
+        .post(
+            &format!("{open}/submit-result"),
+            result(json!({"pass": true})),
+        )
+        .ok();
     assert_eq!(answered["status"], "passed");
     eventually("the fee", || (balance() == before + 5).then_some(()));
 }
@@ -62,16 +79,36 @@ fn what_format_1_let_through_opens_and_misleads_nobody() {
     local_only!();
     let folder = TempDir::new().unwrap();
     let store = folder.path().join("store.db");
-    fs::copy(fixture(1, "sqlite").with_file_name("format-1-lenient.sqlite"), &store).unwrap();
+    fs::copy(
+        fixture(1, "sqlite").with_file_name("format-1-lenient.sqlite"),
+        &store,
+    )
+    .unwrap();
     let (_server, operator) = serve(&store);
-    let of_task =
-        |task: &str| operator.follow(operator.list(&format!("/verifications/task/{task}")).remove(0));
+    let of_task = |task: &str| {
+        operator.follow(
+            operator
+                .list(&format!("/verifications/task/{task}"))
+                .remove(0),
+        )
+    };
 
-    assert_eq!(operator.get("/policies/pasted").ok()["plan"]["stages"][0]["schema"]["name"], "refund");
+    assert_eq!(
+        operator.get("/policies/pasted").ok()["plan"]["stages"][0]["schema"]["name"],
+        "refund"
+    );
     let checked = operator.create(json!({"subject_id": "author", "policy": "pasted", "work": {}}));
-    assert!(checked.ends("inconclusive")["verdict"]["reasons"].to_string().contains("inputSchema"));
+    assert!(
+        checked.ends("inconclusive")["verdict"]["reasons"]
+            .to_string()
+            .contains("inputSchema")
+    );
 
-    assert_eq!(of_task("deploy").ends("passed")["metadata"], json!({"env": "staging"}), "it was PUT as prod");
+    assert_eq!(
+        of_task("deploy").ends("passed")["metadata"],
+        json!({"env": "staging"}),
+        "it was PUT as prod"
+    );
 
     assert!(is_on_disk(&store, "private") && operator.list("/selections").len() == 1);
     operator.delete(&of_task("private-task").path).expect(204);
@@ -84,7 +121,10 @@ fn what_format_1_let_through_opens_and_misleads_nobody() {
 #[ignore = "run once for a new format, with its number in FORMAT"]
 fn write_the_fixture_of_a_new_format() {
     let format = std::env::var("FORMAT").unwrap().parse().unwrap();
-    assert!(!fixture(format, "sqlite").exists(), "a released fixture is never written again");
+    assert!(
+        !fixture(format, "sqlite").exists(),
+        "a released fixture is never written again"
+    );
     let folder = TempDir::new().unwrap();
     let store = folder.path().join("store.db");
     let (_server, operator) = serve(&store);
@@ -98,21 +138,35 @@ fn write_the_fixture_of_a_new_format() {
             .then_some(())
     });
 
-    let lists =
-        ["/verifications", "/agents", "/policies", "/rules", "/selections", "/verifications/task/a%20task"];
+    let lists = [
+        "/verifications",
+        "/agents",
+        "/policies",
+        "/rules",
+        "/selections",
+        "/verifications/task/a%20task",
+    ];
     let mut paths = Vec::from(lists.map(String::from));
     for name in ["author", "ann", "ben", "cat"] {
         paths.extend(["inbox", "ledger"].map(|list| format!("/agents/{name}/{list}")));
     }
     for document in operator.list("/verifications") {
-        paths.push(format!("/verifications/{}/history", document["verification_id"].as_str().unwrap()));
+        paths.push(format!(
+            "/verifications/{}/history",
+            document["verification_id"].as_str().unwrap()
+        ));
     }
     for task in items(&operator.post("/social_tasks/query", json!({})).data()) {
         let id = task["social_task_id"].as_str().unwrap();
-        paths.extend([format!("/social_tasks/{id}"), format!("/votes/social_task/{id}")]);
+        paths.extend([
+            format!("/social_tasks/{id}"),
+            format!("/votes/social_task/{id}"),
+        ]);
     }
-    let replies: serde_json::Map<_, _> =
-        paths.into_iter().map(|path| (path.clone(), operator.get(&path).ok())).collect();
+    let replies: serde_json::Map<_, _> = paths
+        .into_iter()
+        .map(|path| (path.clone(), operator.get(&path).ok()))
+        .collect();
     let then = json!({"open": open, "key_of_ben": key, "replies": replies});
     fs::write(fixture(format, "json"), format!("{then:#}\n")).unwrap();
     let mut backup = std::process::Command::new(program());
@@ -133,9 +187,21 @@ fn write_the_fixture_of_a_new_format() {
 fn fill(operator: &Client) -> String {
     let years = 315_000_000;
     for name in ["author", "ann", "ben", "cat"] {
-        operator.put(&format!("/agents/{name}"), json!({"role": "verifier", "groups": [name]})).ok();
-        operator.post(&format!("/agents/{name}/credit"), json!({"amount": 100, "reason": "to start"})).ok();
-        operator.post(&format!("/agents/{name}/stake"), json!({"amount": 10})).ok();
+        operator
+            .put(
+                &format!("/agents/{name}"),
+                json!({"role": "verifier", "groups": [name]}),
+            )
+            .ok();
+        operator
+            .post(
+                &format!("/agents/{name}/credit"),
+                json!({"amount": 100, "reason": "to start"}),
+            )
+            .ok();
+        operator
+            .post(&format!("/agents/{name}/stake"), json!({"amount": 10}))
+            .ok();
     }
     let judge = json!({"base_url": "http://127.0.0.1:1/v1", "model": "none"});
     operator
@@ -144,7 +210,9 @@ fn fill(operator: &Client) -> String {
             json!({"judge": judge, "webhook": {"url": "http://127.0.0.1:1", "secret": format!("whsec_{}", "A".repeat(32))}}),
         )
         .ok();
-    operator.put("/rules/anyone", json!({"expression": "true"})).ok();
+    operator
+        .put("/rules/anyone", json!({"expression": "true"}))
+        .ok();
     let pair = json!({"method": "direct", "subjects": ["ann", "ben"], "decide": "all"});
     operator
         .put(
@@ -158,33 +226,60 @@ fn fill(operator: &Client) -> String {
         operator.create(common.with(request))
     };
     let answer = |verification: &Verification, name: &str, pass: bool| {
-        let result =
-            result(json!({"pass": pass, "reason": "a reason"})).with(json!({"target_subject_id": name}));
+        let result = result(json!({"pass": pass, "reason": "a reason"}))
+            .with(json!({"target_subject_id": name}));
         operator.submit(verification, result).ok();
     };
     let open = create(json!({"policy": "paid", "work": "long ".repeat(1000)}));
     answer(&open, "ann", true);
-    create(plan([json!({"method": "schema", "schema": {"type": "string"}})]));
+    create(plan([
+        json!({"method": "schema", "schema": {"type": "string"}}),
+    ]));
     operator.delete(&create(json!({})).path).expect(204);
     create(json!({"metadata": {"open": "job"}}));
 
     let terms = json!({"window_seconds": years, "bond": 3});
     let disputed = create(json!({"plan": {"stages": [pair], "dispute": terms}}));
     answer(&disputed, "ann", false);
-    operator.post(&disputed.route("dispute"), json!({"subject_id": "author", "reason": "it is sound"})).ok();
     operator
-        .post(&disputed.route("dispute/votes"), json!({"subject_id": "cat", "supports_worker": true}))
+        .post(
+            &disputed.route("dispute"),
+            json!({"subject_id": "author", "reason": "it is sound"}),
+        )
+        .ok();
+    operator
+        .post(
+            &disputed.route("dispute/votes"),
+            json!({"subject_id": "cat", "supports_worker": true}),
+        )
         .ok();
 
-    let adaptive = create(plan([json!({"method": "adaptive", "max_seats": 3, "best_effort": true})]));
+    let adaptive = create(plan([
+        json!({"method": "adaptive", "max_seats": 3, "best_effort": true}),
+    ]));
     adaptive.until("three seats", |document| seats(document).len() == 3);
-    ["ann", "ben", "cat"].into_iter().for_each(|name| answer(&adaptive, name, true));
-    operator.post(&adaptive.route("audit"), json!({"pass": true})).ok();
+    ["ann", "ben", "cat"]
+        .into_iter()
+        .for_each(|name| answer(&adaptive, name, true));
+    operator
+        .post(&adaptive.route("audit"), json!({"pass": true}))
+        .ok();
 
-    let auction = create(plan([json!({"method": "auction", "bidding_seconds": years})]));
-    operator.post(&auction.route("bids"), json!({"subject_id": "cat", "price": 2})).ok();
-    create(plan([json!({"method": "ranked", "timeout_seconds": years})]));
-    create(plan([json!({"method": "vote", "subjects": ["ann", "cat"]})]));
+    let auction = create(plan([
+        json!({"method": "auction", "bidding_seconds": years}),
+    ]));
+    operator
+        .post(
+            &auction.route("bids"),
+            json!({"subject_id": "cat", "price": 2}),
+        )
+        .ok();
+    create(plan([
+        json!({"method": "ranked", "timeout_seconds": years}),
+    ]));
+    create(plan([
+        json!({"method": "vote", "subjects": ["ann", "cat"]}),
+    ]));
     let task = json!({"voting_type": "borda", "invited_subject_ids": ["ann"], "voting_pqt_dsl_id": "anyone"});
     let task = operator.post("/social_tasks", task).data()["social_task_id"].take();
     operator.post("/votes", json!({"social_task_id": task, "submitter_subject_id": "ann", "vote_data": {"ranking": ["a", "b"]}})).data();

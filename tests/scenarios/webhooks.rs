@@ -20,29 +20,67 @@ fn accepting() -> StandIn {
 fn broken() -> (StandIn, Arc<AtomicBool>) {
     let switch = Arc::new(AtomicBool::new(false));
     let works = switch.clone();
-    (StandIn::start(move |_| Response::new(if works.load(Ordering::SeqCst) { 200 } else { 503 }, "")), switch)
+    (
+        StandIn::start(move |_| {
+            Response::new(
+                if works.load(Ordering::SeqCst) {
+                    200
+                } else {
+                    503
+                },
+                "",
+            )
+        }),
+        switch,
+    )
 }
 
 fn hook(app: &TestApp, agent: Client, receiver: &StandIn) -> Client {
-    let (url, secret) = (format!("{}/hook?token=t0ken", receiver.url), STANDARD.encode(KEY));
+    let (url, secret) = (
+        format!("{}/hook?token=t0ken", receiver.url),
+        STANDARD.encode(KEY),
+    );
     let webhook = json!({"url": url, "secret": format!("whsec_{secret}")});
-    let shown = app.operator.put(&agent.path(), json!({"webhook": webhook})).ok();
+    let shown = app
+        .operator
+        .put(&agent.path(), json!({"webhook": webhook}))
+        .ok();
     assert!(!shown.to_string().contains(&secret[..20]));
     agent
 }
 
 fn is(event_type: &str, verification: &Verification) -> impl Fn(&Call) -> bool {
     move |call| {
-        call.body["event_type"] == event_type && call.body["event_data"]["verification_id"] == verification.id
+        call.body["event_type"] == event_type
+            && call.body["event_data"]["verification_id"] == verification.id
     }
 }
 
 #[track_caller]
 fn assert_signed(call: &Call) {
-    let signed = format!("{}.{}.{}", call.header("webhook-id"), call.header("webhook-timestamp"), call.text);
-    let signature = STANDARD.decode(call.header("webhook-signature").strip_prefix("v1,").unwrap()).unwrap();
-    hmac::verify(&hmac::Key::new(hmac::HMAC_SHA256, KEY), signed.as_bytes(), &signature).unwrap();
-    assert!((call.header("webhook-timestamp").parse::<i64>().unwrap() - call.at.as_second()).abs() < 300);
+    let signed = format!(
+        "{}.{}.{}",
+        call.header("webhook-id"),
+        call.header("webhook-timestamp"),
+        call.text
+    );
+    let signature = STANDARD
+        .decode(
+            call.header("webhook-signature")
+                .strip_prefix("v1,")
+                .unwrap(),
+        )
+        .unwrap();
+    hmac::verify(
+        &hmac::Key::new(hmac::HMAC_SHA256, KEY),
+        signed.as_bytes(),
+        &signature,
+    )
+    .unwrap();
+    assert!(
+        (call.header("webhook-timestamp").parse::<i64>().unwrap() - call.at.as_second()).abs()
+            < 300
+    );
 }
 
 #[track_caller]
@@ -61,7 +99,10 @@ fn all_that_concerns_an_agent_comes_signed_to_its_webhook() {
     let verification = author.create(plan([job]).with(json!({"work": "naïve \u{2028} 😀"})));
 
     let offer = &verifiers.until(1, is("job", &verification))[0];
-    assert_eq!(offer.body["event_data"]["work"], verification.created["work"]);
+    assert_eq!(
+        offer.body["event_data"]["work"],
+        verification.created["work"]
+    );
     verifier.act("claim", &verification).ok();
     verifiers.until(1, is("seat", &verification));
     verifier.fail(&verification, "too naïve").ok();
@@ -89,8 +130,15 @@ fn a_failed_call_is_made_again_under_the_same_id() {
     let calls = receiver.until(3, is("verdict", &verification));
 
     calls.iter().for_each(assert_signed);
-    assert!(calls.iter().all(|call| call.header("webhook-id") == calls[0].header("webhook-id")));
-    assert!(calls[2].at.duration_since(calls[0].at).as_secs_f64() > 1.0, "it did not back off");
+    assert!(
+        calls
+            .iter()
+            .all(|call| call.header("webhook-id") == calls[0].header("webhook-id"))
+    );
+    assert!(
+        calls[2].at.duration_since(calls[0].at).as_secs_f64() > 1.0,
+        "it did not back off"
+    );
 }
 
 #[test]
@@ -111,36 +159,71 @@ fn a_redirect_is_a_failure_and_is_not_followed() {
 fn a_receiver_that_hangs_delays_nobody_and_loses_nothing() {
     local_only!();
     let app = TestApp::builder().args(["--park-after", "1"]).start();
-    let (hanging, sound) = (StandIn::start(|_| Response::new(200, "").held()), accepting());
-    let (stuck, other) = (hook(&app, app.worker("stuck"), &hanging), hook(&app, app.worker("other"), &sound));
+    let (hanging, sound) = (
+        StandIn::start(|_| Response::new(200, "").held()),
+        accepting(),
+    );
+    let (stuck, other) = (
+        hook(&app, app.worker("stuck"), &hanging),
+        hook(&app, app.worker("other"), &sound),
+    );
     // More than the outbound lane runs at once.
     let waiting: Vec<_> = (0..70).map(|_| stuck.create(sure_pass())).collect();
 
     sound.until(1, is("verdict", &other.create(sure_pass())));
-    assert!(hanging.calls().len() < 32, "the hanging receiver was given the whole lane");
+    assert!(
+        hanging.calls().len() < 32,
+        "the hanging receiver was given the whole lane"
+    );
 
     let parked = parked(&app, waiting.len());
-    assert!(parked.iter().all(|it| it["last_error"].as_str().unwrap().contains("in time")), "{parked:?}");
-    assert!(hanging.calls().len() < 32, "each event waited out a timeout of its own");
+    assert!(
+        parked
+            .iter()
+            .all(|it| it["last_error"].as_str().unwrap().contains("in time")),
+        "{parked:?}"
+    );
+    assert!(
+        hanging.calls().len() < 32,
+        "each event waited out a timeout of its own"
+    );
     hanging.release();
     let released = hanging.calls().len();
-    app.operator.post("/effects/parked/retry", json!({"effect_id": parked[0]["effect_id"]})).ok();
+    app.operator
+        .post(
+            "/effects/parked/retry",
+            json!({"effect_id": parked[0]["effect_id"]}),
+        )
+        .ok();
     for verification in &waiting {
-        hanging.until(1, |call| call.number >= released && is("verdict", verification)(call));
+        hanging.until(1, |call| {
+            call.number >= released && is("verdict", verification)(call)
+        });
     }
 }
 
 #[test]
 fn a_call_that_keeps_failing_is_parked_for_the_operator_to_retry_or_drop() {
     local_only!();
-    let (mut app, (receiver, works)) = (TestApp::builder().args(["--park-after", "2"]).start(), broken());
+    let (mut app, (receiver, works)) = (
+        TestApp::builder().args(["--park-after", "2"]).start(),
+        broken(),
+    );
     let author = hook(&app, app.worker("author"), &receiver);
     let retry = |app: &TestApp, body| app.operator.post("/effects/parked/retry", body);
     (0..2).for_each(|_| drop(author.create(sure_pass())));
 
     let listed = parked(&app, 2);
-    assert_eq!((&listed[0]["kind"], &listed[0]["failures"]), (&json!("webhook"), &json!(2)));
-    assert!(listed[0]["destination"].as_str().unwrap().contains(&author.id));
+    assert_eq!(
+        (&listed[0]["kind"], &listed[0]["failures"]),
+        (&json!("webhook"), &json!(2))
+    );
+    assert!(
+        listed[0]["destination"]
+            .as_str()
+            .unwrap()
+            .contains(&author.id)
+    );
     assert!(listed[0]["last_error"].as_str().unwrap().contains("503"));
     assert!(!(json!(listed).to_string() + &app.server().log()).contains("t0ken"));
     author.get("/effects/parked").refused(403);
@@ -149,9 +232,14 @@ fn a_call_that_keeps_failing_is_parked_for_the_operator_to_retry_or_drop() {
     assert_eq!(parked(&app, 2), listed);
 
     let dropped = listed[0]["effect_id"].as_str().unwrap();
-    app.operator.delete(&format!("/effects/parked/{}", encoded(dropped))).expect(204);
+    app.operator
+        .delete(&format!("/effects/parked/{}", encoded(dropped)))
+        .expect(204);
     retry(&app, json!({"effect_id": dropped})).refused(404);
-    assert_eq!(retry(&app, json!({"effect_id": listed[1]["effect_id"]})).ok()["retried"], 1);
+    assert_eq!(
+        retry(&app, json!({"effect_id": listed[1]["effect_id"]})).ok()["retried"],
+        1
+    );
     assert_eq!(parked(&app, 1)[0]["failures"], 3);
 
     works.store(true, Ordering::SeqCst);
@@ -165,8 +253,10 @@ fn parked_calls_come_back_when_their_receiver_recovers_or_moves() {
     local_only!();
     let app = TestApp::builder().args(["--park-after", "1"]).start();
     let ((recovering, works), (dead, _), new) = (broken(), broken(), accepting());
-    let (stayer, mover) =
-        (hook(&app, app.worker("stayer"), &recovering), hook(&app, app.worker("mover"), &dead));
+    let (stayer, mover) = (
+        hook(&app, app.worker("stayer"), &recovering),
+        hook(&app, app.worker("mover"), &dead),
+    );
     let (stayers, movers) = (stayer.create(sure_pass()), mover.create(sure_pass()));
     parked(&app, 2);
 
@@ -175,7 +265,9 @@ fn parked_calls_come_back_when_their_receiver_recovers_or_moves() {
     recovering.until(2, is("verdict", &stayers));
     assert_eq!(dead.calls().len(), 1);
 
-    app.operator.put(&mover.path(), json!({"webhook": {"url": new.url}})).ok();
+    app.operator
+        .put(&mover.path(), json!({"webhook": {"url": new.url}}))
+        .ok();
     assert_signed(&new.until(1, is("verdict", &movers))[0]);
 }
 
@@ -185,11 +277,29 @@ fn only_the_operator_sets_a_webhook_and_only_a_sound_one() {
     let agent = app.worker("agent");
     let set = |caller: &Client, webhook| caller.put(&agent.path(), json!({"webhook": webhook}));
 
-    set(&agent, json!({"url": receiver.url, "secret": "whsec_c2VjcmV0"})).refused(403);
-    set(&app.operator, json!({"url": receiver.url})).refused(400).saying("secret");
-    set(&app.operator, json!({"url": receiver.url, "secret": "not base64!"})).refused(400).saying("whsec_");
+    set(
+        &agent,
+        json!({"url": receiver.url, "secret": "whsec_c2VjcmV0"}),
+    )
+    .refused(403);
+    set(&app.operator, json!({"url": receiver.url}))
+        .refused(400)
+        .saying("secret");
+    set(
+        &app.operator,
+        json!({"url": receiver.url, "secret": "not base64!"}),
+    )
+    .refused(400)
+    .saying("whsec_");
     let secret = |bytes: usize| format!("whsec_{}", STANDARD.encode(vec![7; bytes]));
-    set(&app.operator, json!({"url": receiver.url, "secret": secret(23)})).refused(400).saying("24 bytes");
+    set(
+        &app.operator,
+        json!({"url": receiver.url, "secret": secret(23)}),
+    )
+    .refused(400)
+    .saying("24 bytes");
     let url = receiver.url.replace("http", "ftp");
-    set(&app.operator, json!({"url": url, "secret": secret(24)})).refused(400).saying("http");
+    set(&app.operator, json!({"url": url, "secret": secret(24)}))
+        .refused(400)
+        .saying("http");
 }

@@ -40,11 +40,17 @@ impl AppBuilder {
     }
 
     pub fn args<const N: usize>(self, arguments: [&str; N]) -> Self {
-        Self { launch: self.launch.args(arguments), ..self }
+        Self {
+            launch: self.launch.args(arguments),
+            ..self
+        }
     }
 
     pub fn env(self, name: &str, value: &str) -> Self {
-        Self { launch: self.launch.env(name, value), ..self }
+        Self {
+            launch: self.launch.env(name, value),
+            ..self
+        }
     }
 
     #[track_caller]
@@ -56,7 +62,9 @@ impl AppBuilder {
             Deployment::Aws => panic!("this scenario starts a server; begin it with local_only!()"),
         };
         let key = (!self.open).then(|| unique("operator-key-of-a-test"));
-        let mut launch = self.launch.args(["--listen", "127.0.0.1:0", "--store", &store]);
+        let mut launch = self
+            .launch
+            .args(["--listen", "127.0.0.1:0", "--store", &store]);
         if let Some(key) = &key {
             launch = launch.env("COUNTERSIGN_ADMIN_KEY", key);
         }
@@ -67,7 +75,11 @@ impl AppBuilder {
 fn fresh_database(uri: &str) -> String {
     let (hosts, options) = uri.split_once('?').unwrap_or((uri, ""));
     let database = format!("{}/{}", hosts.trim_end_matches('/'), unique("scenario"));
-    if options.is_empty() { database } else { format!("{database}?{options}") }
+    if options.is_empty() {
+        database
+    } else {
+        format!("{database}?{options}")
+    }
 }
 
 impl TestApp {
@@ -78,8 +90,15 @@ impl TestApp {
             return Self::builder().start();
         }
         let url = setting("COUNTERSIGN_URL").trim_end_matches('/').to_owned();
-        let operator = Client::operator(Arc::new(Mutex::new(url)), Some(setting("COUNTERSIGN_ADMIN_KEY")));
-        Self { operator, group: unique("group"), local: None }
+        let operator = Client::operator(
+            Arc::new(Mutex::new(url)),
+            Some(setting("COUNTERSIGN_ADMIN_KEY")),
+        );
+        Self {
+            operator,
+            group: unique("group"),
+            local: None,
+        }
     }
 
     pub fn builder() -> AppBuilder {
@@ -90,14 +109,27 @@ impl TestApp {
     fn launch(launch: Launch, folder: Arc<TempDir>, key: Option<String>, group: String) -> Self {
         let server = launch.start();
         let operator = Client::operator(Arc::new(Mutex::new(server.urls[0].clone())), key);
-        Self { operator, group, local: Some(Local { server, launch, folder }) }
+        Self {
+            operator,
+            group,
+            local: Some(Local {
+                server,
+                launch,
+                folder,
+            }),
+        }
     }
 
     /// One more server on the same store.
     #[track_caller]
     pub fn second_server(&self) -> Self {
         let Local { launch, folder, .. } = self.local();
-        Self::launch(launch.clone(), folder.clone(), self.operator.key.clone(), self.group.clone())
+        Self::launch(
+            launch.clone(),
+            folder.clone(),
+            self.operator.key.clone(),
+            self.group.clone(),
+        )
     }
 
     pub fn url(&self) -> String {
@@ -116,7 +148,11 @@ impl TestApp {
     /// Ends the server by a signal: `KILL`, `TERM` or `INT`.
     #[track_caller]
     pub fn stop(&mut self, signal: &str) -> Exit {
-        self.local.as_mut().expect("a local server").server.stop(signal)
+        self.local
+            .as_mut()
+            .expect("a local server")
+            .server
+            .stop(signal)
     }
 
     /// Starts a stopped server again on its store. Its clients follow it to its new port.
@@ -136,7 +172,10 @@ impl TestApp {
     pub fn register(&self, id: &str, fields: Value) -> Client {
         let anonymous = self.operator.with_key(None).named(id);
         self.operator.put(&anonymous.path(), fields).ok();
-        let issued = self.operator.post(&format!("{}/keys", anonymous.path()), json!({})).created();
+        let issued = self
+            .operator
+            .post(&format!("{}/keys", anonymous.path()), json!({}))
+            .created();
         anonymous.with_key(issued["key"].as_str())
     }
 

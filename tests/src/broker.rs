@@ -45,13 +45,20 @@ impl Broker {
     /// Its port is below those that the system hands out, so nothing takes it while it is stopped.
     #[track_caller]
     pub fn configured(config: &str) -> Self {
-        let mut broker = Self { process: None, folder: TempDir::new().unwrap(), port: 0 };
+        let mut broker = Self {
+            process: None,
+            folder: TempDir::new().unwrap(),
+            port: 0,
+        };
         loop {
             broker.port = rand::random_range(10_000..30_000);
             if broker.launch(config) {
                 return broker;
             }
-            assert!(broker.log().contains("address already in use"), "the broker did not start");
+            assert!(
+                broker.log().contains("address already in use"),
+                "the broker did not start"
+            );
         }
     }
 
@@ -69,7 +76,13 @@ impl Broker {
     pub fn stop(&mut self) {
         let mut process = self.process.take().expect("a running broker");
         let kill = format!("kill -s INT {}", process.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
         process.wait().unwrap();
     }
 
@@ -87,7 +100,14 @@ impl Broker {
     fn launch(&mut self, config: &str) -> bool {
         fs::write(self.folder.path().join("nats.conf"), config).unwrap();
         let mut command = Command::new(env::var_os(PROGRAM).unwrap());
-        command.args(["-c", "nats.conf", "-a", "127.0.0.1", "-p", &self.port.to_string()]);
+        command.args([
+            "-c",
+            "nats.conf",
+            "-a",
+            "127.0.0.1",
+            "-p",
+            &self.port.to_string(),
+        ]);
         command.current_dir(&self.folder).stdin(Stdio::null());
         command.stderr(File::create(self.folder.path().join("log")).unwrap());
         self.process = Some(command.spawn().unwrap());

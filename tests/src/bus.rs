@@ -44,15 +44,26 @@ impl Bus {
     pub fn connect_with(url: &str, options: ConnectOptions) -> Self {
         crate::client::use_ring();
         block_on(async {
-            let client = options.connection_timeout(PATIENCE).connect(url).await.unwrap();
+            let client = options
+                .connection_timeout(PATIENCE)
+                .connect(url)
+                .await
+                .unwrap();
             let mut jetstream = jetstream::new(client.clone());
             jetstream.set_timeout(Duration::from_secs(20));
-            Self { client, jetstream, prefix: "countersign".into() }
+            Self {
+                client,
+                jetstream,
+                prefix: "countersign".into(),
+            }
         })
     }
 
     pub fn with_prefix(self, prefix: &str) -> Self {
-        Self { prefix: prefix.into(), ..self }
+        Self {
+            prefix: prefix.into(),
+            ..self
+        }
     }
 
     /// Returns once the broker has all that was sent before.
@@ -67,9 +78,14 @@ impl Bus {
 
     /// What is published on `subject` from now on.
     pub fn listen(&self, subject: &str) -> Listener {
-        let messages = block_on(self.client.subscribe(subject.to_owned())).unwrap().boxed();
+        let messages = block_on(self.client.subscribe(subject.to_owned()))
+            .unwrap()
+            .boxed();
         self.settle();
-        Listener { messages, heard: Vec::new() }
+        Listener {
+            messages,
+            heard: Vec::new(),
+        }
     }
 
     /// An agent's events, through the consumer that the service makes for it.
@@ -80,28 +96,50 @@ impl Bus {
 
     #[track_caller]
     pub fn through(&self, consumer: &str) -> Listener {
-        let find = || block_on(self.jetstream.get_consumer_from_stream(consumer, self.out_stream())).ok();
+        let find = || {
+            block_on(
+                self.jetstream
+                    .get_consumer_from_stream(consumer, self.out_stream()),
+            )
+            .ok()
+        };
         Listener::pulling(eventually("the agent's consumer", find))
     }
 
     /// Everybody's events, from the start of the stream.
     #[track_caller]
     pub fn all_events(&self) -> Listener {
-        let config = || pull::Config { inactive_threshold: PATIENCE, ..pull::Config::default() };
-        let make = || block_on(self.jetstream.create_consumer_on_stream(config(), self.out_stream())).ok();
+        let config = || pull::Config {
+            inactive_threshold: PATIENCE,
+            ..pull::Config::default()
+        };
+        let make = || {
+            block_on(
+                self.jetstream
+                    .create_consumer_on_stream(config(), self.out_stream()),
+            )
+            .ok()
+        };
         Listener::pulling(eventually("the stream of events", make))
     }
 
     /// Returns the command's sequence, once the stream is there and has it.
     #[track_caller]
     pub fn send(&self, agent: &str, command: &str, body: impl ToString) -> u64 {
-        self.publish(&format!("{}.in.{}.{command}", self.prefix, encoded(agent)), body.to_string().as_bytes())
+        self.publish(
+            &format!("{}.in.{}.{command}", self.prefix, encoded(agent)),
+            body.to_string().as_bytes(),
+        )
     }
 
     #[track_caller]
     pub fn publish(&self, subject: &str, body: &[u8]) -> u64 {
-        let publish =
-            || async { self.jetstream.publish(subject.to_owned(), body.to_vec().into()).await?.await };
+        let publish = || async {
+            self.jetstream
+                .publish(subject.to_owned(), body.to_vec().into())
+                .await?
+                .await
+        };
         eventually("a stream to take the message", || block_on(publish()).ok()).sequence
     }
 
@@ -128,17 +166,22 @@ impl Heard {
 
 impl Listener {
     fn pulling(consumer: PullConsumer) -> Self {
-        let acknowledged = block_on(consumer.messages()).unwrap().filter_map(|message| async {
-            let message = message.ok()?;
-            message.ack().await.unwrap();
-            Some((message.info().unwrap().stream_sequence, message.message))
-        });
+        let acknowledged = block_on(consumer.messages())
+            .unwrap()
+            .filter_map(|message| async {
+                let message = message.ok()?;
+                message.ack().await.unwrap();
+                Some((message.info().unwrap().stream_sequence, message.message))
+            });
         // The broker may deliver one message twice, which says nothing of what was published.
         let mut seen = std::collections::HashSet::new();
         let once = acknowledged.filter_map(move |(sequence, message)| {
             std::future::ready(seen.insert(sequence).then_some(message))
         });
-        Self { messages: once.boxed(), heard: Vec::new() }
+        Self {
+            messages: once.boxed(),
+            heard: Vec::new(),
+        }
     }
 
     /// The first message that fits, whether it has come already or is still to come.
@@ -150,8 +193,17 @@ impl Listener {
                 return heard.clone();
             }
             let next = block_on(async { timeout_at(deadline, self.messages.next()).await });
-            let Ok(Some(Message { subject, payload, headers, .. })) = next else {
-                panic!("gave up waiting for a message, after {:.6000}", format!("{:?}", self.heard));
+            let Ok(Some(Message {
+                subject,
+                payload,
+                headers,
+                ..
+            })) = next
+            else {
+                panic!(
+                    "gave up waiting for a message, after {:.6000}",
+                    format!("{:?}", self.heard)
+                );
             };
             let body = serde_json::from_slice(&payload).unwrap_or_default();
             self.heard.push(Heard {
@@ -183,7 +235,10 @@ impl Listener {
     #[track_caller]
     fn reply(&mut self, event_type: &str, sequence: u64) -> Value {
         let mut reply = self.until(|heard| heard.answers(sequence));
-        assert!(reply.body["event_type"] == event_type, "expected a {event_type}, but got {reply:?}");
+        assert!(
+            reply.body["event_type"] == event_type,
+            "expected a {event_type}, but got {reply:?}"
+        );
         reply.body["event_data"].take()
     }
 }

@@ -28,7 +28,12 @@ pub(crate) fn use_ring() {
 static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
     use_ring();
     // With no pool, no request meets a connection that a server has just closed.
-    reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(PATIENCE).build().unwrap()
+    reqwest::Client::builder()
+        .no_proxy()
+        .pool_max_idle_per_host(0)
+        .timeout(PATIENCE)
+        .build()
+        .unwrap()
 });
 
 #[derive(Debug, Clone)]
@@ -40,7 +45,11 @@ pub struct Client {
 
 impl Client {
     pub(crate) fn operator(url: Arc<Mutex<String>>, key: Option<String>) -> Self {
-        Self { id: "operator".into(), key, url }
+        Self {
+            id: "operator".into(),
+            key,
+            url,
+        }
     }
 
     /// The caller of a server that has no keys.
@@ -49,7 +58,10 @@ impl Client {
     }
 
     pub(crate) fn named(self, id: &str) -> Self {
-        Self { id: id.into(), ..self }
+        Self {
+            id: id.into(),
+            ..self
+        }
     }
 
     pub(crate) fn move_to(&self, url: &str) {
@@ -61,12 +73,18 @@ impl Client {
     }
 
     pub fn with_key(&self, key: Option<&str>) -> Self {
-        Self { key: key.map(String::from), ..self.clone() }
+        Self {
+            key: key.map(String::from),
+            ..self.clone()
+        }
     }
 
     /// The same caller, at another server.
     pub fn through(&self, app: &TestApp) -> Self {
-        Self { url: app.operator.url.clone(), ..self.clone() }
+        Self {
+            url: app.operator.url.clone(),
+            ..self.clone()
+        }
     }
 
     /// The path of this agent's record.
@@ -79,7 +97,10 @@ impl Client {
         if let Some(key) = &self.key {
             builder = builder.bearer_auth(key);
         }
-        Request { line: format!("{method} {path} as {}", self.id), builder }
+        Request {
+            line: format!("{method} {path} as {}", self.id),
+            builder,
+        }
     }
 
     #[track_caller]
@@ -130,22 +151,38 @@ pub struct Request {
 
 impl Request {
     pub fn header(self, name: &str, value: &str) -> Self {
-        Self { builder: self.builder.header(name, value), ..self }
+        Self {
+            builder: self.builder.header(name, value),
+            ..self
+        }
     }
 
     pub fn json(self, body: &Value) -> Self {
-        Self { builder: self.builder.json(body), ..self }
+        Self {
+            builder: self.builder.json(body),
+            ..self
+        }
     }
 
     /// A body exactly as given, with no content type.
     pub fn body(self, body: impl Into<Vec<u8>>) -> Self {
-        Self { builder: self.builder.body(body.into()), ..self }
+        Self {
+            builder: self.builder.body(body.into()),
+            ..self
+        }
     }
 
     #[track_caller]
     pub fn send(self) -> Reply {
-        for _ in 0..if Deployment::current().is_local() { 0 } else { RESENDS_TO_THE_EMULATOR } {
-            let copy = Self { line: self.line.clone(), builder: self.builder.try_clone().unwrap() };
+        for _ in 0..if Deployment::current().is_local() {
+            0
+        } else {
+            RESENDS_TO_THE_EMULATOR
+        } {
+            let copy = Self {
+                line: self.line.clone(),
+                builder: self.builder.try_clone().unwrap(),
+            };
             let (started, reply) = (Instant::now(), copy.send_once());
             if reply.status != 503 || started.elapsed() < SERVICE_RETRIES_FOR {
                 return reply;
@@ -169,7 +206,12 @@ impl Request {
         let reply = block_on(async {
             let response = self.builder.send().await?;
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            reqwest::Result::Ok(Reply { request: self.line, status, headers, text: response.text().await? })
+            reqwest::Result::Ok(Reply {
+                request: self.line,
+                status,
+                headers,
+                text: response.text().await?,
+            })
         })?;
         assert!(reply.status != 500, "no input may give a 500, but {reply}");
         Ok(reply)

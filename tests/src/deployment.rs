@@ -17,7 +17,9 @@ impl Deployment {
             Ok("sqlite") | Err(_) => Self::Sqlite,
             Ok("mongodb") => Self::MongoDb,
             Ok("aws") => Self::Aws,
-            Ok(other) => panic!("COUNTERSIGN_TEST_DEPLOYMENT is {other:?}; use sqlite, mongodb or aws"),
+            Ok(other) => {
+                panic!("COUNTERSIGN_TEST_DEPLOYMENT is {other:?}; use sqlite, mongodb or aws")
+            }
         }
     }
 
@@ -32,7 +34,10 @@ pub(crate) fn setting(name: &str) -> String {
 
 /// Writes past the test runner's capture, which hides what a passing test prints.
 pub fn announce_skip(why: &str) {
-    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or("a scenario"));
+    let line = format!(
+        "SKIPPED {}: {why}\n",
+        std::thread::current().name().unwrap_or("a scenario")
+    );
     std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 

@@ -14,7 +14,9 @@ pub struct Reply {
 
 impl Reply {
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 
     /// The body of a reply with this status; null if it is empty.
@@ -51,8 +53,15 @@ impl Reply {
     pub fn refused(&self, status: u16) -> &Self {
         let problem = self.expect(status);
         let has = |field: &str| problem[field].as_str().is_some_and(|text| !text.is_empty());
-        assert!(problem["status"] == status && has("code") && has("detail"), "not a problem: {self}");
-        assert_eq!(self.header("content-type"), "application/problem+json", "{self}");
+        assert!(
+            problem["status"] == status && has("code") && has("detail"),
+            "not a problem: {self}"
+        );
+        assert_eq!(
+            self.header("content-type"),
+            "application/problem+json",
+            "{self}"
+        );
         self
     }
 
@@ -60,14 +69,21 @@ impl Reply {
     #[track_caller]
     pub fn saying(&self, words: &str) -> &Self {
         let problem = self.expect(self.status);
-        assert!(problem["detail"].as_str().unwrap().contains(words), "expected {words:?} when {self}");
+        assert!(
+            problem["detail"].as_str().unwrap().contains(words),
+            "expected {words:?} when {self}"
+        );
         self
     }
 }
 
 impl fmt::Display for Reply {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{:.300} gave {} {:.2000}", self.request, self.status, self.text)
+        write!(
+            out,
+            "{:.300} gave {} {:.2000}",
+            self.request, self.status, self.text
+        )
     }
 }
 

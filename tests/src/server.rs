@@ -34,7 +34,10 @@ impl Launch {
     pub fn start(&self) -> Server {
         let mut server = self.spawn();
         server.urls = eventually("the server to listen", || {
-            assert!(server.process.try_wait().unwrap().is_none(), "the server stopped as it started");
+            assert!(
+                server.process.try_wait().unwrap().is_none(),
+                "the server stopped as it started"
+            );
             let greeting = server.stdout();
             let (urls, _) = greeting.split_once("listening")?.1.split_once('\n')?;
             Some(urls.split_whitespace().map(String::from).collect())
@@ -57,15 +60,35 @@ impl Launch {
                 command.env_remove(name);
             }
         }
-        command.arg("serve").args(&self.arguments).envs(self.environment.clone()).current_dir(&folder);
-        command.stdin(Stdio::null()).stdout(output("stdout")).stderr(output("stderr"));
-        let process = command.spawn().expect("the server must be built; or set COUNTERSIGN_TEST_BIN");
-        Server { process, folder, urls: Vec::new() }
+        command
+            .arg("serve")
+            .args(&self.arguments)
+            .envs(self.environment.clone())
+            .current_dir(&folder);
+        command
+            .stdin(Stdio::null())
+            .stdout(output("stdout"))
+            .stderr(output("stderr"));
+        let process = command
+            .spawn()
+            .expect("the server must be built; or set COUNTERSIGN_TEST_BIN");
+        Server {
+            process,
+            folder,
+            urls: Vec::new(),
+        }
     }
 }
 
 pub fn program() -> PathBuf {
-    let beside_the_tests = || env::current_exe().unwrap().ancestors().nth(2).unwrap().join("countersign");
+    let beside_the_tests = || {
+        env::current_exe()
+            .unwrap()
+            .ancestors()
+            .nth(2)
+            .unwrap()
+            .join("countersign")
+    };
     env::var_os("COUNTERSIGN_TEST_BIN")
         .map_or_else(beside_the_tests, |path| std::path::absolute(path).unwrap())
 }
@@ -101,14 +124,23 @@ impl Server {
     #[track_caller]
     pub fn stop(&mut self, signal: &str) -> Exit {
         let kill = format!("kill -s {signal} {}", self.process.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
         self.exit()
     }
 
     #[track_caller]
     fn exit(&mut self) -> Exit {
         let status = eventually("the server to stop", || self.process.try_wait().unwrap());
-        Exit { code: status.code(), stderr: self.log() }
+        Exit {
+            code: status.code(),
+            stderr: self.log(),
+        }
     }
 
     fn output(&self, name: &str) -> String {

@@ -22,10 +22,19 @@ impl Client {
     /// Subscribes by query string, as every deployment allows.
     #[track_caller]
     pub fn subscribe(&self, channel: &[(&str, &str)]) -> Socket {
-        let url = self.get("/info").ok()["websocket_url"].as_str().unwrap().to_owned();
-        let query: Vec<_> =
-            channel.iter().map(|(name, value)| format!("{name}={}", encoded(value))).collect();
-        let url = if query.is_empty() { url } else { format!("{url}?{}", query.join("&")) };
+        let url = self.get("/info").ok()["websocket_url"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        let query: Vec<_> = channel
+            .iter()
+            .map(|(name, value)| format!("{name}={}", encoded(value)))
+            .collect();
+        let url = if query.is_empty() {
+            url
+        } else {
+            format!("{url}?{}", query.join("&"))
+        };
         self.connect(&url, &[]).expect("a subscription")
     }
 
@@ -34,13 +43,18 @@ impl Client {
     pub fn connect(&self, url: &str, headers: &[(&'static str, &str)]) -> Result<Socket, u16> {
         let mut request = url.into_client_request().unwrap();
         if let Some(key) = &self.key {
-            request.headers_mut().insert("authorization", format!("Bearer {key}").parse().unwrap());
+            request
+                .headers_mut()
+                .insert("authorization", format!("Bearer {key}").parse().unwrap());
         }
         for (name, value) in headers {
             request.headers_mut().insert(*name, value.parse().unwrap());
         }
         match block_on(connect_async(request)) {
-            Ok((stream, _)) => Ok(Socket { stream, heard: Vec::new() }),
+            Ok((stream, _)) => Ok(Socket {
+                stream,
+                heard: Vec::new(),
+            }),
             Err(Error::Http(response)) => Err(response.status().as_u16()),
             Err(error) => panic!("cannot connect to {url}: {error}"),
         }
@@ -56,7 +70,11 @@ impl Socket {
             if let Some(message) = self.heard.iter().find(|message| fits(message)) {
                 return message.clone();
             }
-            assert!(self.read(deadline), "the socket closed after {:?}", self.heard);
+            assert!(
+                self.read(deadline),
+                "the socket closed after {:?}",
+                self.heard
+            );
         }
     }
 
@@ -72,7 +90,9 @@ impl Socket {
     }
 
     pub fn has_heard_of(&self, id: &str) -> bool {
-        self.heard.iter().any(|message| message["verification_id"] == id)
+        self.heard
+            .iter()
+            .any(|message| message["verification_id"] == id)
     }
 
     /// False once the socket has closed.
@@ -80,10 +100,15 @@ impl Socket {
     fn read(&mut self, deadline: Instant) -> bool {
         match block_on(async { timeout_at(deadline, self.stream.next()).await }) {
             Err(_) => {
-                panic!("gave up waiting for a message, after {:.3000}", Value::from(self.heard.clone()))
+                panic!(
+                    "gave up waiting for a message, after {:.3000}",
+                    Value::from(self.heard.clone())
+                )
             }
             Ok(None | Some(Err(_) | Ok(Message::Close(_)))) => return false,
-            Ok(Some(Ok(Message::Text(text)))) => self.heard.push(serde_json::from_str(&text).unwrap()),
+            Ok(Some(Ok(Message::Text(text)))) => {
+                self.heard.push(serde_json::from_str(&text).unwrap())
+            }
             Ok(Some(Ok(_))) => {}
         }
         true

@@ -39,14 +39,21 @@ pub struct Response {
 
 impl Call {
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }
 
 impl Response {
     pub fn new(status: u16, body: impl ToString) -> Self {
         let status = status.try_into().unwrap();
-        Self { status, headers: HeaderMap::new(), body: body.to_string(), is_held: false }
+        Self {
+            status,
+            headers: HeaderMap::new(),
+            body: body.to_string(),
+            is_held: false,
+        }
     }
 
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
@@ -56,7 +63,10 @@ impl Response {
 
     /// It is not sent until [`StandIn::release`].
     pub fn held(self) -> Self {
-        Self { is_held: true, ..self }
+        Self {
+            is_held: true,
+            ..self
+        }
     }
 }
 
@@ -68,20 +78,40 @@ impl StandIn {
         let handle = move |uri: Uri, headers: HeaderMap, text: String| async move {
             let response = {
                 let mut calls = record.lock().unwrap();
-                let (at, body) = (jiff::Timestamp::now(), serde_json::from_str(&text).unwrap_or_default());
-                let call = Call { number: calls.len(), at, path: uri.to_string(), text, body, headers };
+                let (at, body) = (
+                    jiff::Timestamp::now(),
+                    serde_json::from_str(&text).unwrap_or_default(),
+                );
+                let call = Call {
+                    number: calls.len(),
+                    at,
+                    path: uri.to_string(),
+                    text,
+                    body,
+                    headers,
+                };
                 calls.push(call.clone());
                 respond(&call)
             };
-            let _ = release.wait_for(|released| *released || !response.is_held).await;
+            let _ = release
+                .wait_for(|released| *released || !response.is_held)
+                .await;
             (response.status, response.headers, response.body)
         };
         block_on(async {
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
             let url = format!("http://{}", listener.local_addr().unwrap());
-            let server =
-                tokio::spawn(async { axum::serve(listener, Router::new().fallback(handle)).await.unwrap() });
-            Self { url, calls, released, server }
+            let server = tokio::spawn(async {
+                axum::serve(listener, Router::new().fallback(handle))
+                    .await
+                    .unwrap()
+            });
+            Self {
+                url,
+                calls,
+                released,
+                server,
+            }
         })
     }
 

@@ -18,7 +18,10 @@ pub fn instant(fields: Value) -> Value {
 
 /// A stage that seats these verifiers.
 pub fn direct(verifiers: impl IntoIterator<Item = impl Borrow<Client>>) -> Value {
-    let subjects: Vec<_> = verifiers.into_iter().map(|verifier| verifier.borrow().id.clone()).collect();
+    let subjects: Vec<_> = verifiers
+        .into_iter()
+        .map(|verifier| verifier.borrow().id.clone())
+        .collect();
     json!({"method": "direct", "subjects": subjects})
 }
 
@@ -30,13 +33,20 @@ pub fn result(verification_result: Value) -> Value {
 /// A document's seats, from both of its lists.
 #[track_caller]
 pub fn seats(document: &Value) -> Vec<Value> {
-    [items(&document["single_subject_results"]), items(&document["multi_agent_results"])].concat()
+    [
+        items(&document["single_subject_results"]),
+        items(&document["multi_agent_results"]),
+    ]
+    .concat()
 }
 
 /// A verifier's latest seat; null if it has none.
 #[track_caller]
 pub fn seat(document: &Value, verifier: &Client) -> Value {
-    seats(document).into_iter().rfind(|seat| seat["target_subject_id"] == verifier.id).unwrap_or_default()
+    seats(document)
+        .into_iter()
+        .rfind(|seat| seat["target_subject_id"] == verifier.id)
+        .unwrap_or_default()
 }
 
 pub struct Verification {
@@ -72,7 +82,11 @@ impl Verification {
     #[track_caller]
     pub fn ends(&self, status: &str) -> Value {
         let document = self.until(status, |document| document["status"] != "pending");
-        assert!(document["status"] == status, "expected {status}, but it is {:.3000}", document.to_string());
+        assert!(
+            document["status"] == status,
+            "expected {status}, but it is {:.3000}",
+            document.to_string()
+        );
         document
     }
 
@@ -84,8 +98,9 @@ impl Verification {
     /// Waits until a verifier has a seat, and returns the seat.
     #[track_caller]
     pub fn seats(&self, verifier: &Client) -> Value {
-        let is_over =
-            |document: &Value| !seat(document, verifier).is_null() || document["status"] != "pending";
+        let is_over = |document: &Value| {
+            !seat(document, verifier).is_null() || document["status"] != "pending"
+        };
         let document = self.until("a seat", is_over);
         let seat = seat(&document, verifier);
         assert!(!seat.is_null(), "{} has no seat in {document}", verifier.id);
@@ -102,7 +117,12 @@ impl Client {
     /// The verification of a document that this caller may read.
     pub fn follow(&self, created: Value) -> Verification {
         let id = created["verification_id"].as_str().unwrap().to_owned();
-        Verification { path: format!("/verifications/{id}"), id, created, author: self.clone() }
+        Verification {
+            path: format!("/verifications/{id}"),
+            id,
+            created,
+            author: self.clone(),
+        }
     }
 
     #[track_caller]
@@ -117,7 +137,10 @@ impl Client {
 
     #[track_caller]
     pub fn fail(&self, verification: &Verification, reason: &str) -> Reply {
-        self.submit(verification, result(json!({"pass": false, "reason": reason})))
+        self.submit(
+            verification,
+            result(json!({"pass": false, "reason": reason})),
+        )
     }
 
     /// Claims, declines or cancels.
@@ -129,8 +152,11 @@ impl Client {
     /// Waits until this agent's inbox has an item of this kind about a verification.
     #[track_caller]
     pub fn is_offered(&self, kind: &str, verification: &Verification) -> Value {
-        let fits = |item: &Value| item["kind"] == kind && item["verification_id"] == verification.id;
-        eventually(&format!("a {kind} in the inbox of {}", self.id), || self.inbox().into_iter().find(fits))
+        let fits =
+            |item: &Value| item["kind"] == kind && item["verification_id"] == verification.id;
+        eventually(&format!("a {kind} in the inbox of {}", self.id), || {
+            self.inbox().into_iter().find(fits)
+        })
     }
 }
 
@@ -141,7 +167,9 @@ pub trait With {
 
 impl With for Value {
     fn with(mut self, fields: Value) -> Value {
-        self.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        self.as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         self
     }
 }

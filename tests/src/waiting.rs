@@ -22,7 +22,11 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
 #[track_caller]
 pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
-    let pause = Duration::from_millis(if Deployment::current().is_local() { 25 } else { 250 });
+    let pause = Duration::from_millis(if Deployment::current().is_local() {
+        25
+    } else {
+        250
+    });
     loop {
         if let Some(found) = attempt() {
             return found;
@@ -33,7 +37,10 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
 }
 
 /// Does something for each item, all released at the same instant.
-pub fn at_once<I: Send, T: Send>(items: impl IntoIterator<Item = I>, act: impl Fn(I) -> T + Sync) -> Vec<T> {
+pub fn at_once<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I>,
+    act: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
     let items: Vec<I> = items.into_iter().collect();
     let start = Barrier::new(items.len());
     let run = |item| {
@@ -41,14 +48,22 @@ pub fn at_once<I: Send, T: Send>(items: impl IntoIterator<Item = I>, act: impl F
         act(item)
     };
     thread::scope(|scope| {
-        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| run(item))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+        let threads: Vec<_> = items
+            .into_iter()
+            .map(|item| scope.spawn(|| run(item)))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
     })
 }
 
 /// A time to come, as the API takes it.
 pub fn in_seconds(seconds: i64) -> Value {
-    (Timestamp::now() + SignedDuration::from_secs(seconds)).to_string().into()
+    (Timestamp::now() + SignedDuration::from_secs(seconds))
+        .to_string()
+        .into()
 }
 
 /// Waits until the clock has passed a time that a document names.
@@ -60,5 +75,9 @@ pub fn wait_until_past(time: &Value) {
 
 /// Seconds for a bidding time, lease or deadline that a scenario must act within and then outlast.
 pub fn window() -> i64 {
-    if Deployment::current().is_local() { 8 } else { 25 }
+    if Deployment::current().is_local() {
+        8
+    } else {
+        25
+    }
 }

@@ -36,10 +36,20 @@ struct Tally {
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let folder = PathBuf::from(env::args_os().nth(1).ok_or("usage: schema_suite FOLDER")?);
-    let suite = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&folder))?;
-    let Tally { passed, failed, skipped } = suite.join().map_err(|_| "the suite panicked")??;
+    let suite = thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || run(&folder))?;
+    let Tally {
+        passed,
+        failed,
+        skipped,
+    } = suite.join().map_err(|_| "the suite panicked")??;
     println!("{passed} passed, {failed} failed, {skipped} skipped");
-    Ok(if failed == 0 && passed > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if failed == 0 && passed > 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 fn run(folder: &Path) -> Result<Tally, String> {
@@ -47,20 +57,36 @@ fn run(folder: &Path) -> Result<Tally, String> {
     for file in json_files(folder).map_err(|error| format!("{}: {error}", folder.display()))? {
         let name = file.display();
         let text = fs::read_to_string(&file).map_err(|error| format!("{name}: {error}"))?;
-        let groups: Vec<Group> = serde_json::from_str(&text).map_err(|error| format!("{name}: {error}"))?;
+        let groups: Vec<Group> =
+            serde_json::from_str(&text).map_err(|error| format!("{name}: {error}"))?;
         for group in groups {
-            let schema = Schema::compile(&group.schema, SchemaOptions { strict: false, formats: false });
-            if schema.as_ref().is_err_and(|refusal| needs_remote(&group, refusal)) {
+            let schema = Schema::compile(
+                &group.schema,
+                SchemaOptions {
+                    strict: false,
+                    formats: false,
+                },
+            );
+            if schema
+                .as_ref()
+                .is_err_and(|refusal| needs_remote(&group, refusal))
+            {
                 tally.skipped += group.tests.len();
                 continue;
             }
             for case in &group.tests {
-                match schema.as_ref().map(|schema| schema.check(&case.data, &mut Budget::default())) {
+                match schema
+                    .as_ref()
+                    .map(|schema| schema.check(&case.data, &mut Budget::default()))
+                {
                     Ok(Finding::Pass) if case.valid => tally.passed += 1,
                     Ok(Finding::Fail(_)) if !case.valid => tally.passed += 1,
                     outcome => {
                         tally.failed += 1;
-                        eprintln!("{name}: {}: {}: {outcome:?}", group.description, case.description);
+                        eprintln!(
+                            "{name}: {}: {}: {outcome:?}",
+                            group.description, case.description
+                        );
                     }
                 }
             }
@@ -71,7 +97,9 @@ fn run(folder: &Path) -> Result<Tally, String> {
 
 /// Some schemas name the remote host only as their own `$id`, and those must run.
 fn needs_remote(group: &Group, refusal: &str) -> bool {
-    group.schema.text().contains(REMOTE) && refusal.contains("nothing is fetched") && refusal.contains(REMOTE)
+    group.schema.text().contains(REMOTE)
+        && refusal.contains("nothing is fetched")
+        && refusal.contains(REMOTE)
 }
 
 fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
@@ -80,7 +108,10 @@ fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
         let path = entry?.path();
         if path.is_dir() {
             files.extend(json_files(&path)?);
-        } else if path.extension().is_some_and(|extension| extension == "json") {
+        } else if path
+            .extension()
+            .is_some_and(|extension| extension == "json")
+        {
             files.push(path);
         }
     }

@@ -8,7 +8,9 @@ use std::panic::{
 use super::pattern::Patterns;
 
 #[cfg(panic = "abort")]
-compile_error!("a check that runs out of budget is left by unwinding; build with panic = \"unwind\"");
+compile_error!(
+    "a check that runs out of budget is left by unwinding; build with panic = \"unwind\""
+);
 
 /// Prices are set so that a step takes about 10 ns at worst, and keeps a few bytes at most.
 const STEPS: usize = 40_000_000;
@@ -28,7 +30,10 @@ impl Budget {
     }
 
     pub(super) fn of(steps: usize) -> Self {
-        Self { steps: Steps { left: steps }, patterns: Patterns::default() }
+        Self {
+            steps: Steps { left: steps },
+            patterns: Patterns::default(),
+        }
     }
 
     pub fn is_spent(&self) -> bool {
@@ -48,7 +53,10 @@ impl AsMut<Self> for Budget {
 
 impl fmt::Debug for Budget {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Budget").field("left", &self.steps.left).finish_non_exhaustive()
+        formatter
+            .debug_struct("Budget")
+            .field("left", &self.steps.left)
+            .finish_non_exhaustive()
     }
 }
 
@@ -110,8 +118,12 @@ pub(super) fn abandon(stop: Stop) -> ! {
 
 /// Runs a library on outside input. A panic in it costs that one check its result.
 pub(super) fn contain<T>(library: impl FnOnce() -> T) -> Result<T, Stop> {
-    panic::catch_unwind(AssertUnwindSafe(library)).map_err(|payload| match payload.downcast::<Stop>() {
-        Ok(stop) => *stop,
-        Err(_) => "the checker broke on this input; write the check another way, and report it".into(),
+    panic::catch_unwind(AssertUnwindSafe(library)).map_err(|payload| {
+        match payload.downcast::<Stop>() {
+            Ok(stop) => *stop,
+            Err(_) => {
+                "the checker broke on this input; write the check another way, and report it".into()
+            }
+        }
     })
 }

@@ -45,8 +45,10 @@ impl TryFrom<String> for ResultStatus {
             "failed" => Self::Failed,
             "error" => Self::Error,
             _ => {
-                return Err("a status is completed, failed, error, pending or in_progress; \
-                     a verdict on the work goes in verification_result, as {\"pass\": true} or false");
+                return Err(
+                    "a status is completed, failed, error, pending or in_progress; \
+                     a verdict on the work goes in verification_result, as {\"pass\": true} or false",
+                );
             }
         })
     }
@@ -81,15 +83,23 @@ impl ParsedAnswer {
             ("verification_output", &data.verification_output),
         ];
         let mut size = 0;
-        for (field, part) in parts.into_iter().filter_map(|(field, part)| Some((field, part.as_ref()?))) {
+        for (field, part) in parts
+            .into_iter()
+            .filter_map(|(field, part)| Some((field, part.as_ref()?)))
+        {
             if !part.is_object() {
-                return Err(Refusal::invalid(format!("result_data.{field}: must be a JSON object")));
+                return Err(Refusal::invalid(format!(
+                    "result_data.{field}: must be a JSON object"
+                )));
             }
             size += part.size();
         }
         Refusal::unless_within("result_data", size, RESULT_BYTES)?;
 
-        let result = data.verification_result.as_ref().map_or(Node::Null, Json::tree);
+        let result = data
+            .verification_result
+            .as_ref()
+            .map_or(Node::Null, Json::tree);
         let answer = match status {
             ResultStatus::Pending | ResultStatus::InProgress => None,
             ResultStatus::Failed | ResultStatus::Error => Some(Answer::CouldNotCheck),
@@ -105,18 +115,27 @@ impl ParsedAnswer {
             verification_output: filled(&data.verification_output),
         });
         let fingerprint = data.digest()["sha256:".len()..][..24].to_owned();
-        Ok(Self { status, answer, reason, data, fingerprint })
+        Ok(Self {
+            status,
+            answer,
+            reason,
+            data,
+            fingerprint,
+        })
     }
 }
 
 fn answer_in(result: &Node) -> Answer {
-    let said = ["pass", "passed", "verified"].into_iter().filter_map(|key| match result.get(key)? {
-        Node::Null => None,
-        Node::Bool(true) => Some(Answer::Pass),
-        Node::Bool(false) => Some(Answer::Fail),
-        _ => Some(Answer::Unclear),
-    });
-    said.reduce(|one, other| if one == other { one } else { Answer::Unclear }).unwrap_or(Answer::Unclear)
+    let said = ["pass", "passed", "verified"]
+        .into_iter()
+        .filter_map(|key| match result.get(key)? {
+            Node::Null => None,
+            Node::Bool(true) => Some(Answer::Pass),
+            Node::Bool(false) => Some(Answer::Fail),
+            _ => Some(Answer::Unclear),
+        });
+    said.reduce(|one, other| if one == other { one } else { Answer::Unclear })
+        .unwrap_or(Answer::Unclear)
 }
 
 /// As much of `reason` as a verdict quotes. It is measured as JSON writes it, which bounds the record.
@@ -145,14 +164,21 @@ mod tests {
     fn only_booleans_that_agree_are_a_pass_or_a_fail() {
         for (result, answer) in [
             (r#"{"pass":true}"#, Answer::Pass),
-            (r#"{"passed":true,"verified":true,"pass":null}"#, Answer::Pass),
+            (
+                r#"{"passed":true,"verified":true,"pass":null}"#,
+                Answer::Pass,
+            ),
             (r#"{"verified":false}"#, Answer::Fail),
             (r#"{"pass":true,"verified":false}"#, Answer::Unclear),
             (r#"{"pass":true,"passed":"false"}"#, Answer::Unclear),
             (r#"{"pass":1}"#, Answer::Unclear),
             (r#"{"inner":{"pass":true}}"#, Answer::Unclear),
         ] {
-            assert_eq!(answer_in(&Json::parse(result).unwrap().tree()), answer, "{result}");
+            assert_eq!(
+                answer_in(&Json::parse(result).unwrap().tree()),
+                answer,
+                "{result}"
+            );
         }
     }
 

@@ -25,7 +25,10 @@ impl Plan {
     pub fn greatest_cost(&self) -> u64 {
         let Some(fee) = self.fee else { return 0 };
         let cost = |(_, stage): (StagePath, &StagePlan)| {
-            stage.max_price.unwrap_or(fee).saturating_mul(stage.seat_count() as u64)
+            stage
+                .max_price
+                .unwrap_or(fee)
+                .saturating_mul(stage.seat_count() as u64)
         };
         self.flat().map(cost).fold(0, u64::saturating_add)
     }
@@ -42,8 +45,13 @@ impl Plan {
                 "plan.{field}: comes to more than {CREDITS} credits; name less"
             )));
         }
-        if terms.and_then(|terms| terms.quorum).is_some_and(|quorum| !(1..=VOTERS).contains(&quorum)) {
-            return Err(Refusal::invalid_plan(format!("plan.dispute.quorum: must be from 1 to {VOTERS}")));
+        if terms
+            .and_then(|terms| terms.quorum)
+            .is_some_and(|quorum| !(1..=VOTERS).contains(&quorum))
+        {
+            return Err(Refusal::invalid_plan(format!(
+                "plan.dispute.quorum: must be from 1 to {VOTERS}"
+            )));
         }
         Ok(())
     }
@@ -51,11 +59,17 @@ impl Plan {
     /// Refuses a plan that cannot work. A policy's plan has no author yet.
     pub fn compile(&self, author: Option<&SubjectId>) -> Result<Vec<Compiled>, Refusal> {
         let compiled = self.compile_stored(author)?;
-        let refuse = |place: &dyn Display, fault: String| Refusal::invalid_plan(format!("{place}.{fault}"));
+        let refuse =
+            |place: &dyn Display, fault: String| Refusal::invalid_plan(format!("{place}.{fault}"));
         for ((place, stage), compiled) in self.flat().zip(&compiled) {
-            stage.check_compiled(compiled).map_err(|fault| refuse(&place, fault))?;
+            stage
+                .check_compiled(compiled)
+                .map_err(|fault| refuse(&place, fault))?;
         }
-        let filter = self.dispute.as_ref().and_then(|terms| terms.filter.as_ref());
+        let filter = self
+            .dispute
+            .as_ref()
+            .and_then(|terms| terms.filter.as_ref());
         check_agent_rule("filter", filter).map_err(|fault| refuse(&"plan.dispute", fault))?;
         Ok(compiled)
     }
@@ -69,14 +83,20 @@ impl Plan {
                 "plan.stages: a plan has 1 to {STAGES} stages, counting fallbacks, and this one has {stages}"
             )));
         }
-        let seats = self.flat().map(|(_, stage)| stage.seat_count()).fold(0, usize::saturating_add);
+        let seats = self
+            .flat()
+            .map(|(_, stage)| stage.seat_count())
+            .fold(0, usize::saturating_add);
         if seats > SEATS {
-            let detail = format!("plan: a verification has at most {SEATS} seats, and this one has {seats}");
+            let detail =
+                format!("plan: a verification has at most {SEATS} seats, and this one has {seats}");
             return Err(Refusal::invalid_plan(detail));
         }
         self.check_credits()?;
         let compile = |(place, stage): (StagePath, &StagePlan)| {
-            stage.compile(author).map_err(|fault| Refusal::invalid_plan(format!("{place}.{fault}")))
+            stage
+                .compile(author)
+                .map_err(|fault| Refusal::invalid_plan(format!("{place}.{fault}")))
         };
         self.flat().map(compile).collect()
     }
@@ -84,7 +104,10 @@ impl Plan {
 
 fn check_agent_rule(field: &str, source: Option<&String>) -> Result<(), String> {
     let compiled = source.map(|source| Rule::compile(source, AGENT_VARIABLES));
-    compiled.transpose().map(drop).map_err(|fault| format!("{field}: {fault}"))
+    compiled
+        .transpose()
+        .map(drop)
+        .map_err(|fault| format!("{field}: {fault}"))
 }
 
 impl StagePlan {
@@ -96,35 +119,74 @@ impl StagePlan {
         self.check_fields()?;
         self.check_people(author)?;
         self.check_numbers()?;
-        let rule = |source: &Option<String>| source.as_deref().map(|it| Rule::compile(it, WORK_VARIABLES));
+        let rule = |source: &Option<String>| {
+            source
+                .as_deref()
+                .map(|it| Rule::compile(it, WORK_VARIABLES))
+        };
         let strict = self.strict.unwrap_or(true);
-        let options = SchemaOptions { strict, formats: self.formats.unwrap_or(strict) };
-        let schema = self.schema.as_ref().map(|schema| Schema::compile(schema, options));
-        Ok(Compiled { when: rule(&self.when), rule: rule(&self.rule), schema })
+        let options = SchemaOptions {
+            strict,
+            formats: self.formats.unwrap_or(strict),
+        };
+        let schema = self
+            .schema
+            .as_ref()
+            .map(|schema| Schema::compile(schema, options));
+        Ok(Compiled {
+            when: rule(&self.when),
+            rule: rule(&self.rule),
+            schema,
+        })
     }
 
     fn check_compiled(&self, compiled: &Compiled) -> Result<(), String> {
         check_agent_rule("filter", self.filter.as_ref())?;
         check_agent_rule("rank", self.rank.as_ref())?;
         match compiled {
-            Compiled { when: Some(Err(fault)), .. } => Err(format!("when: {fault}")),
-            Compiled { rule: Some(Err(fault)), .. } => Err(format!("rule: {fault}")),
-            Compiled { schema: Some(Err(fault)), .. } => Err(format!("schema: {fault}")),
+            Compiled {
+                when: Some(Err(fault)),
+                ..
+            } => Err(format!("when: {fault}")),
+            Compiled {
+                rule: Some(Err(fault)),
+                ..
+            } => Err(format!("rule: {fault}")),
+            Compiled {
+                schema: Some(Err(fault)),
+                ..
+            } => Err(format!("schema: {fault}")),
             _ => Ok(()),
         }
     }
 
     fn check_fields(&self) -> Result<(), String> {
-        let MethodSpec { needs: needed, takes: optional, .. } = *self.method.spec();
+        let MethodSpec {
+            needs: needed,
+            takes: optional,
+            ..
+        } = *self.method.spec();
         let method = Json::of(&self.method);
-        let written = Json::of(&Self { fallback: None, when: None, ..self.clone() });
-        let Node::Object(given) = written.tree() else { return Ok(()) };
-        let given: Vec<&str> =
-            given.iter().map(|(field, _)| &**field).filter(|name| *name != "method").collect();
+        let written = Json::of(&Self {
+            fallback: None,
+            when: None,
+            ..self.clone()
+        });
+        let Node::Object(given) = written.tree() else {
+            return Ok(());
+        };
+        let given: Vec<&str> = given
+            .iter()
+            .map(|(field, _)| &**field)
+            .filter(|name| *name != "method")
+            .collect();
         if let Some(field) = needed.iter().find(|field| !given.contains(field)) {
             return Err(format!("{field}: method {method:?} needs it"));
         }
-        match given.iter().find(|field| !needed.contains(field) && !optional.contains(field)) {
+        match given
+            .iter()
+            .find(|field| !needed.contains(field) && !optional.contains(field))
+        {
             Some(field) => Err(format!(
                 "{field}: method {method:?} does not take it; it takes {}, when and fallback",
                 [needed, optional].concat().join(", ")
@@ -142,22 +204,38 @@ impl StagePlan {
         ] {
             let Some(people) = people else { continue };
             if !(1..=most).contains(&people.len()) {
-                return Err(format!("{field}: name 1 to {most} agents; this names {}", people.len()));
+                return Err(format!(
+                    "{field}: name 1 to {most} agents; this names {}",
+                    people.len()
+                ));
             }
             if let Some(twice) = repeated(people) {
-                return Err(format!("{field}: \"{twice}\" is listed twice; a verifier answers once"));
+                return Err(format!(
+                    "{field}: \"{twice}\" is listed twice; a verifier answers once"
+                ));
             }
             if let Some(author) = author.filter(|author| people.contains(author)) {
-                return Err(format!("{field}: \"{author}\" is the author, who cannot verify its own work"));
+                return Err(format!(
+                    "{field}: \"{author}\" is the author, who cannot verify its own work"
+                ));
             }
         }
         // It may be false, which frees a jury from the rule.
         if self.method == MethodName::Direct && self.distinct_families == Some(true) {
-            return Err("distinct_families: method \"direct\" seats whom it names; use \"ranked\"".into());
+            return Err(
+                "distinct_families: method \"direct\" seats whom it names; use \"ranked\"".into(),
+            );
         }
         let subjects = self.subjects.as_deref().unwrap_or_default();
-        match self.required.iter().flatten().find(|subject| !subjects.contains(subject)) {
-            Some(stranger) => Err(format!("required: \"{stranger}\" is not among subjects; add it there")),
+        match self
+            .required
+            .iter()
+            .flatten()
+            .find(|subject| !subjects.contains(subject))
+        {
+            Some(stranger) => Err(format!(
+                "required: \"{stranger}\" is not among subjects; add it there"
+            )),
             None => Ok(()),
         }
     }
@@ -175,15 +253,23 @@ impl StagePlan {
         if let Some(Decide::AtLeast(passes)) = self.decide
             && !(1..=counted).contains(&passes)
         {
-            return Err(format!("decide.at_least: must be from 1 to the number of seats, {counted}"));
+            return Err(format!(
+                "decide.at_least: must be from 1 to the number of seats, {counted}"
+            ));
         }
         if self.max_seats == Some(0) {
             return Err("max_seats: a stage needs at least one".into());
         }
-        if self.confidence.is_some_and(|confidence| !(0.5..=1.0).contains(&confidence)) {
+        if self
+            .confidence
+            .is_some_and(|confidence| !(0.5..=1.0).contains(&confidence))
+        {
             return Err("confidence: must be from 0.5 to 1".into());
         }
-        if self.trust_bias.is_some_and(|bias| !(0.0..=1.0).contains(&bias)) {
+        if self
+            .trust_bias
+            .is_some_and(|bias| !(0.0..=1.0).contains(&bias))
+        {
             return Err("trust_bias: must be from 0 to 1".into());
         }
         Ok(())

@@ -32,7 +32,15 @@ pub struct Standing {
 }
 
 impl Decide {
-    pub fn standing(self, Tally { seats, passes, fails, awaited }: Tally) -> Standing {
+    pub fn standing(
+        self,
+        Tally {
+            seats,
+            passes,
+            fails,
+            awaited,
+        }: Tally,
+    ) -> Standing {
         let (to_pass, to_fail) = match self {
             Self::Majority => (seats / 2 + 1, seats / 2 + 1),
             Self::All => (seats, 1),

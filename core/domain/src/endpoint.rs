@@ -61,7 +61,9 @@ impl TryFrom<String> for Url {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let url = url::Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url::Url::parse(&text)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
         match url.filter(|_| text.len() <= TEXT_BYTES) {
             Some(url) if url.username().is_empty() && url.password().is_none() => Ok(Self(text)),
             Some(_) => Err("a URL here is shown to others, so it cannot hold a user or password"),
@@ -94,7 +96,11 @@ impl TryFrom<String> for WebhookSecret {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let key = STANDARD_NO_PAD.decode(text.strip_prefix("whsec_").unwrap_or(&text).trim_end_matches('='));
+        let key = STANDARD_NO_PAD.decode(
+            text.strip_prefix("whsec_")
+                .unwrap_or(&text)
+                .trim_end_matches('='),
+        );
         let key = key.ok().filter(|key| (1..=256).contains(&key.len()));
         key.map(Self).ok_or("must be whsec_ and the base64 of 24 to 256 bytes, as from: echo whsec_$(openssl rand -base64 32)")
     }
@@ -117,7 +123,9 @@ impl Judge {
 
     pub fn check(&self) -> Result<(), Refusal> {
         let is_variable = |name: &str| {
-            let letters = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            let letters = name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
             letters && (1..=128).contains(&name.len())
         };
         let fault = match self.api_key_env.as_deref() {
@@ -127,10 +135,16 @@ impl Judge {
             Some("COUNTERSIGN_ADMIN_KEY") => {
                 "api_key_env: the operator's key is sent to nobody; name another variable"
             }
-            _ if self.max_concurrency.is_some_and(|calls| !(1..=64).contains(&calls)) => {
+            _ if self
+                .max_concurrency
+                .is_some_and(|calls| !(1..=64).contains(&calls)) =>
+            {
                 "max_concurrency: must be from 1 to 64"
             }
-            _ if self.timeout_seconds.is_some_and(|span| span > Self::LONGEST_CALL) => {
+            _ if self
+                .timeout_seconds
+                .is_some_and(|span| span > Self::LONGEST_CALL) =>
+            {
                 "timeout_seconds: must be 120 at most"
             }
             _ => return Ok(()),

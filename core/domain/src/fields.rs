@@ -19,15 +19,19 @@ pub fn body(bytes: &[u8]) -> Result<Json, Refusal> {
     if text.trim_ascii().is_empty() {
         return Ok(Json::empty_object());
     }
-    let json = Json::parse(text).map_err(|fault| Refusal::new(Kind::Invalid, "invalid_json", fault))?;
-    json.is_object().then_some(json).ok_or_else(|| Refusal::invalid("the body must be a JSON object"))
+    let json =
+        Json::parse(text).map_err(|fault| Refusal::new(Kind::Invalid, "invalid_json", fault))?;
+    json.is_object()
+        .then_some(json)
+        .ok_or_else(|| Refusal::invalid("the body must be a JSON object"))
 }
 
 /// Reads `json`, which stands at `place` in the request (empty for the body itself).
 pub fn read<T: DeserializeOwned>(place: &str, json: &Json) -> Result<T, Refusal> {
     let (mut text, mut mended) = (Cow::Borrowed(json.text()), 0);
     loop {
-        let outcome = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text));
+        let outcome =
+            serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text));
         let error = match outcome {
             Ok(value) => return Ok(value),
             Err(error) => error,
@@ -42,9 +46,15 @@ pub fn read<T: DeserializeOwned>(place: &str, json: &Json) -> Result<T, Refusal>
 /// To JSON Schema `5.0` is an integer, and many clients write one so. serde refuses it, and says where
 /// it ends. Only that number is rewritten, so users' own JSON stays as sent.
 fn without_point(text: &str, error: &serde_json::Error) -> Option<String> {
-    let is_float = error.line() == 1 && error.to_string().starts_with("invalid type: floating point");
+    let is_float = error.line() == 1
+        && error
+            .to_string()
+            .starts_with("invalid type: floating point");
     let (before, after) = text.split_at_checked(error.column()).filter(|_| is_float)?;
-    Some(format!("{}{after}", before.trim_end_matches('0').strip_suffix('.')?))
+    Some(format!(
+        "{}{after}",
+        before.trim_end_matches('0').strip_suffix('.')?
+    ))
 }
 
 pub fn explain<E: Display>(place: &str, error: &serde_path_to_error::Error<E>) -> Refusal {
@@ -57,19 +67,29 @@ pub fn explain<E: Display>(place: &str, error: &serde_path_to_error::Error<E>) -
     };
     let message = error.inner().to_string();
     // The position is in the compacted text, so it would mislead.
-    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+    let message = message
+        .rsplit_once(" at line ")
+        .map_or(message.as_str(), |(message, _)| message);
     if let Some(rest) = message.strip_prefix("unknown field `") {
         let (given, expected) = rest.rsplit_once("`, expected").unwrap_or((rest, ""));
         return unknown(&path, given, expected.split('`').skip(1).step_by(2));
     }
     let message = in_plain_words(message);
-    Refusal::invalid(if path.is_empty() { message } else { format!("{path:.300}: {message}") })
+    Refusal::invalid(if path.is_empty() {
+        message
+    } else {
+        format!("{path:.300}: {message}")
+    })
 }
 
 /// Refuses the field `given`, and suggests the nearest of `known`, if one is near.
 pub fn unknown<'a>(path: &str, given: &str, known: impl Iterator<Item = &'a str>) -> Refusal {
     let known: Vec<&str> = known.collect();
-    let given: String = given.chars().take(64).flat_map(char::to_lowercase).collect();
+    let given: String = given
+        .chars()
+        .take(64)
+        .flat_map(char::to_lowercase)
+        .collect();
     let likeness = |name: &str| {
         let part = given.len() > 3 && (name.contains(&given) || given.contains(name));
         strsim::jaro_winkler(name, &given) + if part { 0.5 } else { 0.0 }
@@ -78,9 +98,14 @@ pub fn unknown<'a>(path: &str, given: &str, known: impl Iterator<Item = &'a str>
         let is_part = given.len() > 3 && (name.contains(&given) || given.contains(**name));
         is_part || strsim::osa_distance(name, &given) <= name.len().max(given.len()).div_ceil(4)
     };
-    let nearest = known.iter().filter(is_near).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let nearest = known
+        .iter()
+        .filter(is_near)
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     let mut detail = format!("{path:.300}: unknown field");
-    detail.push_str(&nearest.map_or_else(|| ".".into(), |name| format!("; did you mean \"{name}\"?")));
+    detail.push_str(
+        &nearest.map_or_else(|| ".".into(), |name| format!("; did you mean \"{name}\"?")),
+    );
     if known.contains(&"metadata") {
         detail.push_str(" Your own data goes in \"metadata\".");
     }
@@ -98,6 +123,8 @@ fn in_plain_words(message: &str) -> String {
         other if other.starts_with("struct ") || other == "a map" => "an object",
         other => other,
     };
-    let found = found.replace("unknown variant", "unknown value").replace("sequence", "list");
+    let found = found
+        .replace("unknown variant", "unknown value")
+        .replace("sequence", "list");
     format!("{found:.200}, expected {expected}")
 }

@@ -109,16 +109,26 @@ impl Movement {
 
 impl Posting {
     pub fn new(subject: &SubjectId, change: Change, amount: u64) -> Self {
-        Self { subject: subject.clone(), change, amount }
+        Self {
+            subject: subject.clone(),
+            change,
+            amount,
+        }
     }
 }
 
 impl AmountRequest {
     pub fn check(&self) -> Result<(), Refusal> {
         if !(1..=CREDITS).contains(&self.amount) {
-            return Err(Refusal::invalid(format!("amount: must be a whole number from 1 to {CREDITS}")));
+            return Err(Refusal::invalid(format!(
+                "amount: must be a whole number from 1 to {CREDITS}"
+            )));
         }
-        Refusal::unless_within("reason", self.reason.as_ref().map_or(0, String::len), REASON_BYTES)
+        Refusal::unless_within(
+            "reason",
+            self.reason.as_ref().map_or(0, String::len),
+            REASON_BYTES,
+        )
     }
 }
 
@@ -127,7 +137,9 @@ impl Agent {
         if self.stake >= min_stake {
             return Ok(());
         }
-        let Self { subject_id, stake, .. } = self;
+        let Self {
+            subject_id, stake, ..
+        } = self;
         let detail = format!(
             "\"{subject_id}\" has a stake of {stake}, and this plan asks for {min_stake}; stake more"
         );
@@ -161,7 +173,9 @@ impl Books {
     }
 
     fn locked(&self, agent: &Agent) -> u64 {
-        self.locks.last_key_value().map_or(0, |(most, _)| agent.stake.min(*most))
+        self.locks
+            .last_key_value()
+            .map_or(0, |(most, _)| agent.stake.min(*most))
     }
 
     fn transfer(
@@ -173,7 +187,8 @@ impl Books {
     ) -> Result<LedgerEntry, Refusal> {
         let (from, to) = kind.accounts();
         let subject = &agent.subject_id;
-        let short = |code, what: String| Refusal::conflict(code, format!("\"{subject}\" has {what}"));
+        let short =
+            |code, what: String| Refusal::conflict(code, format!("\"{subject}\" has {what}"));
         match from {
             Account::Balance if agent.balance < amount => {
                 let what = format!(
@@ -188,7 +203,9 @@ impl Books {
                     format!("a stake of {}; name that much or less", agent.stake),
                 ));
             }
-            Account::Stake if kind == Movement::Unstake && agent.stake - agent.locked_stake < amount => {
+            Account::Stake
+                if kind == Movement::Unstake && agent.stake - agent.locked_stake < amount =>
+            {
                 let what = format!(
                     "{} of its stake locked by its answers; wait until they are final",
                     agent.locked_stake

@@ -79,8 +79,14 @@ fn check_name(text: &str) -> Result<(), String> {
     if text.is_empty() {
         Err("a name cannot be empty".into())
     } else if text.len() > NAME_BYTES {
-        Err(format!("a name has at most {NAME_BYTES} bytes and this one has {}; shorten it", text.len()))
-    } else if text.chars().any(|letter| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}')) {
+        Err(format!(
+            "a name has at most {NAME_BYTES} bytes and this one has {}; shorten it",
+            text.len()
+        ))
+    } else if text
+        .chars()
+        .any(|letter| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}'))
+    {
         Err("a name is printable text; remove its control characters".into())
     } else {
         Ok(())
@@ -96,13 +102,24 @@ fn check_subject(text: &str) -> Result<(), String> {
 }
 
 fn check_id(text: &str) -> Result<(), String> {
-    let sound = text.len() == 24 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-    if sound { Ok(()) } else { Err("an id is 24 lowercase hex digits".into()) }
+    let sound = text.len() == 24
+        && text
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    if sound {
+        Ok(())
+    } else {
+        Err("an id is 24 lowercase hex digits".into())
+    }
 }
 
 /// 24 hex digits that sort by time: 56 bits of microseconds, then 40 of `entropy`.
 pub fn new_id(now: Time, entropy: u64) -> String {
-    format!("{:014x}{:010x}", now.micros() & ((1 << 56) - 1), entropy >> 24)
+    format!(
+        "{:014x}{:010x}",
+        now.micros() & ((1 << 56) - 1),
+        entropy >> 24
+    )
 }
 
 impl VerificationId {
@@ -148,7 +165,9 @@ impl SubjectId {
 }
 
 /// The first name that `names` holds twice.
-pub fn repeated<'a, T: Eq + std::hash::Hash>(names: impl IntoIterator<Item = &'a T>) -> Option<&'a T> {
+pub fn repeated<'a, T: Eq + std::hash::Hash>(
+    names: impl IntoIterator<Item = &'a T>,
+) -> Option<&'a T> {
     let mut seen = std::collections::HashSet::new();
     names.into_iter().find(|name| !seen.insert(*name))
 }

@@ -16,7 +16,11 @@ pub struct Policy {
     pub name: Name,
     pub version: u64,
     pub plan: Plan,
-    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub criteria: Option<Json>,
     pub task_type: Option<Name>,
     pub max_attempts: Option<u32>,
@@ -79,16 +83,28 @@ impl PolicyRequest {
     /// The version after `last`, which is 0 for a name that was never used.
     pub fn into_policy(self, name: Name, last: u64, now: Time) -> Result<Policy, Refusal> {
         if self.max_attempts == Some(0) {
-            return Err(Refusal::invalid("max_attempts: must be 1 or more; leave it out for no limit"));
+            return Err(Refusal::invalid(
+                "max_attempts: must be 1 or more; leave it out for no limit",
+            ));
         }
         if self.name.is_some_and(|given| given != name) {
-            return Err(Refusal::invalid("name: differs from the name in the path; leave it out"));
+            return Err(Refusal::invalid(
+                "name: differs from the name in the path; leave it out",
+            ));
         }
         if last > 0 && self.version.is_some_and(|given| given != last) {
             let detail = format!("version: the policy is now at version {last}; read it again");
             return Err(Refusal::conflict("stale_version", detail));
         }
-        let Self { plan, criteria, task_type, max_attempts, attempts_per, author_sets, .. } = self;
+        let Self {
+            plan,
+            criteria,
+            task_type,
+            max_attempts,
+            attempts_per,
+            author_sets,
+            ..
+        } = self;
         let version = last + 1;
         let policy = Policy {
             name,
@@ -101,18 +117,32 @@ impl PolicyRequest {
             author_sets,
             updated_at: now,
         };
-        if let Some(field) = policy.author_sets.iter().flatten().find(|field| policy.fixes(**field)) {
-            let detail =
-                format!("author_sets: the policy's own {} replaces the author's; keep one", field.name());
+        if let Some(field) = policy
+            .author_sets
+            .iter()
+            .flatten()
+            .find(|field| policy.fixes(**field))
+        {
+            let detail = format!(
+                "author_sets: the policy's own {} replaces the author's; keep one",
+                field.name()
+            );
             return Err(Refusal::invalid(detail));
         }
-        Refusal::unless_within("the policy", Json::of(&policy).size(), POLICY_BYTES).map(|()| policy)
+        Refusal::unless_within("the policy", Json::of(&policy).size(), POLICY_BYTES)
+            .map(|()| policy)
     }
 }
 
 impl Policy {
     pub fn says_the_same(&self, other: &Self) -> bool {
-        let terms = |it: &Self| Json::of(&Self { version: 0, updated_at: self.updated_at, ..it.clone() });
+        let terms = |it: &Self| {
+            Json::of(&Self {
+                version: 0,
+                updated_at: self.updated_at,
+                ..it.clone()
+            })
+        };
         terms(self) == terms(other)
     }
 
@@ -125,7 +155,13 @@ impl Policy {
 
     /// Refuses a field from an author who is held to this policy, unless it is replaced or allowed.
     pub fn admits_field(&self, field: AuthorField) -> Result<(), Refusal> {
-        if self.fixes(field) || self.author_sets.iter().flatten().any(|allowed| *allowed == field) {
+        if self.fixes(field)
+            || self
+                .author_sets
+                .iter()
+                .flatten()
+                .any(|allowed| *allowed == field)
+        {
             return Ok(());
         }
         let detail = format!(
@@ -146,7 +182,11 @@ impl Policy {
                     "policy \"{}\" has max_attempts {most} for this author and {}, \
                      and all are used; ask the operator",
                     self.name,
-                    if self.attempts_per == Some(AttemptsPer::SubTask) { "sub-task" } else { "task" }
+                    if self.attempts_per == Some(AttemptsPer::SubTask) {
+                        "sub-task"
+                    } else {
+                        "task"
+                    }
                 ),
             )),
             _ => Ok(()),

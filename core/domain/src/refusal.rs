@@ -22,7 +22,11 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(kind: Kind, code: &'static str, detail: impl Into<String>) -> Self {
-        Self { kind, code, detail: detail.into() }
+        Self {
+            kind,
+            code,
+            detail: detail.into(),
+        }
     }
 
     pub fn invalid(detail: impl Into<String>) -> Self {
@@ -42,7 +46,8 @@ impl Refusal {
     }
 
     pub fn not_found(what: &str, name: impl std::fmt::Display) -> Self {
-        let detail = format!("there is no {what} \"{name:.300}\"; check the spelling, or it was deleted");
+        let detail =
+            format!("there is no {what} \"{name:.300}\"; check the spelling, or it was deleted");
         Self::new(Kind::NotFound, "not_found", detail)
     }
 
@@ -51,7 +56,8 @@ impl Refusal {
         if size <= most {
             return Ok(());
         }
-        let detail = format!("{field}: {size} bytes is over the limit of {most}; send less, or a reference");
+        let detail =
+            format!("{field}: {size} bytes is over the limit of {most}; send less, or a reference");
         Err(Self::new(Kind::TooLarge, "too_large", detail))
     }
 }

@@ -89,6 +89,7 @@ impl Seat {
 
     /// Whether the verifier looked at the work, however it found it.
     pub fn has_checked(&self) -> bool {
-        self.answer().is_some_and(|answer| answer != Answer::CouldNotCheck)
+        self.answer()
+            .is_some_and(|answer| answer != Answer::CouldNotCheck)
     }
 }

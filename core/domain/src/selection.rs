@@ -94,11 +94,24 @@ pub struct Shortlist {
 impl Shortlist {
     /// Why there are too few.
     pub fn shortfall(&self, wanted: usize, first: bool) -> String {
-        let (found, kind) = (self.candidates.len(), if self.of_bidders { "bidders" } else { "verifiers" });
-        let purpose = if first { "needed" } else { "needed as replacements" };
+        let (found, kind) = (
+            self.candidates.len(),
+            if self.of_bidders {
+                "bidders"
+            } else {
+                "verifiers"
+            },
+        );
+        let purpose = if first {
+            "needed"
+        } else {
+            "needed as replacements"
+        };
         let mut words = format!("too few {kind} qualify: {wanted} {purpose}, {found} found");
-        let counts =
-            self.ruled_out.iter().map(|(objection, count)| format!("{count} by {}", objection.words()));
+        let counts = self
+            .ruled_out
+            .iter()
+            .map(|(objection, count)| format!("{count} by {}", objection.words()));
         match counts.collect::<Vec<_>>().join("; ") {
             none if none.is_empty() && self.of_bidders => words.push_str(". Nobody else bid"),
             none if none.is_empty() => words.push_str(". Register more agents with role verifier"),
@@ -110,15 +123,31 @@ impl Shortlist {
 
     /// Why `subject`, the only one that was sifted, does not qualify.
     pub fn refusal(&self, subject: &SubjectId) -> Refusal {
-        let objection: String = self.ruled_out.keys().map(|objection| objection.words()).collect();
-        let fault: String = self.fault.iter().map(|fault| format!(": {fault}")).collect();
-        Refusal::forbidden("not_qualified", format!("\"{subject}\" is ruled out here by {objection}{fault}"))
+        let objection: String = self
+            .ruled_out
+            .keys()
+            .map(|objection| objection.words())
+            .collect();
+        let fault: String = self
+            .fault
+            .iter()
+            .map(|fault| format!(": {fault}"))
+            .collect();
+        Refusal::forbidden(
+            "not_qualified",
+            format!("\"{subject}\" is ruled out here by {objection}{fault}"),
+        )
     }
 
     /// Keeps only the best of each family, so that any of those left can sit together.
     pub fn one_per_family(&mut self) {
         let (mut seen, before) = (HashSet::new(), self.candidates.len());
-        self.candidates.retain(|candidate| candidate.family.clone().is_none_or(|family| seen.insert(family)));
+        self.candidates.retain(|candidate| {
+            candidate
+                .family
+                .clone()
+                .is_none_or(|family| seen.insert(family))
+        });
         if self.candidates.len() < before {
             *self.ruled_out.entry(Objection::Family).or_default() += before - self.candidates.len();
         }
@@ -158,7 +187,10 @@ impl Requirements {
     }
 
     /// Sifts `agents`, where `None` is a name with no record, and keeps their order.
-    pub fn sift<'a>(&self, agents: impl Iterator<Item = (&'a SubjectId, Option<&'a Agent>)>) -> Shortlist {
+    pub fn sift<'a>(
+        &self,
+        agents: impl Iterator<Item = (&'a SubjectId, Option<&'a Agent>)>,
+    ) -> Shortlist {
         let mut rules = Rules::of(self);
         let mut list = Shortlist::default();
         for (subject, agent) in agents {
@@ -172,7 +204,10 @@ impl Requirements {
             *list.ruled_out.entry(Objection::RuleError).or_default() +=
                 std::mem::take(&mut list.candidates).len();
         }
-        Shortlist { fault: rules.fault, ..list }
+        Shortlist {
+            fault: rules.fault,
+            ..list
+        }
     }
 
     /// Those of `agents` who qualify, best first. `seed` orders equal scores, so that they share the work.
@@ -197,7 +232,8 @@ impl Requirements {
         agent: Option<&Agent>,
         rules: &mut Rules,
     ) -> Result<Candidate, Objection> {
-        let unless = |objection: Objection, applies: bool| if applies { Err(objection) } else { Ok(()) };
+        let unless =
+            |objection: Objection, applies: bool| if applies { Err(objection) } else { Ok(()) };
         unless(Objection::Author, self.author.as_ref() == Some(subject))?;
         unless(Objection::Excluded, self.excluded.contains(subject))?;
         unless(Objection::EarlierSeat, self.seated.contains(subject))?;
@@ -206,18 +242,29 @@ impl Requirements {
             return unless(Objection::Unregistered, !self.anyone || self.min_stake > 0)
                 .map(|()| Candidate::unregistered(subject.clone()));
         };
-        let untrained = |kind: &Name| !agent.task_types.is_empty() && !agent.task_types.contains(kind);
+        let untrained =
+            |kind: &Name| !agent.task_types.is_empty() && !agent.task_types.contains(kind);
         let needs_role = !self.anyone && !self.any_role;
         unless(Objection::Role, needs_role && agent.role != Role::Verifier)?;
-        unless(Objection::TaskType, needs_role && self.task_type.as_ref().is_some_and(untrained))?;
+        unless(
+            Objection::TaskType,
+            needs_role && self.task_type.as_ref().is_some_and(untrained),
+        )?;
         unless(Objection::Stake, agent.stake < self.min_stake)?;
         unless(Objection::Judge, self.volunteers && agent.judge.is_some())?;
         let kin = self.families.as_ref().zip(agent.family.as_ref());
-        unless(Objection::Family, kin.is_some_and(|(taken, family)| taken.contains(family)))?;
+        unless(
+            Objection::Family,
+            kin.is_some_and(|(taken, family)| taken.contains(family)),
+        )?;
         let score = rules.apply(agent, agent.score(self.task_type.as_ref(), self.trust_bias))?;
         Ok(Candidate {
             subject_id: subject.clone(),
-            score: if self.by_track_record { agent.track_record.rank() } else { score },
+            score: if self.by_track_record {
+                agent.track_record.rank()
+            } else {
+                score
+            },
             weights: agent.track_record.weights(),
             family: agent.family.clone(),
             latency: agent.max_latency_seconds.unwrap_or(DEFAULT_LATENCY),
@@ -237,12 +284,24 @@ struct Rules {
 
 impl Rules {
     fn of(requirements: &Requirements) -> Self {
-        let compile =
-            |source: &Option<String>| source.as_deref().map(|it| Rule::compile(it, AGENT_VARIABLES));
+        let compile = |source: &Option<String>| {
+            source
+                .as_deref()
+                .map(|it| Rule::compile(it, AGENT_VARIABLES))
+        };
         let mut scope = Scope::default();
-        requirements.values.iter().for_each(|(name, value)| scope.bind(name, value));
+        requirements
+            .values
+            .iter()
+            .for_each(|(name, value)| scope.bind(name, value));
         let (filter, rank) = (compile(&requirements.filter), compile(&requirements.rank));
-        Self { filter, rank, scope, budget: Budget::default(), fault: None }
+        Self {
+            filter,
+            rank,
+            scope,
+            budget: Budget::default(),
+            fault: None,
+        }
     }
 
     /// The agent's rank, if it passes the filter.
@@ -259,7 +318,10 @@ impl Rules {
             {
                 return Ok(None);
             }
-            let rank = self.rank.as_ref().map(|rank| rank.as_ref()?.number(&scope, &mut self.budget));
+            let rank = self
+                .rank
+                .as_ref()
+                .map(|rank| rank.as_ref()?.number(&scope, &mut self.budget));
             rank.unwrap_or(Ok(score)).map(Some)
         };
         match run() {
@@ -317,7 +379,10 @@ impl Selection {
         by: SubjectId,
         at: Time,
     ) -> Self {
-        let scored = |it: &Candidate| Scored { subject_id: it.subject_id.clone(), score: it.score };
+        let scored = |it: &Candidate| Scored {
+            subject_id: it.subject_id.clone(),
+            score: it.score,
+        };
         Self {
             selection_id: id,
             selected: list.candidates.first().map(|best| best.subject_id.clone()),

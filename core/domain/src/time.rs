@@ -28,7 +28,10 @@ impl Time {
     }
 
     pub fn after(self, span: impl Into<Duration>) -> Self {
-        Self(self.0.saturating_add(i64::try_from(span.into().as_micros()).unwrap_or(i64::MAX)))
+        Self(
+            self.0
+                .saturating_add(i64::try_from(span.into().as_micros()).unwrap_or(i64::MAX)),
+        )
     }
 
     /// How long until `later`; zero if it has passed.
@@ -43,7 +46,9 @@ impl Time {
 
     fn from_epoch(seconds: f64) -> Result<Self, String> {
         if seconds >= TOO_MANY_SECONDS {
-            Err(format!("{seconds:.0} looks like milliseconds; send epoch seconds or RFC 3339"))
+            Err(format!(
+                "{seconds:.0} looks like milliseconds; send epoch seconds or RFC 3339"
+            ))
         } else if seconds >= 0.0 {
             Ok(Self((seconds * 1e6).round() as i64))
         } else {
@@ -61,18 +66,24 @@ impl FromStr for Time {
         {
             return Self::from_epoch(seconds);
         }
-        let instant = text.parse::<jiff::Timestamp>().or_else(|_| format!("{text}Z").parse());
+        let instant = text
+            .parse::<jiff::Timestamp>()
+            .or_else(|_| format!("{text}Z").parse());
         match instant.map(|instant| instant.as_microsecond()) {
             Ok(micros) if micros >= 0 => Ok(Self(micros)),
             Ok(_) => Err("a time cannot be before 1970".into()),
-            Err(_) => Err("not a time; write it as 2030-06-04T11:00:00Z, or in epoch seconds".into()),
+            Err(_) => {
+                Err("not a time; write it as 2030-06-04T11:00:00Z, or in epoch seconds".into())
+            }
         }
     }
 }
 
 impl fmt::Display for Time {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        jiff::Timestamp::from_microsecond(self.0).unwrap_or(jiff::Timestamp::MAX).fmt(formatter)
+        jiff::Timestamp::from_microsecond(self.0)
+            .unwrap_or(jiff::Timestamp::MAX)
+            .fmt(formatter)
     }
 }
 
@@ -130,7 +141,9 @@ impl TryFrom<f64> for Seconds {
 
     fn try_from(seconds: f64) -> Result<Self, String> {
         let sound = seconds > 0.0 && seconds <= SPAN_SECONDS as f64;
-        sound.then_some(Self(seconds)).ok_or(format!("must be above 0 and at most {SPAN_SECONDS} seconds"))
+        sound.then_some(Self(seconds)).ok_or(format!(
+            "must be above 0 and at most {SPAN_SECONDS} seconds"
+        ))
     }
 }
 
@@ -155,7 +168,9 @@ mod tests {
     use super::*;
 
     fn read(json: &str) -> Result<String, String> {
-        serde_json::from_str::<Time>(json).map(|time| time.to_string()).map_err(|error| error.to_string())
+        serde_json::from_str::<Time>(json)
+            .map(|time| time.to_string())
+            .map_err(|error| error.to_string())
     }
 
     #[test]

@@ -11,7 +11,9 @@ use utoipa::{PartialSchema, ToSchema};
 pub const DEFAULT_TRUST_BIAS: f64 = 0.7;
 pub const STARTING_REPUTATION: f64 = 0.5;
 
-const CLASSES: [&str; 12] = ["Se", "Op", "An", "Ar", "Co", "Ad", "St", "Sc", "Sa", "So", "Br", "Fo"];
+const CLASSES: [&str; 12] = [
+    "Se", "Op", "An", "Ar", "Co", "Ad", "St", "Sc", "Sa", "So", "Br", "Fo",
+];
 const HANDLE_BYTES: usize = 64;
 const MODEL_BYTES: usize = 32;
 const FORM: &str = "VG:NAME-SUFFIX:TIER-CLASS[[-MODEL]-YYMMDD].SCORES";
@@ -30,21 +32,31 @@ pub struct TrustKey {
 impl TrustKey {
     /// Reads a string that is one key and nothing else.
     pub fn parse(text: &str) -> Result<Self, String> {
-        Self::read(text).map_err(|fault| format!("{fault}; a trust key has the form {FORM}, as in {EXAMPLE}"))
+        Self::read(text)
+            .map_err(|fault| format!("{fault}; a trust key has the form {FORM}, as in {EXAMPLE}"))
     }
 
     fn read(text: &str) -> Result<Self, String> {
-        let rest = text.strip_prefix("VG:").ok_or("the key does not start with `VG:`")?;
-        let (handle, rest) = rest.split_once(':').ok_or("the key has no `:` after its name")?;
+        let rest = text
+            .strip_prefix("VG:")
+            .ok_or("the key does not start with `VG:`")?;
+        let (handle, rest) = rest
+            .split_once(':')
+            .ok_or("the key has no `:` after its name")?;
         if !is_token(handle, HANDLE_BYTES, b"-_.") {
             return Err(format!(
                 "the name must be 1 to {HANDLE_BYTES} ASCII letters, digits, `-`, `_` or `.`"
             ));
         }
         // From the right, because a model's name may hold a dot.
-        let (grade, scores) =
-            rest.rsplit_once(['.', '·']).ok_or("the key has no `.` or `·` before its scores")?;
-        Ok(Self { tier: read_tier(grade)?, digits: read_digits(scores)?, text: text.to_owned() })
+        let (grade, scores) = rest
+            .rsplit_once(['.', '·'])
+            .ok_or("the key has no `.` or `·` before its scores")?;
+        Ok(Self {
+            tier: read_tier(grade)?,
+            digits: read_digits(scores)?,
+            text: text.to_owned(),
+        })
     }
 
     pub fn as_str(&self) -> &str {
@@ -54,7 +66,10 @@ impl TrustKey {
     /// The key score, from 0 to 1: 40% tier, 60% the classes that matter to the task type.
     pub fn score(&self, task_type: Option<&str>) -> f64 {
         let classes = classes_for(task_type);
-        let relevant = CLASSES.iter().zip(self.digits).filter(|(class, _)| classes.contains(class));
+        let relevant = CLASSES
+            .iter()
+            .zip(self.digits)
+            .filter(|(class, _)| classes.contains(class));
         let sum: f64 = relevant.map(|(_, digit)| f64::from(digit)).sum();
         let count = classes.len() as f64;
         // 0.4 * tier / 6 + 0.6 * mean / 9 as one division, so that equal scores are equal floats.
@@ -96,7 +111,11 @@ fn read_tier(grade: &str) -> Result<u8, String> {
         [tier, class] => (tier, class, None, None),
         [tier, class, date] => (tier, class, None, Some(date)),
         [tier, class, model, date] => (tier, class, Some(model), Some(date)),
-        _ => return Err("between the name and the scores come two to four fields, joined by `-`".into()),
+        _ => {
+            return Err(
+                "between the name and the scores come two to four fields, joined by `-`".into(),
+            );
+        }
     };
     let [b'V', tier @ b'0'..=b'6'] = tier.as_bytes() else {
         return Err("the tier must be V0 to V6".into());
@@ -105,7 +124,9 @@ fn read_tier(grade: &str) -> Result<u8, String> {
         return Err("the primary class must be four capital letters".into());
     }
     if model.is_some_and(|model| !is_token(model, MODEL_BYTES, b".")) {
-        return Err(format!("the model must be 1 to {MODEL_BYTES} ASCII letters, digits or `.`"));
+        return Err(format!(
+            "the model must be 1 to {MODEL_BYTES} ASCII letters, digits or `.`"
+        ));
     }
     if date.is_some_and(|date| date.len() != 6 || !date.bytes().all(|byte| byte.is_ascii_digit())) {
         return Err("the date must be six digits".into());
@@ -118,7 +139,8 @@ fn read_digits(scores: &str) -> Result<[u8; 12], String> {
     for score in scores.as_bytes().chunks(3) {
         let [first, second, digit @ b'0'..=b'9'] = *score else {
             return Err(
-                "each score must be a two-letter class and one digit, with nothing after the last".into()
+                "each score must be a two-letter class and one digit, with nothing after the last"
+                    .into(),
             );
         };
         let written = [first, second];
@@ -143,7 +165,9 @@ fn read_digits(scores: &str) -> Result<[u8; 12], String> {
 
 fn is_token(text: &str, max_bytes: usize, punctuation: &[u8]) -> bool {
     (1..=max_bytes).contains(&text.len())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(&byte))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(&byte))
 }
 
 impl fmt::Display for TrustKey {
@@ -197,7 +221,10 @@ mod tests {
             let scores = vector["scores"].as_object().unwrap();
             for (task_type, expected) in scores {
                 let score = key.score(Some(task_type));
-                assert!((score - expected.as_f64().unwrap()).abs() < 1e-6, "{key} for {task_type}: {score}");
+                assert!(
+                    (score - expected.as_f64().unwrap()).abs() < 1e-6,
+                    "{key} for {task_type}: {score}"
+                );
             }
             assert_eq!(key.score(None), key.score(Some("other")));
         }
@@ -207,7 +234,10 @@ mod tests {
     fn a_malformed_key_is_told_its_fault_and_the_form() {
         for vector in vectors("invalid") {
             let error = TrustKey::parse(vector["text"].as_str().unwrap()).unwrap_err();
-            assert!(error.contains(vector["fault"].as_str().unwrap()), "{vector}: {error}");
+            assert!(
+                error.contains(vector["fault"].as_str().unwrap()),
+                "{vector}: {error}"
+            );
             assert!(error.contains(FORM));
         }
     }
@@ -215,7 +245,10 @@ mod tests {
     #[test]
     fn a_key_with_text_around_it_is_refused() {
         for vector in vectors("embedded") {
-            assert!(TrustKey::parse(vector["text"].as_str().unwrap()).is_err(), "{vector}");
+            assert!(
+                TrustKey::parse(vector["text"].as_str().unwrap()).is_err(),
+                "{vector}"
+            );
         }
     }
 
@@ -227,9 +260,16 @@ mod tests {
     #[test]
     fn the_bias_moves_the_score_from_reputation_to_the_key() {
         let key = TrustKey::parse(CODER).unwrap();
-        let at =
-            |bias| format!("{:.3}", selection_score(Some(&key), Some("code"), STARTING_REPUTATION, bias));
-        assert_eq!([at(0.0), at(DEFAULT_TRUST_BIAS), at(1.0)], ["0.500", "0.648", "0.711"]);
+        let at = |bias| {
+            format!(
+                "{:.3}",
+                selection_score(Some(&key), Some("code"), STARTING_REPUTATION, bias)
+            )
+        };
+        assert_eq!(
+            [at(0.0), at(DEFAULT_TRUST_BIAS), at(1.0)],
+            ["0.500", "0.648", "0.711"]
+        );
     }
 
     #[test]
@@ -241,7 +281,9 @@ mod tests {
     fn keys_that_trade_tier_for_class_scores_tie_exactly() {
         let score = |tier: u8| {
             let digit = 7 - tier;
-            let text = format!("VG:A-1:V{tier}-ARCH.Se0Op0An{digit}Ar{digit}Co0Ad0St0Sc0Sa0So0Br0Fo{digit}");
+            let text = format!(
+                "VG:A-1:V{tier}-ARCH.Se0Op0An{digit}Ar{digit}Co0Ad0St0Sc0Sa0So0Br0Fo{digit}"
+            );
             TrustKey::parse(&text).unwrap().score(Some("code"))
         };
         assert!((1..=6).all(|tier| score(tier) == score(0)));

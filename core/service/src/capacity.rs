@@ -19,7 +19,10 @@ impl Capacity {
     pub const PATIENCE_SECONDS: u32 = 30;
 
     pub fn new(requests: u32, patience_seconds: u32) -> Self {
-        let (requests, patience) = (requests as usize, Duration::from_secs(patience_seconds.into()));
+        let (requests, patience) = (
+            requests as usize,
+            Duration::from_secs(patience_seconds.into()),
+        );
         Self {
             working: Semaphore::new(requests),
             held: Semaphore::new(requests * HELD_PER_WORKING),
@@ -29,7 +32,9 @@ impl Capacity {
 
     /// A place for one request, which `waits` if it asks to be held.
     pub fn admit(&self, waits: bool) -> Option<SemaphorePermit<'_>> {
-        if waits { &self.held } else { &self.working }.try_acquire().ok()
+        if waits { &self.held } else { &self.working }
+            .try_acquire()
+            .ok()
     }
 }
 

@@ -28,7 +28,11 @@ impl KeyedMutex {
             queue.clone()
         };
         // Made before the wait, so that a request that is dropped leaves the queue too.
-        let mut held = KeyedGuard { mutex: self, name: name.to_owned(), guard: None };
+        let mut held = KeyedGuard {
+            mutex: self,
+            name: name.to_owned(),
+            guard: None,
+        };
         held.guard = Some(queue.lock_owned().await);
         held
     }

@@ -27,8 +27,15 @@ impl Notifier {
         if notice.to.is_empty() && notice.to_all.is_none() {
             return Ok(Vec::new());
         }
-        let nats = self.nats.then(|| Publication::Notice(notice.clone()).effect());
-        let webhooks = self.agents.features().await?.webhooks.map(|_| Effect::now(Task::Notify(notice)));
+        let nats = self
+            .nats
+            .then(|| Publication::Notice(notice.clone()).effect());
+        let webhooks = self
+            .agents
+            .features()
+            .await?
+            .webhooks
+            .map(|_| Effect::now(Task::Notify(notice)));
         Ok(nats.into_iter().chain(webhooks).collect())
     }
 
@@ -41,9 +48,19 @@ impl Notifier {
         if !self.nats && self.agents.features().await?.webhooks.is_none() {
             return Ok(Vec::new());
         }
-        let (to, to_all) = (after.notifications_since(before), after.offer_since(before, at));
+        let (to, to_all) = (
+            after.notifications_since(before),
+            after.offer_since(before, at),
+        );
         let about = About::Verification(after.id.clone());
-        let mut effects = self.announce(Notice { about, version: after.version, to, to_all }).await?;
+        let mut effects = self
+            .announce(Notice {
+                about,
+                version: after.version,
+                to,
+                to_all,
+            })
+            .await?;
         if after.status.is_final() && before.is_some_and(|before| !before.status.is_final()) {
             effects.extend(self.announce_polls(after).await?);
         }
@@ -53,12 +70,21 @@ impl Notifier {
     /// A stage's voters are blind until the verdict, so they hear of their task's result only then.
     pub(crate) async fn announce_polls(&self, verification: &Verification) -> Result<Vec<Effect>> {
         let mut effects = Vec::new();
-        for task in verification.stages.iter().filter_map(|stage| stage.method.social_task()) {
+        for task in verification
+            .stages
+            .iter()
+            .filter_map(|stage| stage.method.social_task())
+        {
             // A task has one result, so a repeat must have the same id.
             let (about, version) = (About::SocialTask(task.clone()), 0);
             effects.extend(
-                self.announce(Notice { about, version, to: Vec::new(), to_all: Some(Notification::Status) })
-                    .await?,
+                self.announce(Notice {
+                    about,
+                    version,
+                    to: Vec::new(),
+                    to_all: Some(Notification::Status),
+                })
+                .await?,
             );
         }
         Ok(effects)
@@ -66,17 +92,31 @@ impl Notifier {
 
     /// Invites the voters of an open task, or tells everyone the result of a complete one.
     pub(crate) async fn announce_task(&self, task: &SocialTask) -> Result<Vec<Effect>> {
-        let notification = if task.is_complete() { Notification::Status } else { Notification::Vote };
+        let notification = if task.is_complete() {
+            Notification::Status
+        } else {
+            Notification::Vote
+        };
         let about = About::SocialTask(task.id.clone());
-        let notice = Notice { about, version: task.version, to: Vec::new(), to_all: Some(notification) };
+        let notice = Notice {
+            about,
+            version: task.version,
+            to: Vec::new(),
+            to_all: Some(notification),
+        };
         let mut effects = self.announce(notice.clone()).await?;
         // The existing client subscribes only after its task is created.
         if self.nats
             && task.is_complete()
-            && task.deadline.is_some_and(|deadline| deadline <= task.created_at)
+            && task
+                .deadline
+                .is_some_and(|deadline| deadline <= task.created_at)
         {
             let echo = Publication::Echo(notice).effect();
-            let later = |seconds| Effect { due: now().after(Duration::from_secs(seconds)), ..echo.clone() };
+            let later = |seconds| Effect {
+                due: now().after(Duration::from_secs(seconds)),
+                ..echo.clone()
+            };
             effects.extend((1..=ECHOES).map(later));
         }
         Ok(effects)

@@ -41,19 +41,31 @@ enum CommitFailure {
 
 impl CommitFailure {
     fn of(error: &SdkError<TransactWriteItemsError>) -> Self {
-        let SdkError::ServiceError(reply) = error else { return Self::Unanswered };
+        let SdkError::ServiceError(reply) = error else {
+            return Self::Unanswered;
+        };
         if let TransactWriteItemsError::TransactionCanceledException(cancelled) = reply.err() {
-            let gives = |code| cancelled.cancellation_reasons().iter().any(|it| it.code() == Some(code));
+            let gives = |code| {
+                cancelled
+                    .cancellation_reasons()
+                    .iter()
+                    .any(|it| it.code() == Some(code))
+            };
             let meanings = [
                 ("ValidationError", Self::Malformed),
                 ("ConditionalCheckFailed", Self::Stale),
                 ("TransactionConflict", Self::Contended),
             ];
-            return meanings.into_iter().find(|(code, _)| gives(*code)).map_or(Self::Throttled, |(_, it)| it);
+            return meanings
+                .into_iter()
+                .find(|(code, _)| gives(*code))
+                .map_or(Self::Throttled, |(_, it)| it);
         }
         match error.code() {
             Some(
-                "ThrottlingException" | "ProvisionedThroughputExceededException" | "RequestLimitExceeded",
+                "ThrottlingException"
+                | "ProvisionedThroughputExceededException"
+                | "RequestLimitExceeded",
             ) => Self::Throttled,
             Some("ValidationException") => Self::Malformed,
             Some("TransactionInProgressException") => Self::Unanswered,
@@ -67,7 +79,10 @@ impl CommitFailure {
 fn condition(expect: Expect) -> (Option<String>, Option<Item>) {
     match expect {
         Expect::Anything => (None, None),
-        Expect::Absent => (Some(format!("attribute_not_exists({})", item::PARTITION)), None),
+        Expect::Absent => (
+            Some(format!("attribute_not_exists({})", item::PARTITION)),
+            None,
+        ),
         Expect::Revision(revision) => {
             let values = Item::from([(":read".into(), AttributeValue::N(revision.0.to_string()))]);
             (Some(format!("{} = :read", item::REVISION)), Some(values))
@@ -81,9 +96,14 @@ impl Dynamo {
         if writes.is_empty() {
             return Ok(());
         }
-        let actions = writes.into_iter().map(|write| self.action(write)).collect::<Result<Vec<_>, _>>();
+        let actions = writes
+            .into_iter()
+            .map(|write| self.action(write))
+            .collect::<Result<Vec<_>, _>>();
         let transaction = (self.writer.transact_write_items())
-            .set_transact_items(Some(actions.map_err(|error| StoreError::Invalid(error.to_string()))?))
+            .set_transact_items(Some(
+                actions.map_err(|error| StoreError::Invalid(error.to_string()))?,
+            ))
             .return_consumed_capacity(ReturnConsumedCapacity::Total);
 
         let started = Instant::now();
@@ -91,7 +111,12 @@ impl Dynamo {
         loop {
             attempts += 1;
             self.usage.lock().commits += 1;
-            let error = match transaction.clone().client_request_token(&token).send().await {
+            let error = match transaction
+                .clone()
+                .client_request_token(&token)
+                .send()
+                .await
+            {
                 Ok(reply) => {
                     self.usage.lock().write_units += usage::units(reply.consumed_capacity());
                     return Ok(());

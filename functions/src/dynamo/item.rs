@@ -27,7 +27,10 @@ const EXPIRES: &str = "exp";
 const MICROS: i64 = 1_000_000;
 
 pub fn of_key(key: &Key) -> Item {
-    Item::from([(PARTITION.into(), S(key.partition.clone())), (SORT.into(), S(key.sort.clone()))])
+    Item::from([
+        (PARTITION.into(), S(key.partition.clone())),
+        (SORT.into(), S(key.sort.clone())),
+    ])
 }
 
 pub fn shard_of_list(list: &str, shard: u32) -> String {
@@ -37,7 +40,9 @@ pub fn shard_of_list(list: &str, shard: u32) -> String {
 /// A record stays in its shard, so rewriting it in place costs the index nothing.
 fn shard(key: &Key, shards: NonZeroU8) -> u32 {
     let bytes = key.partition.bytes().chain(key.sort.bytes());
-    let hash = bytes.fold(0u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    let hash = bytes.fold(0u32, |hash, byte| {
+        hash.wrapping_mul(31).wrapping_add(byte.into())
+    });
     hash % u32::from(shards.get())
 }
 
@@ -47,7 +52,10 @@ pub fn of_record(record: Record, shards: NonZeroU8) -> Item {
     item.insert(FORMAT.into(), N(record.format.to_string()));
     item.insert(BODY.into(), S(record.body));
     if let Some(place) = record.index {
-        item.insert(LIST.into(), S(shard_of_list(&place.partition, shard(&record.key, shards))));
+        item.insert(
+            LIST.into(),
+            S(shard_of_list(&place.partition, shard(&record.key, shards))),
+        );
         item.insert(POSITION.into(), S(place.sort));
     }
     if let Some(at) = record.expires_at {
@@ -69,7 +77,9 @@ fn number<T: FromStr>(item: &Item, name: &str) -> Option<T> {
 }
 
 fn foreign(name: &str) -> StoreError {
-    StoreError::Invalid(format!("an item has no valid {name}; only Countersign may write to its table"))
+    StoreError::Invalid(format!(
+        "an item has no valid {name}; only Countersign may write to its table"
+    ))
 }
 
 fn key(item: &mut Item) -> Result<Key, StoreError> {
@@ -85,11 +95,16 @@ pub fn record(mut item: Item) -> Result<Record, StoreError> {
         revision: Revision(number(&item, REVISION).ok_or_else(|| foreign(REVISION))?),
         format: number(&item, FORMAT).ok_or_else(|| foreign(FORMAT))?,
         body: text(&mut item, BODY).ok_or_else(|| foreign(BODY))?,
-        index: list.zip(text(&mut item, POSITION)).map(|(list, position)| Key::new(list, position)),
+        index: list
+            .zip(text(&mut item, POSITION))
+            .map(|(list, position)| Key::new(list, position)),
         expires_at: expires.map(|seconds| Time::from_micros(seconds.saturating_mul(MICROS))),
     })
 }
 
 pub fn indexed(mut item: Item) -> Result<Indexed, StoreError> {
-    Ok(Indexed { sort: text(&mut item, POSITION).ok_or_else(|| foreign(POSITION))?, key: key(&mut item)? })
+    Ok(Indexed {
+        sort: text(&mut item, POSITION).ok_or_else(|| foreign(POSITION))?,
+        key: key(&mut item)?,
+    })
 }

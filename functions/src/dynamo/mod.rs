@@ -42,9 +42,16 @@ fn unavailable(error: impl std::error::Error + 'static) -> StoreError {
 
 impl Dynamo {
     pub fn new(config: &SdkConfig, table: String, shards: NonZeroU8) -> Self {
-        let once = aws_sdk_dynamodb::config::Builder::from(config).retry_config(RetryConfig::disabled());
+        let once =
+            aws_sdk_dynamodb::config::Builder::from(config).retry_config(RetryConfig::disabled());
         let (reader, writer) = (Client::new(config), Client::from_conf(once.build()));
-        Self { reader, writer, table, shards, usage: Mutex::default() }
+        Self {
+            reader,
+            writer,
+            table,
+            shards,
+            usage: Mutex::default(),
+        }
     }
 
     /// What has been used since the last call.
@@ -53,7 +60,12 @@ impl Dynamo {
     }
 
     /// A query for `range` in `partition`, of the table or the index whose keys are named.
-    fn query(&self, [hash, sort]: [&str; 2], partition: String, range: &Range) -> QueryFluentBuilder {
+    fn query(
+        &self,
+        [hash, sort]: [&str; 2],
+        partition: String,
+        range: &Range,
+    ) -> QueryFluentBuilder {
         let ascending = range.order == Order::Ascending;
         let query = (self.reader.query().table_name(&self.table))
             .scan_index_forward(ascending)
@@ -69,13 +81,20 @@ impl Dynamo {
     }
 
     /// DynamoDB ends a page at 1 MB, so it may take several to reach `limit`.
-    async fn follow(&self, query: QueryFluentBuilder, limit: usize) -> Result<Vec<Item>, StoreError> {
+    async fn follow(
+        &self,
+        query: QueryFluentBuilder,
+        limit: usize,
+    ) -> Result<Vec<Item>, StoreError> {
         let (mut items, mut start) = (Vec::new(), None);
         while items.len() < limit {
             let wanted = i32::try_from(limit - items.len()).unwrap_or(i32::MAX);
             let page = query.clone().limit(wanted).set_exclusive_start_key(start);
             let page = page.send().await.map_err(unavailable)?;
-            self.count_read(|usage| &mut usage.queries, usage::units(page.consumed_capacity()));
+            self.count_read(
+                |usage| &mut usage.queries,
+                usage::units(page.consumed_capacity()),
+            );
             items.extend(page.items.unwrap_or_default());
             start = page.last_evaluated_key.filter(|key| !key.is_empty());
             if start.is_none() {
@@ -100,19 +119,34 @@ impl Store for Dynamo {
             .consistent_read(true)
             .return_consumed_capacity(ReturnConsumedCapacity::Total);
         let reply = get.send().await.map_err(unavailable)?;
-        self.count_read(|usage| &mut usage.gets, usage::units(reply.consumed_capacity()));
+        self.count_read(
+            |usage| &mut usage.gets,
+            usage::units(reply.consumed_capacity()),
+        );
         reply.item.map(item::record).transpose()
     }
 
     async fn range(&self, range: &Range) -> Result<Vec<Record>, StoreError> {
-        let query = self.query([item::PARTITION, item::SORT], range.partition.clone(), range);
-        self.follow(query.consistent_read(true), range.limit).await?.into_iter().map(item::record).collect()
+        let query = self.query(
+            [item::PARTITION, item::SORT],
+            range.partition.clone(),
+            range,
+        );
+        self.follow(query.consistent_read(true), range.limit)
+            .await?
+            .into_iter()
+            .map(item::record)
+            .collect()
     }
 
     async fn scan(&self, range: &Range) -> Result<Vec<Indexed>, StoreError> {
         let shards = (0..self.shards.get()).map(|shard| {
             let list = item::shard_of_list(&range.partition, shard.into());
-            self.follow(self.query([item::LIST, item::POSITION], list, range).index_name(INDEX), range.limit)
+            self.follow(
+                self.query([item::LIST, item::POSITION], list, range)
+                    .index_name(INDEX),
+                range.limit,
+            )
         });
         let items = try_join_all(shards).await?.into_iter().flatten();
         let mut entries = items.map(item::indexed).collect::<Result<Vec<_>, _>>()?;

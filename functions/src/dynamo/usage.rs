@@ -14,5 +14,8 @@ pub struct Usage {
 }
 
 pub(super) fn units<'a>(consumed: impl IntoIterator<Item = &'a ConsumedCapacity>) -> f64 {
-    consumed.into_iter().filter_map(ConsumedCapacity::capacity_units).sum()
+    consumed
+        .into_iter()
+        .filter_map(ConsumedCapacity::capacity_units)
+        .sum()
 }

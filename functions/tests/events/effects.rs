@@ -19,8 +19,14 @@ fn in_seconds(seconds: u64) -> Time {
 }
 
 fn effect(lane: Lane, due: Time) -> Record {
-    let outbound_call =
-        Effect::at(due, Task::OutboundCall { kind: "any".into(), lane, data: Json::empty_object() });
+    let outbound_call = Effect::at(
+        due,
+        Task::OutboundCall {
+            kind: "any".into(),
+            lane,
+            data: Json::empty_object(),
+        },
+    );
     outbound_call.record()
 }
 
@@ -28,12 +34,22 @@ fn effect(lane: Lane, due: Time) -> Record {
 fn queued(rig: &Rig) -> Vec<(String, Key, u64)> {
     let mut messages = Vec::new();
     for batch in rig.aws.bodies_of("SendMessageBatch") {
-        let queue = batch["QueueUrl"].as_str().unwrap().rsplit('/').next().unwrap();
+        let queue = batch["QueueUrl"]
+            .as_str()
+            .unwrap()
+            .rsplit('/')
+            .next()
+            .unwrap();
         let entries = batch["Entries"].as_array().unwrap();
         assert!((1..=10).contains(&entries.len()));
         for entry in entries {
-            let reminder: Reminder = serde_json::from_str(entry["MessageBody"].as_str().unwrap()).unwrap();
-            messages.push((queue.into(), reminder.effect, entry["DelaySeconds"].as_u64().unwrap_or(0)));
+            let reminder: Reminder =
+                serde_json::from_str(entry["MessageBody"].as_str().unwrap()).unwrap();
+            messages.push((
+                queue.into(),
+                reminder.effect,
+                entry["DelaySeconds"].as_u64().unwrap_or(0),
+            ));
         }
     }
     messages.sort();
@@ -41,25 +57,41 @@ fn queued(rig: &Rig) -> Vec<(String, Key, u64)> {
 }
 
 async fn work(rig: &Rig, bodies: &[String]) -> Value {
-    let messages =
-        bodies.iter().zip(0..).map(|(body, id)| json!({"messageId": id.to_string(), "body": body}));
+    let messages = bodies
+        .iter()
+        .zip(0..)
+        .map(|(body, id)| json!({"messageId": id.to_string(), "body": body}));
     let event = serde_json::from_value(json!({"Records": Vec::from_iter(messages)})).unwrap();
     json!(worker::work(&rig.app, event).await)
 }
 
 fn reminder(effect: &Record, due: Time) -> String {
-    json!(Reminder { effect: effect.key.clone(), due }).to_string()
+    json!(Reminder {
+        effect: effect.key.clone(),
+        due
+    })
+    .to_string()
 }
 
 #[tokio::test]
 async fn an_effect_goes_to_its_lane_for_when_it_is_due() {
     let rig = Rig::without_a_table().await;
-    let (soon, later) = (effect(Lane::Judges, now()), effect(Lane::Outbound, in_seconds(600)));
+    let (soon, later) = (
+        effect(Lane::Judges, now()),
+        effect(Lane::Outbound, in_seconds(600)),
+    );
     let beyond_any_delay = effect(Lane::Internal, in_seconds(3600));
-    assert_eq!(rig.watch(&[&soon, &later, &beyond_any_delay].map(image)).await, failures(&[]));
+    assert_eq!(
+        rig.watch(&[&soon, &later, &beyond_any_delay].map(image))
+            .await,
+        failures(&[])
+    );
 
     let [first, (queue, key, delay)] = queued(&rig).try_into().unwrap();
-    assert_eq!((first, queue.as_str(), key), (("Judges".into(), soon.key, 0), "Outbound", later.key));
+    assert_eq!(
+        (first, queue.as_str(), key),
+        (("Judges".into(), soon.key, 0), "Outbound", later.key)
+    );
     assert!((540..=600).contains(&delay));
 }
 
@@ -67,10 +99,17 @@ async fn an_effect_goes_to_its_lane_for_when_it_is_due() {
 async fn a_bad_record_costs_its_batch_nothing() {
     let rig = Rig::without_a_table().await;
     let good = [effect(Lane::Internal, now()), effect(Lane::Judges, now())];
-    let bad = [json!({"pk": {"S": "v/1"}}), json!({"pk": {"BOOL": true}}), json!(7)];
+    let bad = [
+        json!({"pk": {"S": "v/1"}}),
+        json!({"pk": {"BOOL": true}}),
+        json!(7),
+    ];
     let batch = [&[image(&good[0])], &bad[..], &[image(&good[1])]].concat();
     assert_eq!(rig.watch(&batch).await, failures(&[]));
-    assert_eq!(Vec::from_iter(queued(&rig).into_iter().map(|(_, key, _)| key)), good.map(|it| it.key));
+    assert_eq!(
+        Vec::from_iter(queued(&rig).into_iter().map(|(_, key, _)| key)),
+        good.map(|it| it.key)
+    );
 }
 
 #[tokio::test]
@@ -86,7 +125,10 @@ async fn a_batch_that_could_not_all_be_queued_is_read_again() {
 async fn a_reminder_goes_back_while_the_store_is_out() {
     let rig = Rig::without_a_table().await;
     rig.aws.play(|_| denied());
-    assert_eq!(work(&rig, &[reminder(&effect(Lane::Internal, now()), now())]).await, failures(&["0"]));
+    assert_eq!(
+        work(&rig, &[reminder(&effect(Lane::Internal, now()), now())]).await,
+        failures(&["0"])
+    );
 }
 
 #[tokio::test]
@@ -94,10 +136,23 @@ async fn a_reminder_goes_back_while_the_store_is_out() {
 async fn a_worker_bears_early_repeated_and_unreadable_reminders() {
     let rig = Rig::start().await;
     let (doomed, due) = (Record::link(Key::new("doomed", "-")), in_seconds(1));
-    let discard = Effect::at(due, Task::Discard { keys: vec![doomed.key.clone()] }).record();
-    rig.store.commit(vec![doomed.clone().put(), discard.clone().put()]).await.unwrap();
+    let discard = Effect::at(
+        due,
+        Task::Discard {
+            keys: vec![doomed.key.clone()],
+        },
+    )
+    .record();
+    rig.store
+        .commit(vec![doomed.clone().put(), discard.clone().put()])
+        .await
+        .unwrap();
 
-    let batch = [reminder(&discard, due), "not a reminder".into(), reminder(&discard, due)];
+    let batch = [
+        reminder(&discard, due),
+        "not a reminder".into(),
+        reminder(&discard, due),
+    ];
     assert_eq!(work(&rig, &batch).await, failures(&["1"]));
     assert_eq!(rig.store.get(&doomed.key).await.unwrap(), None);
     assert_eq!(rig.effects(Lane::Internal).await, []);
@@ -120,5 +175,8 @@ async fn the_sweep_queues_what_is_overdue_or_near_in_every_lane() {
 
     sweep::sweep(&*rig.store, &rig.queues).await.unwrap();
     expected.sort();
-    assert_eq!(Vec::from_iter(queued(&rig).into_iter().map(|(queue, key, _)| (queue, key))), expected);
+    assert_eq!(
+        Vec::from_iter(queued(&rig).into_iter().map(|(queue, key, _)| (queue, key))),
+        expected
+    );
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use aws_config::SdkConfig;
 use aws_sdk_dynamodb::types::{
-    AttributeDefinition, AttributeValue, GlobalSecondaryIndex, KeySchemaElement, KeyType, Projection,
+    AttributeDefinition, AttributeValue, GlobalSecondaryIndex, KeySchemaElement, KeyType,
+    Projection,
 };
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -41,7 +42,14 @@ pub struct Rig {
 pub fn app(store: Arc<Dynamo>, sockets: &Sockets) -> App {
     let push: Arc<dyn OutboundCall> = Arc::new(sockets.clone());
     let outbound_calls = HashMap::from([(Sockets::CALL_KIND, push)]);
-    App::new(store, Settings { admin_key: Some(ADMIN_KEY.into()), outbound_calls, ..Settings::default() })
+    App::new(
+        store,
+        Settings {
+            admin_key: Some(ADMIN_KEY.into()),
+            outbound_calls,
+            ..Settings::default()
+        },
+    )
 }
 
 /// An HTTP API event from the operator. `path` is as the gateway passes it on.
@@ -59,12 +67,25 @@ pub fn request(method: &str, path: &str, body: &Value) -> Value {
 /// What a function returns to Lambda.
 pub async fn invoke(app: &App, handler: &str, event: Value) -> Value {
     let router = http::router(app.clone(), handler).unwrap();
-    json!(http::answer(router, serde_json::from_value(event).unwrap(), http::TIME_LIMIT).await.unwrap())
+    json!(
+        http::answer(
+            router,
+            serde_json::from_value(event).unwrap(),
+            http::TIME_LIMIT
+        )
+        .await
+        .unwrap()
+    )
 }
 
 pub fn status_and_body(reply: &Value) -> (u64, Value) {
-    let body = STANDARD.decode(reply["body"].as_str().unwrap_or_default()).unwrap();
-    (reply["statusCode"].as_u64().unwrap(), serde_json::from_slice(&body).unwrap_or_default())
+    let body = STANDARD
+        .decode(reply["body"].as_str().unwrap_or_default())
+        .unwrap();
+    (
+        reply["statusCode"].as_u64().unwrap(),
+        serde_json::from_slice(&body).unwrap_or_default(),
+    )
 }
 
 /// A record as DynamoDB sends it.
@@ -85,36 +106,65 @@ impl Rig {
         let (aws, table) = (StandIn::start().await, format!("test-{}", fresh_id()));
         let config = aws.config().await;
         let store = Arc::new(Dynamo::new(&config, table.clone(), SHARDS));
-        let sockets = Sockets(Arc::new(ApiGateway::new(&config, &(aws.url.replace("http", "ws") + "/ws"))));
+        let sockets = Sockets(Arc::new(ApiGateway::new(
+            &config,
+            &(aws.url.replace("http", "ws") + "/ws"),
+        )));
         let queues = Queues::new(&config, |name| Some(format!("{}/{name}", aws.url))).unwrap();
-        Self { app: app(store.clone(), &sockets), aws, store, sockets, queues, config, table }
+        Self {
+            app: app(store.clone(), &sockets),
+            aws,
+            store,
+            sockets,
+            queues,
+            config,
+            table,
+        }
     }
 
     pub async fn start() -> Self {
         let rig = Self::without_a_table().await;
         let schema = |hash, range| {
-            let element =
-                |name, kind| KeySchemaElement::builder().attribute_name(name).key_type(kind).build();
-            Some(vec![element(hash, KeyType::Hash).unwrap(), element(range, KeyType::Range).unwrap()])
+            let element = |name, kind| {
+                KeySchemaElement::builder()
+                    .attribute_name(name)
+                    .key_type(kind)
+                    .build()
+            };
+            Some(vec![
+                element(hash, KeyType::Hash).unwrap(),
+                element(range, KeyType::Range).unwrap(),
+            ])
         };
-        let text =
-            |name| AttributeDefinition::builder().attribute_name(name).attribute_type("S".into()).build();
-        let attributes =
-            [item::PARTITION, item::SORT, item::LIST, item::POSITION].map(|name| text(name).unwrap());
+        let text = |name| {
+            AttributeDefinition::builder()
+                .attribute_name(name)
+                .attribute_type("S".into())
+                .build()
+        };
+        let attributes = [item::PARTITION, item::SORT, item::LIST, item::POSITION]
+            .map(|name| text(name).unwrap());
         let index = (GlobalSecondaryIndex::builder().index_name(INDEX))
             .set_key_schema(schema(item::LIST, item::POSITION))
-            .projection(Projection::builder().projection_type("KEYS_ONLY".into()).build());
-        let table = (aws_sdk_dynamodb::Client::new(&rig.config).create_table().table_name(&rig.table))
-            .billing_mode("PAY_PER_REQUEST".into())
-            .set_attribute_definitions(Some(attributes.into()))
-            .set_key_schema(schema(item::PARTITION, item::SORT))
-            .global_secondary_indexes(index.build().unwrap());
+            .projection(
+                Projection::builder()
+                    .projection_type("KEYS_ONLY".into())
+                    .build(),
+            );
+        let table = (aws_sdk_dynamodb::Client::new(&rig.config)
+            .create_table()
+            .table_name(&rig.table))
+        .billing_mode("PAY_PER_REQUEST".into())
+        .set_attribute_definitions(Some(attributes.into()))
+        .set_key_schema(schema(item::PARTITION, item::SORT))
+        .global_secondary_indexes(index.build().unwrap());
         table.send().await.unwrap();
         rig
     }
 
     pub async fn call(&self, handler: &str, method: &str, path: &str, body: Value) -> Value {
-        let (status, body) = status_and_body(&invoke(&self.app, handler, request(method, path, &body)).await);
+        let (status, body) =
+            status_and_body(&invoke(&self.app, handler, request(method, path, &body)).await);
         assert!(status < 300, "{method} {path} gave {status} {body}");
         body
     }
@@ -123,7 +173,9 @@ impl Rig {
     pub async fn create(&self, task: &str, verifiers: &[&str]) -> String {
         let stage = json!({"method": "direct", "subjects": verifiers, "decide": "all"});
         let body = json!({"subject_id": "author", "task_id": task, "work": 1, "plan": {"stages": [stage]}});
-        let document = self.call("create_verification", "POST", "/verifications", body).await;
+        let document = self
+            .call("create_verification", "POST", "/verifications", body)
+            .await;
         document["verification_id"].as_str().unwrap().into()
     }
 
@@ -138,7 +190,11 @@ impl Rig {
     }
 
     pub async fn head(&self, id: &str) -> Record {
-        self.store.get(&record_keys::verification(&id.parse().unwrap())).await.unwrap().unwrap()
+        self.store
+            .get(&record_keys::verification(&id.parse().unwrap()))
+            .await
+            .unwrap()
+            .unwrap()
     }
 
     /// Gives the status watcher a batch with these images, and returns its reply.
@@ -151,14 +207,26 @@ impl Rig {
     }
 
     pub async fn effects(&self, lane: Lane) -> Vec<Key> {
-        let listed = self.store.scan(&Range::first(lane.list(), 1000)).await.unwrap();
+        let listed = self
+            .store
+            .scan(&Range::first(lane.list(), 1000))
+            .await
+            .unwrap();
         listed.into_iter().map(|entry| entry.key).collect()
     }
 
     /// Runs each outbound effect once, when it is due.
     pub async fn run_outbound_calls(&self) {
         for key in self.effects(Lane::Outbound).await {
-            let due = self.app.storage.load::<Effect>(&key).await.unwrap().unwrap().value.due;
+            let due = self
+                .app
+                .storage
+                .load::<Effect>(&key)
+                .await
+                .unwrap()
+                .unwrap()
+                .value
+                .due;
             tokio::time::sleep(now().until(due)).await;
             self.app.run_effect(&key).await.unwrap();
         }

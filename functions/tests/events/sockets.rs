@@ -20,11 +20,23 @@ async fn socket_event(rig: &Rig, kind: &str, connection: &str, key: &str, query:
         "multiValueQueryStringParameters": query,
         "requestContext": {"eventType": kind, "connectionId": connection, "connectedAt": 0, "requestTimeEpoch": 0},
     });
-    websocket::answer(&rig.app, serde_json::from_value(event).unwrap()).await.status_code
+    websocket::answer(&rig.app, serde_json::from_value(event).unwrap())
+        .await
+        .status_code
 }
 
 async fn connect(rig: &Rig, connection: &str, key: &str) {
-    assert_eq!(socket_event(rig, "CONNECT", connection, key, json!({"task_id": ["task"]})).await, 200);
+    assert_eq!(
+        socket_event(
+            rig,
+            "CONNECT",
+            connection,
+            key,
+            json!({"task_id": ["task"]})
+        )
+        .await,
+        200
+    );
 }
 
 /// A verification of the task, and subscribers who have had their snapshot.
@@ -40,7 +52,10 @@ async fn subscribed(connections: &[&str]) -> (Rig, String) {
 }
 
 async fn subscriptions(rig: &Rig) -> Vec<Record> {
-    rig.store.range(&Range::first(SUBSCRIBERS, 10)).await.unwrap()
+    rig.store
+        .range(&Range::first(SUBSCRIBERS, 10))
+        .await
+        .unwrap()
 }
 
 async fn announce(rig: &Rig, id: &str) -> Value {
@@ -48,14 +63,24 @@ async fn announce(rig: &Rig, id: &str) -> Value {
 }
 
 fn versions(rig: &Rig, connection: &str) -> Vec<Value> {
-    rig.aws.bodies_of(&format!("POST {connection}")).iter().map(|push| push["version"].clone()).collect()
+    rig.aws
+        .bodies_of(&format!("POST {connection}"))
+        .iter()
+        .map(|push| push["version"].clone())
+        .collect()
 }
 
 #[tokio::test]
 async fn a_handshake_is_refused_for_its_key_or_its_query() {
     let rig = Rig::without_a_table().await;
-    assert_eq!(socket_event(&rig, "CONNECT", "ann", "wrong", Value::Null).await, 401);
-    assert_eq!(socket_event(&rig, "CONNECT", "ann", ADMIN_KEY, json!({"task": ["a"]})).await, 400);
+    assert_eq!(
+        socket_event(&rig, "CONNECT", "ann", "wrong", Value::Null).await,
+        401
+    );
+    assert_eq!(
+        socket_event(&rig, "CONNECT", "ann", ADMIN_KEY, json!({"task": ["a"]})).await,
+        400
+    );
 }
 
 #[tokio::test]
@@ -68,7 +93,8 @@ async fn repeated_and_reordered_changes_end_on_the_latest() {
     rig.pass(&id, "b").await;
     let third = image(&rig.head(&id).await);
 
-    rig.watch(&[third.clone(), first.clone(), third, second]).await;
+    rig.watch(&[third.clone(), first.clone(), third, second])
+        .await;
     rig.watch(&[first]).await;
     assert_eq!(versions(&rig, "ann"), [3, 3]);
 }
@@ -78,7 +104,13 @@ async fn repeated_and_reordered_changes_end_on_the_latest() {
 async fn a_late_change_does_not_bring_back_deleted_work() {
     let (rig, id) = subscribed(&["ann"]).await;
     let before = image(&rig.head(&id).await);
-    rig.call("delete_verification", "DELETE", &format!("/verifications/{id}"), Value::Null).await;
+    rig.call(
+        "delete_verification",
+        "DELETE",
+        &format!("/verifications/{id}"),
+        Value::Null,
+    )
+    .await;
     rig.watch(&[before]).await;
     assert_eq!(
         rig.aws.bodies_of("POST ann"),
@@ -95,7 +127,13 @@ async fn a_snapshot_waits_out_the_handshake() {
     rig.run_outbound_calls().await;
     rig.run_outbound_calls().await;
     assert_eq!(versions(&rig, "ann"), [1, 1]);
-    assert_eq!((subscriptions(&rig).await.len(), rig.effects(Lane::Outbound).await.len()), (1, 0));
+    assert_eq!(
+        (
+            subscriptions(&rig).await.len(),
+            rig.effects(Lane::Outbound).await.len()
+        ),
+        (1, 0)
+    );
 }
 
 #[tokio::test]
@@ -119,13 +157,21 @@ async fn an_old_socket_that_is_gone_is_dropped_and_the_others_are_told() {
     let ann = subscriptions(&rig).await.remove(0);
     let mut aged: Value = serde_json::from_str(&ann.body).unwrap();
     let since: Time = serde_json::from_value(aged["since"].take()).unwrap();
-    aged["since"] = json!(Time::from_micros(since.micros() - Duration::from_secs(60).as_micros() as i64));
-    rig.store.commit(vec![Record::of(ann.key, &aged).put()]).await.unwrap();
+    aged["since"] = json!(Time::from_micros(
+        since.micros() - Duration::from_secs(60).as_micros() as i64
+    ));
+    rig.store
+        .commit(vec![Record::of(ann.key, &aged).put()])
+        .await
+        .unwrap();
 
     rig.aws.play_for("POST ann", [socket_gone()]);
     assert_eq!(announce(&rig, &id).await, failures(&[]));
     assert_eq!(versions(&rig, "bob"), [1]);
-    assert_eq!(Vec::from_iter(subscriptions(&rig).await.into_iter().map(|it| it.key.sort)), ["bob"]);
+    assert_eq!(
+        Vec::from_iter(subscriptions(&rig).await.into_iter().map(|it| it.key.sort)),
+        ["bob"]
+    );
     assert_eq!(rig.effects(Lane::Outbound).await, []);
 }
 
@@ -153,12 +199,16 @@ async fn all_that_a_subscriber_missed_of_a_batch_is_one_call() {
     for _ in 0..3 {
         batch.push(image(&rig.head(&rig.create("task", &["a"]).await).await));
     }
-    rig.aws.play_for("POST ann", [socket_throttled(), socket_throttled(), socket_throttled()]);
+    rig.aws.play_for(
+        "POST ann",
+        [socket_throttled(), socket_throttled(), socket_throttled()],
+    );
     assert_eq!(rig.watch(&batch).await, failures(&[]));
     assert_eq!(rig.effects(Lane::Outbound).await.len(), 1);
 
     // The second push is refused again, and the first is not repeated for it.
-    rig.aws.play_for("POST ann", [Act::AsUsual, socket_throttled()]);
+    rig.aws
+        .play_for("POST ann", [Act::AsUsual, socket_throttled()]);
     rig.run_outbound_calls().await;
     rig.aws.play(|_| Act::AsUsual);
     rig.run_outbound_calls().await;
@@ -181,8 +231,11 @@ async fn a_push_that_can_be_neither_made_nor_kept_fails_its_batch() {
 #[ignore = "needs the emulator"]
 async fn a_revoked_key_hears_no_more_and_its_socket_is_closed() {
     let (rig, id) = subscribed(&[]).await;
-    rig.call("put_agent", "PUT", "/agents/author", json!({})).await;
-    let issued = rig.call("create_key", "POST", "/agents/author/keys", json!({})).await;
+    rig.call("put_agent", "PUT", "/agents/author", json!({}))
+        .await;
+    let issued = rig
+        .call("create_key", "POST", "/agents/author/keys", json!({}))
+        .await;
     connect(&rig, "ann", issued["key"].as_str().unwrap()).await;
     rig.run_outbound_calls().await;
     let path = format!("/agents/author/keys/{}", issued["key_id"].as_str().unwrap());
@@ -192,7 +245,13 @@ async fn a_revoked_key_hears_no_more_and_its_socket_is_closed() {
     announce(&rig, &id).await;
     rig.run_outbound_calls().await;
     assert_eq!(versions(&rig, "ann"), [1]);
-    assert_eq!((rig.aws.bodies_of("DELETE ann").len(), subscriptions(&rig).await.len()), (1, 0));
+    assert_eq!(
+        (
+            rig.aws.bodies_of("DELETE ann").len(),
+            subscriptions(&rig).await.len()
+        ),
+        (1, 0)
+    );
 }
 
 #[tokio::test]
@@ -200,8 +259,17 @@ async fn a_revoked_key_hears_no_more_and_its_socket_is_closed() {
 async fn a_socket_that_has_closed_is_owed_nothing() {
     let (rig, id) = subscribed(&[]).await;
     connect(&rig, "ann", ADMIN_KEY).await;
-    assert_eq!(socket_event(&rig, "DISCONNECT", "ann", "", Value::Null).await, 200);
+    assert_eq!(
+        socket_event(&rig, "DISCONNECT", "ann", "", Value::Null).await,
+        200
+    );
     announce(&rig, &id).await;
     rig.run_outbound_calls().await;
-    assert_eq!((versions(&rig, "ann").len(), rig.effects(Lane::Outbound).await.len()), (0, 0));
+    assert_eq!(
+        (
+            versions(&rig, "ann").len(),
+            rig.effects(Lane::Outbound).await.len()
+        ),
+        (0, 0)
+    );
 }

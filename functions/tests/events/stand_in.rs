@@ -43,18 +43,30 @@ impl StandIn {
             url: format!("http://{}", listener.local_addr().unwrap()),
             script: Mutex::new(Box::new(|_| Act::AsUsual)),
             calls: Mutex::default(),
-            client: reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap(),
+            client: reqwest::Client::builder()
+                .no_proxy()
+                .pool_max_idle_per_host(0)
+                .build()
+                .unwrap(),
         });
         tokio::spawn(
-            axum::serve(listener, Router::new().fallback(serve).with_state(stand_in.clone())).into_future(),
+            axum::serve(
+                listener,
+                Router::new().fallback(serve).with_state(stand_in.clone()),
+            )
+            .into_future(),
         );
         stand_in
     }
 
     pub async fn config(&self) -> SdkConfig {
-        let loader =
-            countersign_functions::aws::loader().endpoint_url(&self.url).region(Region::new("us-east-1"));
-        loader.credentials_provider(Credentials::new("test", "test", None, None, "tests")).load().await
+        let loader = countersign_functions::aws::loader()
+            .endpoint_url(&self.url)
+            .region(Region::new("us-east-1"));
+        loader
+            .credentials_provider(Credentials::new("test", "test", None, None, "tests"))
+            .load()
+            .await
     }
 
     /// Forgets the calls so far, and follows `script` from now on.
@@ -74,31 +86,55 @@ impl StandIn {
 
     pub fn bodies_of(&self, operation: &str) -> Vec<Value> {
         let calls = self.calls.lock();
-        calls.iter().filter(|call| call.operation == operation).map(|call| call.body.clone()).collect()
+        calls
+            .iter()
+            .filter(|call| call.operation == operation)
+            .map(|call| call.body.clone())
+            .collect()
     }
 }
 
 async fn serve(State(stand_in): State<Arc<StandIn>>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
     let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
-    let target = parts.headers.get("x-amz-target").map(|target| target.to_str().unwrap());
+    let target = parts
+        .headers
+        .get("x-amz-target")
+        .map(|target| target.to_str().unwrap());
     let operation = match target {
         Some(target) => target.split_once('.').unwrap().1.to_owned(),
-        None => format!("{} {}", parts.method, parts.uri.path().strip_prefix("/ws/@connections/").unwrap()),
+        None => format!(
+            "{} {}",
+            parts.method,
+            parts.uri.path().strip_prefix("/ws/@connections/").unwrap()
+        ),
     };
-    let call = Call { operation, body: serde_json::from_slice(&body).unwrap_or_default() };
+    let call = Call {
+        operation,
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+    };
     let act = (stand_in.script.lock())(&call);
     stand_in.calls.lock().push(call);
 
-    let reply = |status: u16, text| (axum::http::StatusCode::from_u16(status).unwrap(), text).into_response();
+    let reply = |status: u16, text| {
+        (axum::http::StatusCode::from_u16(status).unwrap(), text).into_response()
+    };
     if let Act::Reply(status, body) = act {
         return reply(status, body.to_string());
     }
     if !target.is_some_and(|target| target.starts_with("DynamoDB")) {
         return reply(200, r#"{"Successful": [], "Failed": []}"#.into());
     }
-    let emulator = std::env::var("COUNTERSIGN_TEST_EMULATOR").expect("tests/run aws starts the emulator");
-    let answer = stand_in.client.post(emulator).headers(parts.headers).body(body).send().await.unwrap();
+    let emulator =
+        std::env::var("COUNTERSIGN_TEST_EMULATOR").expect("tests/run aws starts the emulator");
+    let answer = stand_in
+        .client
+        .post(emulator)
+        .headers(parts.headers)
+        .body(body)
+        .send()
+        .await
+        .unwrap();
     if let Act::LoseTheReply = act {
         std::future::pending::<()>().await;
     }

@@ -25,11 +25,23 @@ fn record(sort: &str) -> Record {
 }
 
 /// The outcome of a commit whose attempts meet `acts`, and the token of each attempt.
-async fn commit_meeting(acts: impl IntoIterator<Item = Act>) -> (Result<(), StoreError>, Vec<Value>) {
+async fn commit_meeting(
+    acts: impl IntoIterator<Item = Act>,
+) -> (Result<(), StoreError>, Vec<Value>) {
     let rig = Rig::without_a_table().await;
     rig.aws.play_for(COMMIT, acts);
-    let outcome = rig.store.commit(vec![record("a").put(), record("b").put()]).await;
-    (outcome, rig.aws.bodies_of(COMMIT).iter().map(|body| body["ClientRequestToken"].clone()).collect())
+    let outcome = rig
+        .store
+        .commit(vec![record("a").put(), record("b").put()])
+        .await;
+    (
+        outcome,
+        rig.aws
+            .bodies_of(COMMIT)
+            .iter()
+            .map(|body| body["ClientRequestToken"].clone())
+            .collect(),
+    )
 }
 
 #[tokio::test]
@@ -46,9 +58,17 @@ async fn a_failed_precondition_is_a_conflict_at_once() {
 
 #[tokio::test]
 async fn a_cancelled_or_throttled_commit_is_tried_afresh() {
-    let acts = [cancelled("TransactionConflict"), throttled(), cancelled("ThrottlingError"), done()];
+    let acts = [
+        cancelled("TransactionConflict"),
+        throttled(),
+        cancelled("ThrottlingError"),
+        done(),
+    ];
     let (outcome, tokens) = commit_meeting(acts).await;
-    assert_eq!((outcome, HashSet::<_>::from_iter(tokens).len()), (Ok(()), 4));
+    assert_eq!(
+        (outcome, HashSet::<_>::from_iter(tokens).len()),
+        (Ok(()), 4)
+    );
 }
 
 #[tokio::test]
@@ -56,20 +76,29 @@ async fn lasting_contention_is_a_conflict_and_lasting_throttling_an_outage() {
     let (outcome, _) = commit_meeting((0..8).map(|_| cancelled("TransactionConflict"))).await;
     assert_eq!(outcome, Err(StoreError::Conflict));
     let (outcome, _) = commit_meeting((0..8).map(|_| throttled())).await;
-    assert!(matches!(outcome, Err(StoreError::Unavailable(why)) if why.contains("ThrottlingException")));
+    assert!(
+        matches!(outcome, Err(StoreError::Unavailable(why)) if why.contains("ThrottlingException"))
+    );
 }
 
 #[tokio::test]
 async fn a_commit_that_may_have_happened_keeps_its_token() {
-    let (outcome, tokens) = commit_meeting([server_error(), in_progress(), throttled(), done()]).await;
-    assert_eq!((outcome, tokens.len(), HashSet::<_>::from_iter(tokens).len()), (Ok(()), 4, 1));
+    let (outcome, tokens) =
+        commit_meeting([server_error(), in_progress(), throttled(), done()]).await;
+    assert_eq!(
+        (outcome, tokens.len(), HashSet::<_>::from_iter(tokens).len()),
+        (Ok(()), 4, 1)
+    );
 }
 
 #[tokio::test]
 async fn a_commit_that_may_have_happened_is_never_called_a_conflict() {
     let contended = (0..7).map(|_| cancelled("TransactionConflict"));
     let (outcome, _) = commit_meeting([server_error()].into_iter().chain(contended)).await;
-    assert!(matches!(outcome, Err(StoreError::Unavailable(_))), "{outcome:?}");
+    assert!(
+        matches!(outcome, Err(StoreError::Unavailable(_))),
+        "{outcome:?}"
+    );
 }
 
 #[tokio::test]
@@ -90,11 +119,26 @@ async fn a_query_follows_short_and_empty_pages() {
             json!({"Items": Vec::from_iter(records.iter().map(image)), "LastEvaluatedKey": last(sort)}),
         )
     };
-    rig.aws.play_for("Query", [page(&records[..1], "a"), page(&[], "aa"), page(&records[1..], "c")]);
+    rig.aws.play_for(
+        "Query",
+        [
+            page(&records[..1], "a"),
+            page(&[], "aa"),
+            page(&records[1..], "c"),
+        ],
+    );
 
-    assert_eq!(rig.store.range(&Range::first("partition", 3)).await.unwrap(), records);
+    assert_eq!(
+        rig.store
+            .range(&Range::first("partition", 3))
+            .await
+            .unwrap(),
+        records
+    );
     let asked = rig.aws.bodies_of("Query");
-    let asked = asked.iter().map(|it| json!([it["Limit"], it["ExclusiveStartKey"], it["ConsistentRead"]]));
+    let asked = asked
+        .iter()
+        .map(|it| json!([it["Limit"], it["ExclusiveStartKey"], it["ConsistentRead"]]));
     let expected = json!([[3, null, true], [2, last("a"), true], [2, last("aa"), true]]);
     assert_eq!(Value::from_iter(asked), expected);
 }
@@ -102,11 +146,16 @@ async fn a_query_follows_short_and_empty_pages() {
 #[tokio::test]
 async fn a_scan_fails_rather_than_leave_out_a_shard() {
     let rig = Rig::without_a_table().await;
-    rig.aws.play(|call| match call.body["ExpressionAttributeValues"][":partition"]["S"] == "list#2" {
-        true => denied(),
-        false => Act::Reply(200, json!({"Items": []})),
+    rig.aws.play(|call| {
+        match call.body["ExpressionAttributeValues"][":partition"]["S"] == "list#2" {
+            true => denied(),
+            false => Act::Reply(200, json!({"Items": []})),
+        }
     });
-    assert!(matches!(rig.store.scan(&Range::first("list", 5)).await, Err(StoreError::Unavailable(_))));
+    assert!(matches!(
+        rig.store.scan(&Range::first("list", 5)).await,
+        Err(StoreError::Unavailable(_))
+    ));
 }
 
 #[tokio::test]
@@ -117,9 +166,22 @@ async fn a_create_that_succeeded_but_timed_out_happens_once() {
     let id = rig.create("task", &["verifier"]).await;
 
     assert!(rig.aws.bodies_of(COMMIT).len() >= 2);
-    let listed = rig.call("list_by_task", "GET", "/verifications/task/task", Value::Null).await;
+    let listed = rig
+        .call(
+            "list_by_task",
+            "GET",
+            "/verifications/task/task",
+            Value::Null,
+        )
+        .await;
     assert_eq!(
-        Vec::from_iter(listed["items"].as_array().unwrap().iter().map(|it| &it["verification_id"])),
+        Vec::from_iter(
+            listed["items"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| &it["verification_id"])
+        ),
         [&id]
     );
 }
@@ -146,10 +208,19 @@ async fn a_create_is_one_commit_and_a_result_one_read_and_one_commit() {
 async fn fifty_answers_at_once_all_count_through_conflicts_and_throttling() {
     let rig = Rig::start().await;
     let verifiers = Vec::from_iter((0..50).map(|number| format!("verifier-{number}")));
-    let id = rig.create("task", &Vec::from_iter(verifiers.iter().map(String::as_str))).await;
+    let id = rig
+        .create(
+            "task",
+            &Vec::from_iter(verifiers.iter().map(String::as_str)),
+        )
+        .await;
     let (mut commits, mut reads) = (0, 0);
     rig.aws.play(move |call| {
-        let count = if call.operation == COMMIT { &mut commits } else { &mut reads };
+        let count = if call.operation == COMMIT {
+            &mut commits
+        } else {
+            &mut reads
+        };
         *count += 1;
         match (call.operation == COMMIT, *count % 12) {
             (true, 1 | 5 | 9) => cancelled("TransactionConflict"),
@@ -162,8 +233,19 @@ async fn fifty_answers_at_once_all_count_through_conflicts_and_throttling() {
     // As on Lambda, each has an app to itself, so they cannot take turns.
     let path = format!("/verifications/{id}/submit-result");
     let answer = async |verifier: &String| {
-        let app = rig::app(Arc::new(Dynamo::new(&rig.config, rig.table.clone(), SHARDS)), &rig.sockets);
-        status_and_body(&invoke(&app, "submit_result", request("POST", &path, &transient(verifier))).await).0
+        let app = rig::app(
+            Arc::new(Dynamo::new(&rig.config, rig.table.clone(), SHARDS)),
+            &rig.sockets,
+        );
+        status_and_body(
+            &invoke(
+                &app,
+                "submit_result",
+                request("POST", &path, &transient(verifier)),
+            )
+            .await,
+        )
+        .0
     };
     // A busy machine's emulator cannot pass them all before the service gives up. No 503 may come sooner.
     let answer_as_told = async |verifier| {
@@ -175,10 +257,23 @@ async fn fifty_answers_at_once_all_count_through_conflicts_and_throttling() {
         }
         answer(verifier).await
     };
-    assert_eq!(join_all(verifiers.iter().map(answer_as_told)).await, [200; 50]);
+    assert_eq!(
+        join_all(verifiers.iter().map(answer_as_told)).await,
+        [200; 50]
+    );
 
-    let document = rig.call("get_verification", "GET", &format!("/verifications/{id}"), Value::Null).await;
-    assert_eq!((&document["status"], &document["version"]), (&json!("passed"), &json!(51)));
+    let document = rig
+        .call(
+            "get_verification",
+            "GET",
+            &format!("/verifications/{id}"),
+            Value::Null,
+        )
+        .await;
+    assert_eq!(
+        (&document["status"], &document["version"]),
+        (&json!("passed"), &json!(51))
+    );
     let history = Range::first(record_keys::history(&id.parse().unwrap()), 100);
     assert_eq!(rig.store.range(&history).await.unwrap().len(), 51);
 }

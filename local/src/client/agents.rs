@@ -70,9 +70,10 @@ struct Entry {
 /// One agent, or all.
 pub async fn fetch(server: &Server, agent: Option<SubjectId>) -> anyhow::Result<Page> {
     match agent {
-        Some(agent) => {
-            Ok(Page { items: vec![server.get(&["agents", agent.as_str()]).await?], next_cursor: None })
-        }
+        Some(agent) => Ok(Page {
+            items: vec![server.get(&["agents", agent.as_str()]).await?],
+            next_cursor: None,
+        }),
         None => server.items(&["agents"], &(), usize::MAX, None).await,
     }
 }
@@ -84,9 +85,25 @@ impl List {
             let TrackRecord { panels, audits, .. } = it.track_record;
             let counts = [panels, audits, it.balance, it.stake].map(|count| count.to_string());
             let [panels, audits, balance, stake] = counts;
-            [it.subject_id, it.role, format!("{:.2}", it.reputation), panels, audits, balance, stake]
+            [
+                it.subject_id,
+                it.role,
+                format!("{:.2}", it.reputation),
+                panels,
+                audits,
+                balance,
+                stake,
+            ]
         };
-        let headings = ["AGENT", "ROLE", "REPUTATION", "PANELS", "AUDITS", "BALANCE", "STAKE"];
+        let headings = [
+            "AGENT",
+            "ROLE",
+            "REPUTATION",
+            "PANELS",
+            "AUDITS",
+            "BALANCE",
+            "STAKE",
+        ];
         print_page(&page, self.connection.json, headings, row, "no agents")
     }
 }
@@ -94,12 +111,24 @@ impl List {
 impl Ledger {
     pub async fn run(self) -> anyhow::Result<()> {
         let path = ["agents", self.agent.as_str(), "ledger"];
-        let page = self.paging.fetch(&self.connection.open()?, &path, &()).await?;
+        let page = self
+            .paging
+            .fetch(&self.connection.open()?, &path, &())
+            .await?;
         let row = |it: Entry| {
-            let numbers = [it.sequence, it.amount, it.balance, it.stake].map(|number| number.to_string());
+            let numbers =
+                [it.sequence, it.amount, it.balance, it.stake].map(|number| number.to_string());
             let [sequence, amount, balance, stake] = numbers;
             let cause: Vec<String> = it.verification_id.into_iter().chain(it.reason).collect();
-            [sequence, to_the_second(it.at), it.kind, amount, balance, stake, cause.join(" ")]
+            [
+                sequence,
+                to_the_second(it.at),
+                it.kind,
+                amount,
+                balance,
+                stake,
+                cause.join(" "),
+            ]
         };
         let headings = ["NO.", "AT", "KIND", "AMOUNT", "BALANCE", "STAKE", "FOR"];
         print_page(&page, self.connection.json, headings, row, "no entries")
@@ -118,10 +147,20 @@ impl Transfer {
     async fn run(&self, server: Server, route: &str) -> anyhow::Result<()> {
         let body = json!({ "amount": self.amount, "reason": self.reason });
         let key = self.idempotency_key.as_ref().map(Name::as_str);
-        let agent = server.post(&["agents", self.agent.as_str(), route], &body, key).await?;
-        let Standing { subject_id, balance, stake, locked_stake, held, .. } = read(&agent)?;
-        let words =
-            format!("{subject_id}: balance {balance}, stake {stake} ({locked_stake} locked), held {held}");
+        let agent = server
+            .post(&["agents", self.agent.as_str(), route], &body, key)
+            .await?;
+        let Standing {
+            subject_id,
+            balance,
+            stake,
+            locked_stake,
+            held,
+            ..
+        } = read(&agent)?;
+        let words = format!(
+            "{subject_id}: balance {balance}, stake {stake} ({locked_stake} locked), held {held}"
+        );
         terminal::result(self.connection.json, &agent, words)
     }
 }

@@ -62,8 +62,13 @@ pub struct Audit {
 
 impl Target {
     async fn send(&self, server: Server, route: &[&str], body: Value) -> anyhow::Result<()> {
-        let document =
-            server.post(&[&["verifications", self.id.as_str()], route].concat(), &body, None).await?;
+        let document = server
+            .post(
+                &[&["verifications", self.id.as_str()], route].concat(),
+                &body,
+                None,
+            )
+            .await?;
         conclude(&document, self.connection.json, Summary::print).map(drop)
     }
 }
@@ -71,27 +76,39 @@ impl Target {
 impl Dispute {
     pub async fn run(self) -> anyhow::Result<()> {
         let body = json!({ "subject_id": self.subject, "reason": self.reason });
-        self.target.send(self.target.connection.open()?, &["dispute"], body).await
+        self.target
+            .send(self.target.connection.open()?, &["dispute"], body)
+            .await
     }
 }
 
 impl JuryVote {
     pub async fn run(self) -> anyhow::Result<()> {
         let body = json!({ "subject_id": self.subject, "supports_worker": self.finding == PassOrFail::Pass });
-        self.target.send(self.target.connection.open()?, &["dispute", "votes"], body).await
+        self.target
+            .send(self.target.connection.open()?, &["dispute", "votes"], body)
+            .await
     }
 }
 
 impl Ruling {
     pub async fn run(self) -> anyhow::Result<()> {
         let body = json!({ "pass": self.finding == PassOrFail::Pass, "reason": self.reason });
-        self.target.send(self.target.connection.open_as_operator()?, &["ruling"], body).await
+        self.target
+            .send(
+                self.target.connection.open_as_operator()?,
+                &["ruling"],
+                body,
+            )
+            .await
     }
 }
 
 impl Audit {
     pub async fn run(self) -> anyhow::Result<()> {
         let body = json!({ "pass": self.finding == PassOrFail::Pass });
-        self.target.send(self.target.connection.open_as_operator()?, &["audit"], body).await
+        self.target
+            .send(self.target.connection.open_as_operator()?, &["audit"], body)
+            .await
     }
 }

@@ -51,7 +51,8 @@ impl Options {
             Action::List(paging) => {
                 let page = paging.fetch(&server, &["effects", "parked"], &()).await?;
                 let row = |it: Parked| {
-                    let [destination, error] = [it.destination, it.last_error].map(Option::unwrap_or_default);
+                    let [destination, error] =
+                        [it.destination, it.last_error].map(Option::unwrap_or_default);
                     [
                         it.effect_id,
                         it.kind,
@@ -61,18 +62,29 @@ impl Options {
                         error,
                     ]
                 };
-                let headings = ["ID", "KIND", "DESTINATION", "FAILURES", "NEXT TRY", "LAST ERROR"];
+                let headings = [
+                    "ID",
+                    "KIND",
+                    "DESTINATION",
+                    "FAILURES",
+                    "NEXT TRY",
+                    "LAST ERROR",
+                ];
                 print_page(&page, as_json, headings, row, "no parked effects")
             }
             Action::Retry { effect_id } => {
                 let body = json!({ "effect_id": effect_id });
-                let reply = server.post(&["effects", "parked", "retry"], &body, None).await?;
+                let reply = server
+                    .post(&["effects", "parked", "retry"], &body, None)
+                    .await?;
                 let Retried { retried } = read(&reply)?;
                 terminal::result(as_json, &reply, format_args!("retrying {retried}"))
             }
             Action::Drop { effect_id } => {
                 server
-                    .call(server.request(Method::DELETE, &["effects", "parked", effect_id.as_str()]))
+                    .call(
+                        server.request(Method::DELETE, &["effects", "parked", effect_id.as_str()]),
+                    )
                     .await?;
                 let dropped = json!({ "effect_id": effect_id, "dropped": true });
                 terminal::result(as_json, &dropped, format_args!("dropped {effect_id}"))

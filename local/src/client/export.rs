@@ -40,7 +40,9 @@ impl Options {
         let progress = progress(file.is_none() && std::io::stdout().is_terminal())?;
         let mut cursor = None;
         loop {
-            let page = server.page(&["verifications"], &self.filter, PAGE, cursor.as_deref()).await?;
+            let page = server
+                .page(&["verifications"], &self.filter, PAGE, cursor.as_deref())
+                .await?;
             for mut document in page.items {
                 if self.history {
                     document = with_history(&server, &document).await?;
@@ -50,7 +52,9 @@ impl Options {
                     None => terminal::json(&document)?,
                 }
                 progress.inc(1);
-                if !std::io::stderr().is_terminal() && progress.position().is_multiple_of(NOTE_EVERY) {
+                if !std::io::stderr().is_terminal()
+                    && progress.position().is_multiple_of(NOTE_EVERY)
+                {
                     terminal::note(format_args!("{} so far", progress.position()));
                 }
             }
@@ -62,7 +66,10 @@ impl Options {
         file.map(Draft::finish).transpose()?;
         let count = progress.position();
         progress.finish_and_clear();
-        terminal::note(format_args!("exported {count} verification{}", if count == 1 { "" } else { "s" }));
+        terminal::note(format_args!(
+            "exported {count} verification{}",
+            if count == 1 { "" } else { "s" }
+        ));
         Ok(())
     }
 }
@@ -73,14 +80,24 @@ fn progress(hidden: bool) -> anyhow::Result<ProgressBar> {
         return Ok(ProgressBar::hidden());
     }
     let style = ProgressStyle::with_template("{spinner} {human_pos} verifications in {elapsed}")?;
-    let spinner = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
+    let spinner = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(100));
     Ok(spinner)
 }
 
 /// Joined as text, so that the document stays digit for digit.
 async fn with_history(server: &Server, document: &Json) -> anyhow::Result<Json> {
-    let events = history(server, &read::<Summary>(document)?.verification_id).await?.items;
-    let fields = document.text().strip_suffix('}').context("a verification is not an object")?;
-    Ok(Json::from_text(format!("{fields},\"history\":{}}}", Json::of(&events).text()))?)
+    let events = history(server, &read::<Summary>(document)?.verification_id)
+        .await?
+        .items;
+    let fields = document
+        .text()
+        .strip_suffix('}')
+        .context("a verification is not an object")?;
+    Ok(Json::from_text(format!(
+        "{fields},\"history\":{}}}",
+        Json::of(&events).text()
+    ))?)
 }

@@ -69,7 +69,11 @@ impl Options {
                 let path = ["agents", agent.as_str(), "keys", key_id.as_str()];
                 server.call(server.request(Method::DELETE, &path)).await?;
                 let revoked = json!({ "subject_id": agent, "key_id": key_id, "revoked": true });
-                terminal::result(as_json, &revoked, format_args!("revoked key {key_id} of {agent}"))
+                terminal::result(
+                    as_json,
+                    &revoked,
+                    format_args!("revoked key {key_id} of {agent}"),
+                )
             }
         }
     }
@@ -85,14 +89,23 @@ async fn create(
         let request = server.request(Method::PUT, &["agents", agent.as_str()]);
         server.call(request.json(&json!({ "role": role }))).await?;
     }
-    let reply = server.post(&["agents", agent.as_str(), "keys"], &Json::empty_object(), None).await?;
+    let reply = server
+        .post(
+            &["agents", agent.as_str(), "keys"],
+            &Json::empty_object(),
+            None,
+        )
+        .await?;
     let Issued { key_id, key } = read(&reply)?;
-    let key = key.with_context(|| format!("key {key_id} was issued but its reply was lost; revoke it"))?;
+    let key =
+        key.with_context(|| format!("key {key_id} was issued but its reply was lost; revoke it"))?;
     if as_json {
         return terminal::json(&reply);
     }
     // The key alone is the output, so that `$(countersign keys create ...)` is the key.
-    terminal::note(format_args!("key {key_id} of {agent}; it is not shown again"));
+    terminal::note(format_args!(
+        "key {key_id} of {agent}; it is not shown again"
+    ));
     terminal::line(key)
 }
 
@@ -100,10 +113,30 @@ async fn list(server: &Server, agent: Option<SubjectId>, as_json: bool) -> anyho
     let agents = agents::fetch(server, agent).await?.items;
     let mut page = Page::default();
     for agent in &agents {
-        let Holder { subject_id, role, keys } = read(agent)?;
-        let held = |key| Json::of(&Held { subject_id: subject_id.clone(), role: role.clone(), key });
+        let Holder {
+            subject_id,
+            role,
+            keys,
+        } = read(agent)?;
+        let held = |key| {
+            Json::of(&Held {
+                subject_id: subject_id.clone(),
+                role: role.clone(),
+                key,
+            })
+        };
         page.items.extend(keys.into_iter().map(held));
     }
-    let row = |Held { subject_id, role, key }| [key.key_id, to_the_second(key.created_at), role, subject_id];
-    print_page(&page, as_json, ["KEY ID", "CREATED", "ROLE", "AGENT"], row, "no keys")
+    let row = |Held {
+                   subject_id,
+                   role,
+                   key,
+               }| [key.key_id, to_the_second(key.created_at), role, subject_id];
+    print_page(
+        &page,
+        as_json,
+        ["KEY ID", "CREATED", "ROLE", "AGENT"],
+        row,
+        "no keys",
+    )
 }

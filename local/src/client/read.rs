@@ -84,16 +84,38 @@ impl Get {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let (server, as_json) = (self.connection.open()?, self.connection.json);
         if self.history {
-            let row = |Event { version, kind, actor, at, data }| {
-                [version.to_string(), to_the_second(at), kind, actor, data.text().into()]
+            let row = |Event {
+                           version,
+                           kind,
+                           actor,
+                           at,
+                           data,
+                       }| {
+                [
+                    version.to_string(),
+                    to_the_second(at),
+                    kind,
+                    actor,
+                    data.text().into(),
+                ]
             };
             let events = history(&server, &self.id).await?;
-            print_page(&events, as_json, ["VERSION", "AT", "EVENT", "ACTOR", "DATA"], row, "no events")?;
+            print_page(
+                &events,
+                as_json,
+                ["VERSION", "AT", "EVENT", "ACTOR", "DATA"],
+                row,
+                "no events",
+            )?;
             return Ok(ExitCode::SUCCESS);
         }
         let document = server.get(&["verifications", self.id.as_str()]).await?;
         match self.wait {
-            Some(span) => conclude(&await_final(&server, document, span).await?, as_json, Summary::print),
+            Some(span) => conclude(
+                &await_final(&server, document, span).await?,
+                as_json,
+                Summary::print,
+            ),
             None => conclude(&document, as_json, Summary::print).map(|_| ExitCode::SUCCESS),
         }
     }
@@ -101,24 +123,54 @@ impl Get {
 
 impl List {
     pub async fn run(self) -> anyhow::Result<()> {
-        let page = self.paging.fetch(&self.connection.open()?, &["verifications"], &self.filter).await?;
+        let page = self
+            .paging
+            .fetch(&self.connection.open()?, &["verifications"], &self.filter)
+            .await?;
         let row = |it: Summary| {
             let (created, answers, task) = (to_the_second(it.created_at), it.answers(), it.task());
-            [it.verification_id.to_string(), it.status.to_string(), answers, created, it.subject_id, task]
+            [
+                it.verification_id.to_string(),
+                it.status.to_string(),
+                answers,
+                created,
+                it.subject_id,
+                task,
+            ]
         };
         let headings = ["ID", "STATUS", "ANSWERS", "CREATED", "AUTHOR", "TASK"];
-        print_page(&page, self.connection.json, headings, row, "no verifications")
+        print_page(
+            &page,
+            self.connection.json,
+            headings,
+            row,
+            "no verifications",
+        )
     }
 }
 
 impl Paging {
-    pub async fn fetch(self, server: &Server, path: &[&str], query: &impl Serialize) -> anyhow::Result<Page> {
-        server.items(path, query, self.limit.get(), self.cursor).await
+    pub async fn fetch(
+        self,
+        server: &Server,
+        path: &[&str],
+        query: &impl Serialize,
+    ) -> anyhow::Result<Page> {
+        server
+            .items(path, query, self.limit.get(), self.cursor)
+            .await
     }
 }
 
 pub async fn history(server: &Server, id: &VerificationId) -> anyhow::Result<Page> {
-    server.items(&["verifications", id.as_str(), "history"], &(), usize::MAX, None).await
+    server
+        .items(
+            &["verifications", id.as_str(), "history"],
+            &(),
+            usize::MAX,
+            None,
+        )
+        .await
 }
 
 pub fn print_page<'a, T: Deserialize<'a>, const COLUMNS: usize>(
@@ -131,10 +183,16 @@ pub fn print_page<'a, T: Deserialize<'a>, const COLUMNS: usize>(
     if as_json {
         return terminal::json(page);
     }
-    let rows = page.items.iter().map(|item| read(item).map(&row)).collect::<Result<_, _>>()?;
+    let rows = page
+        .items
+        .iter()
+        .map(|item| read(item).map(&row))
+        .collect::<Result<_, _>>()?;
     terminal::listing(headings, rows, if_empty)?;
     if let Some(cursor) = &page.next_cursor {
-        terminal::note(format_args!("there may be more: raise --limit, or go on with --cursor {cursor}"));
+        terminal::note(format_args!(
+            "there may be more: raise --limit, or go on with --cursor {cursor}"
+        ));
     }
     Ok(())
 }

@@ -21,7 +21,12 @@ const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_
 #[derive(clap::Args)]
 pub struct Connection {
     /// The server. The key to send it is read from COUNTERSIGN_KEY
-    #[arg(long, global = true, env = "COUNTERSIGN_URL", default_value = "http://127.0.0.1:5000")]
+    #[arg(
+        long,
+        global = true,
+        env = "COUNTERSIGN_URL",
+        default_value = "http://127.0.0.1:5000"
+    )]
     #[arg(hide_env_values = true, display_order = 100)]
     url: String,
     /// Print JSON, for scripts
@@ -66,8 +71,14 @@ impl Connection {
 
 fn parse_url(text: &str) -> anyhow::Result<Url> {
     let text = text.trim();
-    let whole = if text.contains("://") { text.into() } else { format!("http://{text}") };
-    let url = Url::parse(&whole).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let whole = if text.contains("://") {
+        text.into()
+    } else {
+        format!("http://{text}")
+    };
+    let url = Url::parse(&whole)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.context("--url or COUNTERSIGN_URL must be like http://127.0.0.1:5000")?;
     if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
         bail!("--url takes no credentials and no query; put the key in {KEY}");
@@ -77,8 +88,17 @@ fn parse_url(text: &str) -> anyhow::Result<Url> {
 
 /// The header for the first of `variables` that holds a key.
 fn authorization(variables: &[&str]) -> anyhow::Result<Option<HeaderValue>> {
-    let set = |name| Some((name, std::env::var(name).ok().filter(|key| !key.trim().is_empty())?));
-    let Some((name, key)) = variables.iter().find_map(set) else { return Ok(None) };
+    let set = |name| {
+        Some((
+            name,
+            std::env::var(name)
+                .ok()
+                .filter(|key| !key.trim().is_empty())?,
+        ))
+    };
+    let Some((name, key)) = variables.iter().find_map(set) else {
+        return Ok(None);
+    };
     let mut header = HeaderValue::from_str(&format!("Bearer {}", key.trim()))
         .map_err(|_| anyhow!("{name} holds characters that no key has; copy the key again"))?;
     header.set_sensitive(true);
@@ -99,7 +119,11 @@ impl Server {
             // Loading the system's certificates is slow, and fails where there are none.
             http = http.tls_certs_only([]);
         }
-        Ok(Self { http: http.build()?, base, authorization: authorization(key_variables)? })
+        Ok(Self {
+            http: http.build()?,
+            base,
+            authorization: authorization(key_variables)?,
+        })
     }
 
     /// Each of `path` is one segment, whatever it holds.
@@ -108,7 +132,10 @@ impl Server {
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.pop_if_empty().extend(path);
         }
-        let headers = self.authorization.iter().map(|key| (AUTHORIZATION, key.clone()));
+        let headers = self
+            .authorization
+            .iter()
+            .map(|key| (AUTHORIZATION, key.clone()));
         self.http.request(method, url).headers(headers.collect())
     }
 
@@ -123,7 +150,9 @@ impl Server {
         body: &impl Serialize,
         key: Option<&str>,
     ) -> anyhow::Result<Json> {
-        let request = self.request(Method::POST, path).header(CONTENT_TYPE, "application/json");
+        let request = self
+            .request(Method::POST, path)
+            .header(CONTENT_TYPE, "application/json");
         let request = request.header("idempotency-key", key.map_or_else(fresh_id, String::from));
         self.call(request.body(serde_json::to_vec(body)?)).await
     }
@@ -135,7 +164,10 @@ impl Server {
         limit: usize,
         cursor: Option<&str>,
     ) -> anyhow::Result<Page> {
-        let request = self.request(Method::GET, path).query(query).query(&[("limit", limit.min(PAGE))]);
+        let request = self
+            .request(Method::GET, path)
+            .query(query)
+            .query(&[("limit", limit.min(PAGE))]);
         read(&self.call(request.query(&[("cursor", cursor)])).await?)
     }
 
@@ -147,9 +179,19 @@ impl Server {
         limit: usize,
         cursor: Option<String>,
     ) -> anyhow::Result<Page> {
-        let mut all = Page { items: Vec::new(), next_cursor: cursor };
+        let mut all = Page {
+            items: Vec::new(),
+            next_cursor: cursor,
+        };
         loop {
-            let page = self.page(path, query, limit - all.items.len(), all.next_cursor.as_deref()).await?;
+            let page = self
+                .page(
+                    path,
+                    query,
+                    limit - all.items.len(),
+                    all.next_cursor.as_deref(),
+                )
+                .await?;
             all.items.extend(page.items);
             all.next_cursor = page.next_cursor;
             if all.next_cursor.is_none() || all.items.len() >= limit {
@@ -161,7 +203,9 @@ impl Server {
     /// The reply's JSON, or `null` if it has no body. A short outage is waited out.
     pub async fn call(&self, request: RequestBuilder) -> anyhow::Result<Json> {
         for pause in RETRY_PAUSES {
-            let Some(copy) = request.try_clone() else { break };
+            let Some(copy) = request.try_clone() else {
+                break;
+            };
             match self.call_once(copy).await {
                 Err(error) if error.is::<Outage>() => tokio::time::sleep(pause).await,
                 outcome => return outcome,
@@ -175,7 +219,9 @@ impl Server {
         let unreachable = |error: reqwest::Error| {
             let (base, error) = (&self.base, anyhow!(error));
             let cause = error.root_cause();
-            Outage(format!("no answer from {base} ({cause}); start `countersign serve`, or check --url"))
+            Outage(format!(
+                "no answer from {base} ({cause}); start `countersign serve`, or check --url"
+            ))
         };
         let reply = self.http.execute(request).await.map_err(unreachable)?;
         let (status, body) = (reply.status(), reply.text().await.map_err(unreachable)?);
@@ -210,11 +256,16 @@ impl Server {
 
     /// On macOS, port 5000 is often another program's.
     fn foreign(&self, status: StatusCode) -> anyhow::Error {
-        anyhow!("{} answered {status}, and not as Countersign does; check --url", self.base)
+        anyhow!(
+            "{} answered {status}, and not as Countersign does; check --url",
+            self.base
+        )
     }
 }
 
 /// The parts of a reply that a command needs.
 pub fn read<'a, T: Deserialize<'a>>(reply: &'a Json) -> anyhow::Result<T> {
-    reply.read().context("the server's reply has an unknown shape; check --url, or upgrade countersign")
+    reply
+        .read()
+        .context("the server's reply has an unknown shape; check --url, or upgrade countersign")
 }

@@ -77,7 +77,11 @@ impl Summary {
     }
 
     pub fn task(&self) -> String {
-        self.sub_task_id.iter().fold(self.task_id.clone(), |task, part| format!("{task} > {part}"))
+        self.sub_task_id
+            .iter()
+            .fold(self.task_id.clone(), |task, part| {
+                format!("{task} > {part}")
+            })
     }
 
     /// The status and the reasons for it.
@@ -86,7 +90,11 @@ impl Summary {
         for reason in self.verdict.iter().flat_map(|verdict| &verdict.reasons) {
             // Later lines are set deeper, so that a reason cannot pose as another's.
             let mut lines = reason.reason.lines();
-            terminal::line(format_args!("  {}: {}", reason.subject_id, lines.next().unwrap_or_default()))?;
+            terminal::line(format_args!(
+                "  {}: {}",
+                reason.subject_id,
+                lines.next().unwrap_or_default()
+            ))?;
             lines.try_for_each(|line| terminal::line(format_args!("    | {line}")))?;
         }
         Ok(())
@@ -95,22 +103,34 @@ impl Summary {
     pub fn print(&self) -> anyhow::Result<()> {
         self.print_verdict()?;
         terminal::line("")?;
-        let value = |json: &Option<Json>| json.as_ref().map(|json| shortened(json.text(), VALUE_LETTERS));
+        let value = |json: &Option<Json>| {
+            json.as_ref()
+                .map(|json| shortened(json.text(), VALUE_LETTERS))
+        };
         let fields = [
             ("author", Some(self.subject_id.clone())),
             ("task", Some(self.task())),
             ("policy", self.policy.clone()),
             ("created", Some(to_the_second(self.created_at))),
             ("deadline", self.deadline.map(to_the_second)),
-            ("decided", self.verdict.as_ref().map(|verdict| to_the_second(verdict.decided_at))),
+            (
+                "decided",
+                self.verdict
+                    .as_ref()
+                    .map(|verdict| to_the_second(verdict.decided_at)),
+            ),
             ("input", value(&self.input)),
             ("work", value(&self.work)),
             ("digest", self.work_digest.clone()),
             ("criteria", value(&self.criteria)),
         ];
         let findings = [("audit", &self.audit), ("ruling", &self.ruling)];
-        let findings = findings.map(|(name, finding)| (name, finding.as_ref().map(OperatorFinding::words)));
-        let fields = fields.into_iter().chain(self.reviews.iter().flat_map(Review::fields)).chain(findings);
+        let findings =
+            findings.map(|(name, finding)| (name, finding.as_ref().map(OperatorFinding::words)));
+        let fields = fields
+            .into_iter()
+            .chain(self.reviews.iter().flat_map(Review::fields))
+            .chain(findings);
         terminal::table(fields.filter_map(|(name, text)| Some([name.into(), text?])))?;
 
         let mut seats: Vec<_> = self.seats().collect();
@@ -119,23 +139,40 @@ impl Summary {
         }
         seats.sort_by_key(|seat| seat.stage);
         let row = |seat: &Seat| {
-            let state = seat.answer.as_ref().unwrap_or(&seat.status).replace('_', " ");
-            [seat.stage.to_string(), seat.target_subject_id.clone(), state]
+            let state = seat
+                .answer
+                .as_ref()
+                .unwrap_or(&seat.status)
+                .replace('_', " ");
+            [
+                seat.stage.to_string(),
+                seat.target_subject_id.clone(),
+                state,
+            ]
         };
         terminal::line("")?;
-        terminal::listing(["STAGE", "VERIFIER", "ANSWER"], seats.into_iter().map(row).collect(), "")
+        terminal::listing(
+            ["STAGE", "VERIFIER", "ANSWER"],
+            seats.into_iter().map(row).collect(),
+            "",
+        )
     }
 
     /// How many seats have answered, out of how many.
     pub fn answers(&self) -> String {
         match self.seats().count() {
             0 => "-".into(),
-            seats => format!("{}/{seats}", self.seats().filter(|seat| seat.answer.is_some()).count()),
+            seats => format!(
+                "{}/{seats}",
+                self.seats().filter(|seat| seat.answer.is_some()).count()
+            ),
         }
     }
 
     fn seats(&self) -> impl Iterator<Item = &Seat> {
-        self.single_subject_results.iter().chain(&self.multi_agent_results)
+        self.single_subject_results
+            .iter()
+            .chain(&self.multi_agent_results)
     }
 }
 
@@ -145,13 +182,21 @@ impl Review {
         let dispute = self.disputed_by.as_ref().zip(self.reason.as_ref());
         let count = self.for_worker.zip(self.against_worker);
         let count = count.map(|(pass, fail)| format!("{pass} pass, {fail} fail"));
-        let voting = self.voting_closes_at.map(|at| format!("votes until {}", to_the_second(at)));
+        let voting = self
+            .voting_closes_at
+            .map(|at| format!("votes until {}", to_the_second(at)));
         [
             (
                 "provisional",
-                Some(self.outcome.map_or(until.clone(), |outcome| format!("{outcome}, {until}"))),
+                Some(
+                    self.outcome
+                        .map_or(until.clone(), |outcome| format!("{outcome}, {until}")),
+                ),
             ),
-            ("disputed", dispute.map(|(by, reason)| format!("by {by}: {reason}"))),
+            (
+                "disputed",
+                dispute.map(|(by, reason)| format!("by {by}: {reason}")),
+            ),
             ("jury", count.or(voting)),
         ]
     }
@@ -160,7 +205,9 @@ impl Review {
 impl OperatorFinding {
     fn words(&self) -> String {
         let answer = if self.pass { "pass" } else { "fail" };
-        self.reason.as_ref().map_or(answer.into(), |reason| format!("{answer}: {reason}"))
+        self.reason
+            .as_ref()
+            .map_or(answer.into(), |reason| format!("{answer}: {reason}"))
     }
 }
 
@@ -171,7 +218,11 @@ pub fn conclude(
     print: fn(&Summary) -> anyhow::Result<()>,
 ) -> anyhow::Result<ExitCode> {
     let summary: Summary = read(document)?;
-    match if as_json { terminal::json(document) } else { print(&summary) } {
+    match if as_json {
+        terminal::json(document)
+    } else {
+        print(&summary)
+    } {
         Err(error) if !error.is::<ReaderGone>() => Err(error),
         _ => Ok(summary.exit_code()),
     }

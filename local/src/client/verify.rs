@@ -71,8 +71,12 @@ struct Request<'a> {
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
-    let span = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    span.filter(|span| span.as_secs() <= SPAN_SECONDS).ok_or("give a number of seconds, such as 30".into())
+    let span = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    span.filter(|span| span.as_secs() <= SPAN_SECONDS)
+        .ok_or("give a number of seconds, such as 30".into())
 }
 
 impl Options {
@@ -80,7 +84,9 @@ impl Options {
         let (server, request) = (self.connection.open()?, self.request()?);
         let size = Json::of(&request).size();
         if size > REQUEST_BYTES {
-            bail!("the request has {size} bytes, and the limit is {REQUEST_BYTES}; hand in less at once");
+            bail!(
+                "the request has {size} bytes, and the limit is {REQUEST_BYTES}; hand in less at once"
+            );
         }
         let key = self.idempotency_key.as_ref().map(Name::as_str);
         let created = server.post(&["verifications"], &request, key).await?;
@@ -92,7 +98,11 @@ impl Options {
     /// An author that is held to a policy gets that one, and its verdict says nothing of what was asked for.
     fn note_required_policy(&self, created: &Summary) {
         let asked_for = self.policy.as_ref().map(Name::as_str);
-        let Some(policy) = created.policy.as_deref().filter(|policy| Some(*policy) != asked_for) else {
+        let Some(policy) = created
+            .policy
+            .as_deref()
+            .filter(|policy| Some(*policy) != asked_for)
+        else {
             return;
         };
         let flags = [
@@ -109,10 +119,13 @@ impl Options {
     }
 
     fn request(&self) -> anyhow::Result<Request<'_>> {
-        let value = |flag: &str, given: &Option<String>, parse: fn(&str) -> anyhow::Result<Json>| {
-            let value = given.as_deref().map(|given| parse(&file_or_literal(given)?));
-            value.transpose().with_context(|| format!("--{flag}"))
-        };
+        let value =
+            |flag: &str, given: &Option<String>, parse: fn(&str) -> anyhow::Result<Json>| {
+                let value = given
+                    .as_deref()
+                    .map(|given| parse(&file_or_literal(given)?));
+                value.transpose().with_context(|| format!("--{flag}"))
+            };
         let has_plan = self.plan.is_some() || self.policy.is_some();
         Ok(Request {
             plan: value("plan", &self.plan, json)?,
@@ -132,8 +145,15 @@ impl Options {
             _ if self.text => {}
             Ok(_) => return json(&text).with_context(|| name.to_string()),
             // Broken JSON is bad work rather than a bad command, so the plan gets to judge it.
-            Err(error) if self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) => {
-                terminal::note(format_args!("{name} is not JSON ({error}), so it goes as text"));
+            Err(error)
+                if self
+                    .file
+                    .extension()
+                    .is_some_and(|it| it.eq_ignore_ascii_case("json")) =>
+            {
+                terminal::note(format_args!(
+                    "{name} is not JSON ({error}), so it goes as text"
+                ));
             }
             Err(_) => {}
         }
@@ -147,19 +167,27 @@ fn json(text: &str) -> anyhow::Result<Json> {
 
 /// A schema with a slip in it must not become a rubric.
 fn json_if_braced(text: &str) -> anyhow::Result<Json> {
-    let is_json = text.trim_start().starts_with('{') || serde_json::from_str::<IgnoredAny>(text).is_ok();
-    if is_json { json(text) } else { Ok(Json::of(&text)) }
+    let is_json =
+        text.trim_start().starts_with('{') || serde_json::from_str::<IgnoredAny>(text).is_ok();
+    if is_json {
+        json(text)
+    } else {
+        Ok(Json::of(&text))
+    }
 }
 
 /// Nor must the mistyped name of a file.
 fn file_or_literal(given: &str) -> anyhow::Result<String> {
     let path = Path::new(given);
-    let known = |extension: &std::ffi::OsStr| ["json", "txt", "md"].iter().any(|it| extension == *it);
-    let is_one_word = !given.contains(|letter: char| letter.is_whitespace() || "{[\"".contains(letter));
-    let has_extension =
-        path.extension().is_some_and(|it| it.to_string_lossy().starts_with(char::is_alphabetic));
-    let is_name =
-        is_one_word && (has_extension || given.contains('/')) || path.extension().is_some_and(known);
+    let known =
+        |extension: &std::ffi::OsStr| ["json", "txt", "md"].iter().any(|it| extension == *it);
+    let is_one_word =
+        !given.contains(|letter: char| letter.is_whitespace() || "{[\"".contains(letter));
+    let has_extension = path
+        .extension()
+        .is_some_and(|it| it.to_string_lossy().starts_with(char::is_alphabetic));
+    let is_name = is_one_word && (has_extension || given.contains('/'))
+        || path.extension().is_some_and(known);
     match is_name || given == "-" || path.is_file() {
         true => read_text(path),
         false if given.trim().is_empty() => bail!("it is empty; give a value, or leave it out"),
@@ -169,11 +197,16 @@ fn file_or_literal(given: &str) -> anyhow::Result<String> {
 
 fn read_text(path: &Path) -> anyhow::Result<String> {
     let bytes = text_file::read_bytes(path, FILE_BYTES as u64)?;
-    let name = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
+    let name = if path == Path::new("-") {
+        "standard input".into()
+    } else {
+        path.display().to_string()
+    };
     if bytes.len() > FILE_BYTES {
         bail!("{name} is far over the limit of {REQUEST_BYTES} bytes; hand in less at once");
     }
-    let text = text_file::decode(&bytes).with_context(|| format!("{name} is not text; save it as UTF-8"))?;
+    let text = text_file::decode(&bytes)
+        .with_context(|| format!("{name} is not text; save it as UTF-8"))?;
     // This is what a failed step of a pipeline leaves, and it must not pass.
     if text.trim().is_empty() {
         bail!("{name} is empty");
@@ -182,20 +215,35 @@ fn read_text(path: &Path) -> anyhow::Result<String> {
 }
 
 /// The document once its status is final, or the last one seen when `timeout` is over. Outages are waited out.
-pub async fn await_final(server: &Server, mut document: Json, timeout: Duration) -> anyhow::Result<Json> {
+pub async fn await_final(
+    server: &Server,
+    mut document: Json,
+    timeout: Duration,
+) -> anyhow::Result<Json> {
     let until = Instant::now() + timeout;
-    let Summary { verification_id: id, mut status, .. } = read(&document)?;
+    let Summary {
+        verification_id: id,
+        mut status,
+        ..
+    } = read(&document)?;
     if !status.is_final() && !timeout.is_zero() {
-        terminal::note(format_args!("waiting up to {} s for {id}", timeout.as_secs_f64()));
+        terminal::note(format_args!(
+            "waiting up to {} s for {id}",
+            timeout.as_secs_f64()
+        ));
     }
     let mut outage = None;
     while !status.is_final() && Instant::now() < until {
-        let wait = (until - Instant::now()).as_secs_f64().min(WAIT_SECONDS as f64);
+        let wait = (until - Instant::now())
+            .as_secs_f64()
+            .min(WAIT_SECONDS as f64);
         let next_call = until.min(Instant::now() + Duration::from_millis(500));
         let request = server.request(Method::GET, &["verifications", id.as_str()]);
         let call = server.call(request.query(&[("wait", format!("{wait:.3}"))]));
         match timeout_at(until + LAST_REPLY, call).await {
-            Ok(Ok(latest)) => (status, document, outage) = (read::<Summary>(&latest)?.status, latest, None),
+            Ok(Ok(latest)) => {
+                (status, document, outage) = (read::<Summary>(&latest)?.status, latest, None)
+            }
             Ok(Err(error)) if error.is::<Outage>() => outage = Some(error),
             Ok(Err(error)) => return Err(error.context(format!("while waiting for {id}"))),
             Err(_) => break,
@@ -206,7 +254,9 @@ pub async fn await_final(server: &Server, mut document: Json, timeout: Duration)
     }
     if !status.is_final() {
         outage.into_iter().for_each(terminal::note);
-        terminal::note(format_args!("no final status yet; `countersign get {id} --wait` waits on"));
+        terminal::note(format_args!(
+            "no final status yet; `countersign get {id} --wait` waits on"
+        ));
     }
     Ok(document)
 }

@@ -64,13 +64,25 @@ struct Header {
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let Self { id, mut channel, connection } = self;
+        let Self {
+            id,
+            mut channel,
+            connection,
+        } = self;
         let server = connection.open()?;
         if let Some(id) = &id {
             let summary: Summary = read(&server.get(&["verifications", id.as_str()]).await?)?;
             channel.task_id = summary.task_id.parse().ok();
         }
-        Watcher { server, channel, only: id, as_json: connection.json, versions: HashMap::new() }.run().await
+        Watcher {
+            server,
+            channel,
+            only: id,
+            as_json: connection.json,
+            versions: HashMap::new(),
+        }
+        .run()
+        .await
     }
 }
 
@@ -80,7 +92,9 @@ impl Watcher {
         terminal::note(format_args!("watching {}", self.server.base));
         loop {
             match self.follow(&mut socket).await {
-                Err(error) if error.is::<Outage>() => terminal::note(format_args!("{error}; reconnecting")),
+                Err(error) if error.is::<Outage>() => {
+                    terminal::note(format_args!("{error}; reconnecting"))
+                }
                 outcome => return outcome,
             }
             socket = self.reconnect().await?;
@@ -100,12 +114,17 @@ impl Watcher {
 
     async fn connect(&self) -> anyhow::Result<Socket> {
         let mut request = self.address().await?.as_str().into_client_request()?;
-        request.headers_mut().extend(self.server.authorization.clone().map(|key| (AUTHORIZATION, key)));
+        request.headers_mut().extend(
+            self.server
+                .authorization
+                .clone()
+                .map(|key| (AUTHORIZATION, key)),
+        );
         match timeout(CONNECT_LIMIT, connect_async(request)).await {
             Ok(Ok((socket, _))) => Ok(socket),
-            Ok(Err(Error::Http(reply))) => {
-                Err(self.server.refusal(reply.status(), reply.body().as_deref().unwrap_or_default()))
-            }
+            Ok(Err(Error::Http(reply))) => Err(self
+                .server
+                .refusal(reply.status(), reply.body().as_deref().unwrap_or_default())),
             Ok(Err(error)) => Err(Outage(format!("cannot open the WebSocket: {error}")).into()),
             Err(_) => Err(Outage("the WebSocket does not answer".into()).into()),
         }
@@ -118,12 +137,17 @@ impl Watcher {
         }
         let Info { mut websocket_url } = read(&self.server.get(&["info"]).await?)?;
         // A server behind a proxy may not know that it is reached by TLS, and the key must not go without.
-        if let Some(rest) = websocket_url.strip_prefix("ws:").filter(|_| self.server.base.scheme() == "https")
+        if let Some(rest) = websocket_url
+            .strip_prefix("ws:")
+            .filter(|_| self.server.base.scheme() == "https")
         {
             websocket_url = format!("wss:{rest}");
         }
-        let mut url = Url::parse(&websocket_url).context("the server's websocket_url is not a URL")?;
-        url.set_query(Some(serde_urlencoded::to_string(&self.channel)?.as_str()).filter(|it| !it.is_empty()));
+        let mut url =
+            Url::parse(&websocket_url).context("the server's websocket_url is not a URL")?;
+        url.set_query(
+            Some(serde_urlencoded::to_string(&self.channel)?.as_str()).filter(|it| !it.is_empty()),
+        );
         Ok(url)
     }
 
@@ -139,7 +163,9 @@ impl Watcher {
                     pinged = false;
                 }
                 Ok(Some(Ok(_))) => pinged = false,
-                Err(_) if !pinged => pinged = socket.send(Message::Ping(Default::default())).await.is_ok(),
+                Err(_) if !pinged => {
+                    pinged = socket.send(Message::Ping(Default::default())).await.is_ok()
+                }
                 _ => return Err(Outage("the connection was lost".into()).into()),
             }
         }
@@ -148,7 +174,10 @@ impl Watcher {
     async fn hear(&mut self, mut message: Json) -> anyhow::Result<Option<ExitCode>> {
         let mut header: Header = read(&message)?;
         let id = header.verification_id.clone();
-        let is_new = self.versions.get(&id).is_none_or(|seen| *seen < header.version);
+        let is_new = self
+            .versions
+            .get(&id)
+            .is_none_or(|seen| *seen < header.version);
         if !is_new || self.only.as_ref().is_some_and(|only| *only != id) {
             return Ok(None);
         }
@@ -162,8 +191,14 @@ impl Watcher {
         }
         self.versions.insert(id, header.version);
 
-        let summary = (!header.deleted).then(|| read::<Summary>(&message)).transpose()?;
-        let printed = if self.as_json { terminal::json(&message) } else { print(&header, summary.as_ref()) };
+        let summary = (!header.deleted)
+            .then(|| read::<Summary>(&message))
+            .transpose()?;
+        let printed = if self.as_json {
+            terminal::json(&message)
+        } else {
+            print(&header, summary.as_ref())
+        };
         match printed {
             // The exit code of a single verification is its verdict, whoever reads the output.
             Err(error) if self.only.is_none() || !error.is::<ReaderGone>() => return Err(error),
@@ -178,7 +213,17 @@ impl Watcher {
 
 fn print(header: &Header, summary: Option<&Summary>) -> anyhow::Result<()> {
     let state = summary.map_or("deleted".into(), |it| {
-        format!("{:<12}  {:<5}  {}  {}", it.status.to_string(), it.answers(), it.subject_id, it.task())
+        format!(
+            "{:<12}  {:<5}  {}  {}",
+            it.status.to_string(),
+            it.answers(),
+            it.subject_id,
+            it.task()
+        )
     });
-    terminal::line(format_args!("{}  {}  {state}", to_the_second(now()), header.verification_id))
+    terminal::line(format_args!(
+        "{}  {}  {state}",
+        to_the_second(now()),
+        header.verification_id
+    ))
 }

@@ -80,7 +80,6 @@ pub fn all() -> [Case; 5] {
 
 fn case(title: &'static str, input: Value, work: Value) -> Case {
     let task = format!("refund-{}", input["order"]);
-    let request =
-        json!({"subject_id": AUTHOR, "task_id": task, "policy": POLICY, "input": input, "work": work});
+    let request = json!({"subject_id": AUTHOR, "task_id": task, "policy": POLICY, "input": input, "work": work});
     Case { title, request }
 }

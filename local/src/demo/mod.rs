@@ -17,7 +17,12 @@ use crate::terminal::line;
 #[derive(clap::Args)]
 pub struct Options {
     /// A loopback address to listen on [default: any free port]
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "ADDR",
+        default_value = "127.0.0.1:0",
+        hide_default_value = true
+    )]
     listen: String,
 }
 
@@ -25,13 +30,24 @@ impl Options {
     pub async fn run(self) -> anyhow::Result<()> {
         let stop = stop_signal()?;
         let listeners = listeners::bind(&[self.listen], false).await?;
-        let scratch = tempfile::Builder::new().prefix("countersign-demo-").tempdir();
-        let scratch =
-            scratch.context("cannot make a scratch folder; set TMPDIR to one that you can write")?;
-        let (store, _) = crate::store::open(&scratch.path().join("demo.db").to_string_lossy()).await?;
+        let scratch = tempfile::Builder::new()
+            .prefix("countersign-demo-")
+            .tempdir();
+        let scratch = scratch
+            .context("cannot make a scratch folder; set TMPDIR to one that you can write")?;
+        let (store, _) =
+            crate::store::open(&scratch.path().join("demo.db").to_string_lossy()).await?;
         let outbound_calls = connect::outbound_calls(std::sync::Arc::new(connect::Environment));
-        let running =
-            Running::start(App::new(store, Settings { outbound_calls, ..Settings::default() }), listeners)?;
+        let running = Running::start(
+            App::new(
+                store,
+                Settings {
+                    outbound_calls,
+                    ..Settings::default()
+                },
+            ),
+            listeners,
+        )?;
         let outcome = tokio::select! {
             Err(error) = show(&running.urls[0]) => Err(error),
             () = stop => Ok(()),
@@ -43,11 +59,19 @@ impl Options {
 
 async fn show(url: &str) -> anyhow::Result<()> {
     let server = Server::new(url, &[])?;
-    server.call(server.request(Method::PUT, &["policies", cases::POLICY]).json(&cases::policy())).await?;
+    server
+        .call(
+            server
+                .request(Method::PUT, &["policies", cases::POLICY])
+                .json(&cases::policy()),
+        )
+        .await?;
     for verifier in panel::PANEL {
         verifier.register(&server).await?;
     }
-    line("An agent proposes refunds. Each goes through a schema, a rule and a panel of three verifiers,")?;
+    line(
+        "An agent proposes refunds. Each goes through a schema, a rule and a panel of three verifiers,",
+    )?;
     line("and past 500 to a person. The verifiers here are scripted: no model is called.")?;
 
     let mut waiting = Vec::new();
@@ -56,8 +80,11 @@ async fn show(url: &str) -> anyhow::Result<()> {
         for verifier in panel::PANEL {
             verifier.answer(&server).await?;
         }
-        let summary: Summary =
-            read(&server.get(&["verifications", created.verification_id.as_str()]).await?)?;
+        let summary: Summary = read(
+            &server
+                .get(&["verifications", created.verification_id.as_str()])
+                .await?,
+        )?;
         announce(case.title, &summary)?;
         if !summary.status.is_final() {
             waiting.push((case.title, summary));
@@ -65,12 +92,21 @@ async fn show(url: &str) -> anyhow::Result<()> {
     }
 
     line("")?;
-    line(format_args!("That one waits for you. Open {url}/ and give any name."))?;
+    line(format_args!(
+        "That one waits for you. Open {url}/ and give any name."
+    ))?;
     line("Ctrl-C stops the demo and erases its store.")?;
     for (title, mut summary) in waiting {
         while !summary.status.is_final() {
-            let request = server.request(Method::GET, &["verifications", summary.verification_id.as_str()]);
-            summary = read(&server.call(request.query(&[("wait", WAIT_SECONDS)])).await?)?;
+            let request = server.request(
+                Method::GET,
+                &["verifications", summary.verification_id.as_str()],
+            );
+            summary = read(
+                &server
+                    .call(request.query(&[("wait", WAIT_SECONDS)]))
+                    .await?,
+            )?;
         }
         announce(title, &summary)?;
     }

@@ -6,7 +6,15 @@ use anyhow::bail;
 type Headings = &'static [&'static str];
 
 const ITEM: Headings = &["item", "itemid", "task", "taskid", "id"];
-const VERIFIER: Headings = &["verifier", "verifierid", "worker", "workerid", "annotator", "rater", "judge"];
+const VERIFIER: Headings = &[
+    "verifier",
+    "verifierid",
+    "worker",
+    "workerid",
+    "annotator",
+    "rater",
+    "judge",
+];
 const LABEL: Headings = &["label", "answer", "vote", "verdict", "pass", "truth"];
 
 #[derive(clap::Args)]
@@ -34,15 +42,26 @@ pub struct Column {
 impl Flags {
     /// The item, the verifier and the label, in the file of votes.
     pub fn columns(&self) -> [Column; 3] {
-        [(ITEM, &self.item_column), (VERIFIER, &self.verifier_column), (LABEL, &self.label_column)]
-            .map(|(headings, given)| Column { headings, given: given.clone(), may_differ: false })
+        [
+            (ITEM, &self.item_column),
+            (VERIFIER, &self.verifier_column),
+            (LABEL, &self.label_column),
+        ]
+        .map(|(headings, given)| Column {
+            headings,
+            given: given.clone(),
+            may_differ: false,
+        })
     }
 }
 
 impl Column {
     /// The same column in a file of true labels.
     pub fn elsewhere(&self) -> Self {
-        Self { may_differ: true, ..self.clone() }
+        Self {
+            may_differ: true,
+            ..self.clone()
+        }
     }
 
     pub fn name(&self) -> &'static str {
@@ -66,20 +85,29 @@ impl Column {
     fn candidates(&self, header: &[String]) -> Vec<usize> {
         let headings: Vec<String> = header.iter().map(|cell| heading(cell)).collect();
         let named = |names: &[&str]| -> Vec<usize> {
-            (0..header.len()).filter(|place| names.contains(&headings[*place].as_str())).collect()
+            (0..header.len())
+                .filter(|place| names.contains(&headings[*place].as_str()))
+                .collect()
         };
         let given = self.given.as_ref().map(|given| named(&[&heading(given)]));
         if let Some(given) = given.filter(|places| !places.is_empty() || !self.may_differ) {
             return given;
         }
         // Its own name is beyond doubt.
-        let mut certain = [self.name(), &format!("{}id", self.name())].map(|name| named(&[name])).into_iter();
-        certain.find(|places| !places.is_empty()).unwrap_or_else(|| named(self.headings))
+        let mut certain = [self.name(), &format!("{}id", self.name())]
+            .map(|name| named(&[name]))
+            .into_iter();
+        certain
+            .find(|places| !places.is_empty())
+            .unwrap_or_else(|| named(self.headings))
     }
 }
 
 fn heading(cell: &str) -> String {
-    cell.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    cell.chars()
+        .filter(|letter| letter.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// The place of each of `columns`, which `header` has all of. It refuses to guess between two.
@@ -89,23 +117,43 @@ pub fn locate<const CELLS: usize>(
 ) -> anyhow::Result<[usize; CELLS]> {
     let candidates = columns.map(|column| column.candidates(header));
     for (column, places) in columns.iter().zip(&candidates) {
-        let (name, first, mut rivals) = (column.name(), heading(&header[places[0]]), places.clone());
-        if places[1..].iter().any(|place| heading(&header[*place]) == first) {
+        let (name, first, mut rivals) =
+            (column.name(), heading(&header[places[0]]), places.clone());
+        if places[1..]
+            .iter()
+            .any(|place| heading(&header[*place]) == first)
+        {
             bail!("two columns are named {:?}; keep one", header[places[0]]);
         }
-        if candidates.iter().filter(|other| other.contains(&places[0])).count() > 1 {
-            bail!("{:?} is taken for two of the columns; name each with its own flag", header[places[0]]);
+        if candidates
+            .iter()
+            .filter(|other| other.contains(&places[0]))
+            .count()
+            > 1
+        {
+            bail!(
+                "{:?} is taken for two of the columns; name each with its own flag",
+                header[places[0]]
+            );
         }
         // An export's `id` is often the row's own, beside another id that is the item's.
         if first == "id" && column.given.as_deref().map(heading).as_ref() != Some(&first) {
             let is_free = |place: &usize| !candidates.iter().flatten().any(|taken| taken == place);
             rivals.extend(
-                (0..header.len()).filter(is_free).filter(|place| heading(&header[*place]).ends_with("id")),
+                (0..header.len())
+                    .filter(is_free)
+                    .filter(|place| heading(&header[*place]).ends_with("id")),
             );
         }
         if rivals.len() > 1 {
-            let rivals: Vec<String> = rivals.iter().map(|place| format!("{:?}", header[*place])).collect();
-            bail!("which column is the {name}, {}? Say with --{name}-column", rivals.join(" or "));
+            let rivals: Vec<String> = rivals
+                .iter()
+                .map(|place| format!("{:?}", header[*place]))
+                .collect();
+            bail!(
+                "which column is the {name}, {}? Say with --{name}-column",
+                rivals.join(" or ")
+            );
         }
     }
     Ok(candidates.map(|places| places[0]))

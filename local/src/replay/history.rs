@@ -15,8 +15,21 @@ use crate::terminal::{
 };
 
 /// Spreadsheets write a boolean in the language of their menus.
-const PASS: &[&str] = &["pass", "passed", "true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero"];
-const FAIL: &[&str] = &["fail", "failed", "false", "no", "n", "f", "falsch", "faux", "falso"];
+const PASS: &[&str] = &[
+    "pass",
+    "passed",
+    "true",
+    "yes",
+    "y",
+    "t",
+    "wahr",
+    "vrai",
+    "verdadero",
+    "vero",
+];
+const FAIL: &[&str] = &[
+    "fail", "failed", "false", "no", "n", "f", "falsch", "faux", "falso",
+];
 
 pub struct History {
     /// In the order of their first rows. Each has an answer.
@@ -55,13 +68,17 @@ impl History {
         }
         for ([item, verifier], label) in answers {
             let number = *numbers.entry(item).or_insert_with(|| {
-                items.push(Item { name: item.clone(), ..Item::default() });
+                items.push(Item {
+                    name: item.clone(),
+                    ..Item::default()
+                });
                 items.len() - 1
             });
             let newcomer = verifiers.len();
-            items[number]
-                .answers
-                .push(Answer { verifier: *verifiers.entry(verifier).or_insert(newcomer), label });
+            items[number].answers.push(Answer {
+                verifier: *verifiers.entry(verifier).or_insert(newcomer),
+                label,
+            });
         }
         for (number, label) in known_labels(audits, &known, &numbers)? {
             items[number].audit = Some(label);
@@ -69,7 +86,10 @@ impl History {
         for (number, label) in known_labels(truth, &known, &numbers)? {
             items[number].truth = Some(label);
         }
-        Ok(Self { items, verifiers: verifiers.len() })
+        Ok(Self {
+            items,
+            verifiers: verifiers.len(),
+        })
     }
 }
 
@@ -87,15 +107,24 @@ fn known_labels(
     columns: &[Column; 2],
     numbers: &HashMap<&String, usize>,
 ) -> anyhow::Result<Vec<(usize, bool)>> {
-    let Some(path) = path else { return Ok(Vec::new()) };
+    let Some(path) = path else {
+        return Ok(Vec::new());
+    };
     let rows = sheet::read(path, columns.each_ref())?;
     let labels = labelled(path, &rows, |[item, _]| [item])?;
-    let known: Vec<_> =
-        labels.iter().filter_map(|([item], label)| Some((*numbers.get(item)?, *label))).collect();
-    if let Some(([stranger], _)) = labels.iter().find(|([item], _)| !numbers.contains_key(item)) {
+    let known: Vec<_> = labels
+        .iter()
+        .filter_map(|([item], label)| Some((*numbers.get(item)?, *label)))
+        .collect();
+    if let Some(([stranger], _)) = labels
+        .iter()
+        .find(|([item], _)| !numbers.contains_key(item))
+    {
         let (path, stranger) = (path.display(), shortened(stranger, 60));
         if known.is_empty() {
-            bail!("{path}: none of its items, such as {stranger:?}, has a vote; spell them as the votes do");
+            bail!(
+                "{path}: none of its items, such as {stranger:?}, has a vote; spell them as the votes do"
+            );
         }
         let count = labels.len() - known.len();
         terminal::note(format_args!(
@@ -122,21 +151,33 @@ where
             blank.push(line);
             continue;
         }
-        if let Some((_, column)) = names.iter().zip(["item", "verifier"]).find(|(name, _)| name.is_empty()) {
-            bail!("{}: the {column} is empty; fill it in on every row", place());
+        if let Some((_, column)) = names
+            .iter()
+            .zip(["item", "verifier"])
+            .find(|(name, _)| name.is_empty())
+        {
+            bail!(
+                "{}: the {column} is empty; fill it in on every row",
+                place()
+            );
         }
         let label = parse_label(text).with_context(place)?;
         match seen.insert(names, (line, label)) {
             None => labels.push((names, label)),
             Some((_, earlier)) if earlier == label => {}
             Some((first, _)) => {
-                bail!("{}: line {first} gives {names:?} the opposite label; keep one", place())
+                bail!(
+                    "{}: line {first} gives {names:?} the opposite label; keep one",
+                    place()
+                )
             }
         }
     }
     if let Some(first) = blank.first() {
         let (path, count) = (path.display(), blank.len());
-        terminal::note(format_args!("{path}: rows with no label are left out ({count}, from line {first})"));
+        terminal::note(format_args!(
+            "{path}: rows with no label are left out ({count}, from line {first})"
+        ));
     }
     Ok(labels)
 }

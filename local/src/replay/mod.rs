@@ -68,21 +68,37 @@ fn probability(text: &str) -> Result<f64, &'static str> {
 impl Options {
     pub fn run(self) -> anyhow::Result<()> {
         self.check_inputs_are_kept()?;
-        let history =
-            History::read(&self.votes, self.audits.as_deref(), self.truth.as_deref(), &self.columns)?;
+        let history = History::read(
+            &self.votes,
+            self.audits.as_deref(),
+            self.truth.as_deref(),
+            &self.columns,
+        )?;
         let verdicts = stages::replay(&history, self.confidence, self.seed);
         if let Some(path) = &self.out {
             write_verdicts(path, &history.items, &verdicts)?;
         }
         let report = Report::of(&history, &verdicts);
-        if self.json { terminal::json(&report) } else { report.print() }
+        if self.json {
+            terminal::json(&report)
+        } else {
+            report.print()
+        }
     }
 
     fn check_inputs_are_kept(&self) -> anyhow::Result<()> {
-        let Some(out) = self.out.as_ref().and_then(|out| out.canonicalize().ok()) else { return Ok(()) };
-        let mut inputs = [&self.votes].into_iter().chain(&self.audits).chain(&self.truth);
+        let Some(out) = self.out.as_ref().and_then(|out| out.canonicalize().ok()) else {
+            return Ok(());
+        };
+        let mut inputs = [&self.votes]
+            .into_iter()
+            .chain(&self.audits)
+            .chain(&self.truth);
         if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == out)) {
-            bail!("--out would overwrite {}, which is an input; name another file", out.display());
+            bail!(
+                "--out would overwrite {}, which is an input; name another file",
+                out.display()
+            );
         }
         Ok(())
     }
@@ -95,7 +111,9 @@ impl Report {
             if let Some(truth) = item.truth.filter(|_| item.audit.is_none()) {
                 scored += 1;
                 right += f64::from(verdict.label == truth);
-                majority_right += item.majority().map_or(0.5, |label| f64::from(label == truth));
+                majority_right += item
+                    .majority()
+                    .map_or(0.5, |label| f64::from(label == truth));
             }
         }
         let share = |right: f64| (scored > 0).then(|| right / scored as f64);
@@ -104,7 +122,11 @@ impl Report {
         Self {
             items: history.items.len(),
             verifiers: history.verifiers,
-            audited: history.items.iter().filter(|item| item.audit.is_some()).count(),
+            audited: history
+                .items
+                .iter()
+                .filter(|item| item.audit.is_some())
+                .count(),
             scored,
             undecided: verdicts.iter().filter(|verdict| !verdict.decided).count(),
             answers,
@@ -116,7 +138,16 @@ impl Report {
     }
 
     fn print(&self) -> anyhow::Result<()> {
-        let Self { items, verifiers, audited, scored, undecided, answers, answers_used, .. } = self;
+        let Self {
+            items,
+            verifiers,
+            audited,
+            scored,
+            undecided,
+            answers,
+            answers_used,
+            ..
+        } = self;
         let percent = |share: f64| format!("{:.1}%", 100.0 * share);
         let accuracy = |share: Option<f64>| share.map_or("-".into(), percent);
         terminal::line(format_args!(
@@ -126,7 +157,11 @@ impl Report {
         let used = format!("{} ({answers_used})", percent(self.share_used));
         let rows = vec![
             ["adaptive".into(), accuracy(self.accuracy), used],
-            ["majority".into(), accuracy(self.majority_accuracy), format!("100.0% ({answers})")],
+            [
+                "majority".into(),
+                accuracy(self.majority_accuracy),
+                format!("100.0% ({answers})"),
+            ],
         ];
         terminal::listing(["", "accuracy", "answers used"], rows, "")?;
         if *undecided > 0 {
@@ -136,7 +171,9 @@ impl Report {
             ))?;
         }
         if *scored == 0 {
-            terminal::note("for accuracy, pass --truth with the true labels of items that are not audited");
+            terminal::note(
+                "for accuracy, pass --truth with the true labels of items that are not audited",
+            );
         }
         Ok(())
     }
@@ -145,9 +182,23 @@ impl Report {
 fn write_verdicts(path: &Path, items: &[Item], verdicts: &[Verdict]) -> anyhow::Result<()> {
     let mut rows = csv::Writer::from_writer(Vec::new());
     rows.write_record(["item", "label", "confidence", "answers_used"])?;
-    for (item, Verdict { label, confidence, answers_used, .. }) in items.iter().zip(verdicts) {
+    for (
+        item,
+        Verdict {
+            label,
+            confidence,
+            answers_used,
+            ..
+        },
+    ) in items.iter().zip(verdicts)
+    {
         let (label, confidence) = (u8::from(*label).to_string(), format!("{confidence:.4}"));
-        rows.write_record([sheet::as_text(&item.name), label, confidence, answers_used.to_string()])?;
+        rows.write_record([
+            sheet::as_text(&item.name),
+            label,
+            confidence,
+            answers_used.to_string(),
+        ])?;
     }
     let mut file = Draft::create(path)?;
     file.write(&rows.into_inner()?)?;

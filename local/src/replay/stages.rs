@@ -31,7 +31,12 @@ pub fn replay(history: &History, confidence: f64, seed: Option<u64>) -> Vec<Verd
         order.shuffle(&mut random);
     }
     let records = vec![TrackRecord::default(); history.verifiers];
-    let mut service = Service { pool: Pool::default(), records, confidence, random };
+    let mut service = Service {
+        pool: Pool::default(),
+        records,
+        confidence,
+        random,
+    };
     let mut verdicts = vec![Verdict::default(); order.len()];
     for number in order {
         verdicts[number] = service.verify(&history.items[number]);
@@ -45,15 +50,31 @@ impl Service {
         seats.shuffle(&mut self.random);
         let rank = |verifier: usize| self.records[verifier].rank();
         seats.sort_by(|left, right| rank(right.verifier).total_cmp(&rank(left.verifier)));
-        let weights: Vec<Weights> = seats.iter().map(|seat| self.records[seat.verifier].weights()).collect();
-        let answers: Vec<_> = weights.iter().copied().zip(seats.iter().map(|seat| seat.label)).collect();
+        let weights: Vec<Weights> = seats
+            .iter()
+            .map(|seat| self.records[seat.verifier].weights())
+            .collect();
+        let answers: Vec<_> = weights
+            .iter()
+            .copied()
+            .zip(seats.iter().map(|seat| seat.label))
+            .collect();
 
         let whole_panel = self.pool.explores(self.random.random()) || item.audit.is_some();
-        let aim = StopRule { confidence: self.confidence, best_effort: true, whole_panel };
+        let aim = StopRule {
+            confidence: self.confidence,
+            best_effort: true,
+            whole_panel,
+        };
         let prior = self.pool.prior();
-        let after = |asked: usize| Panel { prior, answers: &answers[..asked], unasked: &weights[asked..] };
-        let asked =
-            (1..seats.len()).find(|&asked| after(asked).step(aim) != PanelStep::AskOn).unwrap_or(seats.len());
+        let after = |asked: usize| Panel {
+            prior,
+            answers: &answers[..asked],
+            unasked: &weights[asked..],
+        };
+        let asked = (1..seats.len())
+            .find(|&asked| after(asked).step(aim) != PanelStep::AskOn)
+            .unwrap_or(seats.len());
         let reading = after(asked).reading();
         let verdict = Verdict {
             label: reading.leader(),
@@ -68,7 +89,9 @@ impl Service {
         }
         if let Some(truth) = item.audit.map(Belief::audited).or(reading.update()) {
             self.pool.learn(truth);
-            seats[..asked].iter().for_each(|seat| self.records[seat.verifier].learn(seat.label, truth));
+            seats[..asked]
+                .iter()
+                .for_each(|seat| self.records[seat.verifier].learn(seat.label, truth));
         }
         verdict
     }

@@ -20,9 +20,12 @@ pub async fn accept(
 ) {
     while let Some(accepted) = closing.run_until_cancelled(listener.accept()).await {
         match accepted {
-            Ok((stream, _)) => {
-                drop(tasks.spawn(serve(stream, router.clone(), patience, closing.child_token())))
-            }
+            Ok((stream, _)) => drop(tasks.spawn(serve(
+                stream,
+                router.clone(),
+                patience,
+                closing.child_token(),
+            ))),
             Err(error) => {
                 // Most likely there are no file descriptors left, and some will be soon.
                 tracing::warn!(%error, "a connection could not be accepted");
@@ -41,7 +44,11 @@ async fn serve(stream: TcpStream, router: Router, patience: Duration, closing: C
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
         .with_upgrades();
     let mut connection = std::pin::pin!(connection);
-    if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+    if closing
+        .run_until_cancelled(connection.as_mut())
+        .await
+        .is_none()
+    {
         connection.as_mut().graceful_shutdown();
         let _ = connection.await;
     }

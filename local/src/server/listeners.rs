@@ -10,7 +10,11 @@ use tokio::net::TcpListener;
 const USUAL: [&str; 3] = ["127.0.0.1:5000", "127.0.0.1:5001", "127.0.0.1:8765"];
 
 pub async fn bind(given: &[String], has_keys: bool) -> anyhow::Result<Vec<TcpListener>> {
-    let wanted = if given.is_empty() { USUAL.to_vec() } else { given.iter().map(|it| it.trim()).collect() };
+    let wanted = if given.is_empty() {
+        USUAL.to_vec()
+    } else {
+        given.iter().map(|it| it.trim()).collect()
+    };
     let mut listeners = Vec::new();
     for text in wanted {
         let address = resolve(text).await?;

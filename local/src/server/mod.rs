@@ -32,10 +32,20 @@ const GRACE: Duration = Duration::from_secs(5);
 )]
 pub struct Options {
     /// An address to listen on; repeat it for more [default: loopback ports 5000, 5001 and 8765]
-    #[arg(long, env = "COUNTERSIGN_LISTEN", value_name = "ADDR", value_delimiter = ',')]
+    #[arg(
+        long,
+        env = "COUNTERSIGN_LISTEN",
+        value_name = "ADDR",
+        value_delimiter = ','
+    )]
     pub listen: Vec<String>,
     /// A SQLite file, or the URI of a MongoDB replica set
-    #[arg(long, env = "COUNTERSIGN_STORE", default_value = "countersign.db", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "COUNTERSIGN_STORE",
+        default_value = "countersign.db",
+        hide_env_values = true
+    )]
     pub store: String,
     /// Remove verifications, social tasks and selections this long after they finish, as in 30d [default: never]
     #[arg(long, env = "COUNTERSIGN_RETENTION", value_name = "SPAN", value_parser = parse_retention)]
@@ -59,8 +69,11 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
     start_logging();
     let admin_key = admin_key()?;
     let stop = stop_signal()?;
-    let (bridge, broker) =
-        options.broker.bridge(admin_key.is_none())?.map(|(it, words)| (Arc::new(it), words)).unzip();
+    let (bridge, broker) = options
+        .broker
+        .bridge(admin_key.is_none())?
+        .map(|(it, words)| (Arc::new(it), words))
+        .unzip();
     let listeners = listeners::bind(&options.listen, admin_key.is_some()).await?;
     let (store, location) = crate::store::open(&options.store).await?;
     let mut outbound_calls = connect::outbound_calls(Arc::new(connect::Environment));
@@ -83,11 +96,16 @@ pub async fn serve(options: Options) -> anyhow::Result<()> {
 
     let running = Running::start(app.clone(), listeners)?;
     if let Some((bridge, app)) = bridge.zip(Some(app.clone())) {
-        running.tasks.spawn(async move { bridge.drain(&app, Duration::MAX).await });
+        running
+            .tasks
+            .spawn(async move { bridge.drain(&app, Duration::MAX).await });
     }
     if let Some(kept_for) = options.retention {
         running.tasks.spawn(
-            app.storage.closing.clone().run_until_cancelled_owned(keep_removing_old(app.clone(), kept_for)),
+            app.storage
+                .closing
+                .clone()
+                .run_until_cancelled_owned(keep_removing_old(app.clone(), kept_for)),
         );
     }
     greet(&running.urls, &location, broker, app.agents.is_open());
@@ -153,8 +171,11 @@ async fn keep_removing_old(app: App, kept_for: Duration) {
 fn start_logging() {
     /// Libraries trace the messages that they carry, which hold keys and work.
     const MOST_DETAIL: LevelFilter = LevelFilter::DEBUG;
-    let filter = EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    let filter =
+        EnvFilter::try_from_env("COUNTERSIGN_LOG").unwrap_or_else(|_| EnvFilter::new("info"));
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr);
     // A line that cannot be written, as on a full disk, would be reported to stderr, and that panics.
     let logs = logs.log_internal_errors(false);
     if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
@@ -166,16 +187,22 @@ fn start_logging() {
 
 /// A key that is set but empty is a mistake in a script, and must not open the server.
 fn admin_key() -> anyhow::Result<Option<String>> {
-    let Some(key) = std::env::var_os(ADMIN_KEY) else { return Ok(None) };
+    let Some(key) = std::env::var_os(ADMIN_KEY) else {
+        return Ok(None);
+    };
     let key = parse_admin_key(&key.to_string_lossy());
-    key.map(Some).map_err(|fault| anyhow!("{ADMIN_KEY} {fault}. Unset it to run open"))
+    key.map(Some)
+        .map_err(|fault| anyhow!("{ADMIN_KEY} {fault}. Unset it to run open"))
 }
 
 /// Listens from now on, so that a signal that follows the greeting is never missed.
 #[cfg(unix)]
 pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut interrupt, mut terminate) = (
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    );
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
@@ -192,13 +219,21 @@ pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 fn greet(urls: &[String], store: &str, broker: Option<String>, open: bool) {
     let (keys, header) = match open {
         true => (
-            format!("off, so everyone on this machine is the operator; set {ADMIN_KEY} to turn them on"),
+            format!(
+                "off, so everyone on this machine is the operator; set {ADMIN_KEY} to turn them on"
+            ),
             String::new(),
         ),
-        false => ("on".into(), format!(" -H \"Authorization: Bearer ${ADMIN_KEY}\"")),
+        false => (
+            "on".into(),
+            format!(" -H \"Authorization: Bearer ${ADMIN_KEY}\""),
+        ),
     };
     let example = r#"{"work": {"amount": 40}, "plan": {"stages": [{"method": "assert", "rule": "work.amount <= 100"}]}}"#;
-    let broker: String = broker.iter().map(|words| format!("\n  nats       {words}")).collect();
+    let broker: String = broker
+        .iter()
+        .map(|words| format!("\n  nats       {words}"))
+        .collect();
     let url = urls.first().map_or("", String::as_str);
     // Nobody may be reading, which is no reason to stop.
     let _ = writeln!(

@@ -43,18 +43,33 @@ async fn subscribe(
     Query(query): Query<Channel>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, Problem> {
-    let path = path.map_err(|_| Refusal::invalid("the path is not UTF-8; percent-encode it as that"))?;
+    let path =
+        path.map_err(|_| Refusal::invalid("the path is not UTF-8; percent-encode it as that"))?;
     let path: HashMap<&str, &str> = path.iter().collect();
-    let channel = if path.is_empty() { query } else { fields::read("", &Json::of(&path))? };
-    let upgrade =
-        upgrade.map_err(|_| Refusal::invalid("this is a WebSocket; connect with a ws:// client"))?;
+    let channel = if path.is_empty() {
+        query
+    } else {
+        fields::read("", &Json::of(&path))?
+    };
+    let upgrade = upgrade
+        .map_err(|_| Refusal::invalid("this is a WebSocket; connect with a ws:// client"))?;
     // Listening starts before the client hears that it is connected, so it misses nothing that it does next.
     let listening = app.storage.listen(vec![channel.topic()]);
     let credential = credential(&headers);
-    let upgrade =
-        upgrade.read_buffer_size(512).write_buffer_size(0).max_message_size(4096).max_frame_size(4096);
+    let upgrade = upgrade
+        .read_buffer_size(512)
+        .write_buffer_size(0)
+        .max_message_size(4096)
+        .max_frame_size(4096);
     Ok(upgrade.on_upgrade(|socket| {
-        Subscriber { app, socket, credential, channel, sent: HashMap::new() }.serve(listening)
+        Subscriber {
+            app,
+            socket,
+            credential,
+            channel,
+            sent: HashMap::new(),
+        }
+        .serve(listening)
     }))
 }
 
@@ -85,7 +100,12 @@ impl Subscriber {
     async fn serve(mut self, listening: Listening) {
         let Err(end) = self.follow(&listening).await;
         if let End::Closed(code, reason) = end {
-            let _ = self.send(Message::Close(Some(CloseFrame { code, reason: reason.into() }))).await;
+            let _ = self
+                .send(Message::Close(Some(CloseFrame {
+                    code,
+                    reason: reason.into(),
+                })))
+                .await;
         }
     }
 
@@ -104,14 +124,21 @@ impl Subscriber {
 
     /// The key is checked each time, so revoking it ends the subscription.
     async fn viewer(&mut self) -> Result<Viewer, End> {
-        Ok(Viewer::of(&self.app.agents.authenticate(&self.credential).await?))
+        Ok(Viewer::of(
+            &self.app.agents.authenticate(&self.credential).await?,
+        ))
     }
 
     async fn catch_up(&mut self, wake: Wake) -> Result<(), End> {
         if let Wake::Changed(ids) = wake {
             for id in ids {
                 let viewer = self.viewer().await?;
-                if let Some(push) = self.app.deliveries.push(&viewer, &self.channel, &id).await? {
+                if let Some(push) = self
+                    .app
+                    .deliveries
+                    .push(&viewer, &self.channel, &id)
+                    .await?
+                {
                     self.push(push).await?;
                 }
             }
@@ -120,7 +147,11 @@ impl Subscriber {
         let mut cursor = None;
         loop {
             let viewer = self.viewer().await?;
-            let page = self.app.deliveries.snapshot(&viewer, &self.channel, cursor).await?;
+            let page = self
+                .app
+                .deliveries
+                .snapshot(&viewer, &self.channel, cursor)
+                .await?;
             for push in page.items {
                 self.push(push).await?;
             }

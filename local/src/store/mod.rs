@@ -11,7 +11,9 @@ use countersign_core::storage::store::Store;
 pub use sqlite::copy;
 
 pub fn is_mongodb(location: &str) -> bool {
-    let scheme = location.split_once(':').map(|(scheme, _)| scheme.trim().to_lowercase());
+    let scheme = location
+        .split_once(':')
+        .map(|(scheme, _)| scheme.trim().to_lowercase());
     matches!(scheme.as_deref(), Some("mongodb" | "mongodb+srv"))
 }
 
@@ -22,8 +24,13 @@ pub async fn open(location: &str) -> anyhow::Result<(Arc<dyn Store>, String)> {
         return Ok((Arc::new(store), location));
     }
     if location.contains("://") {
-        anyhow::bail!("--store takes the path of a SQLite file, or a mongodb:// or mongodb+srv:// URI");
+        anyhow::bail!(
+            "--store takes the path of a SQLite file, or a mongodb:// or mongodb+srv:// URI"
+        );
     }
     let path = std::path::absolute(location)?;
-    Ok((Arc::new(sqlite::Sqlite::open(&path)?), format!("{} (SQLite)", path.display())))
+    Ok((
+        Arc::new(sqlite::Sqlite::open(&path)?),
+        format!("{} (SQLite)", path.display()),
+    ))
 }

@@ -29,7 +29,10 @@ pub struct Ended {
 
 impl Shell {
     pub fn new() -> Self {
-        Self { folder: TempDir::new().unwrap(), environment: Vec::new() }
+        Self {
+            folder: TempDir::new().unwrap(),
+            environment: Vec::new(),
+        }
     }
 
     pub fn of(caller: &Client) -> Self {
@@ -80,7 +83,11 @@ impl Shell {
             .stderr(stderr.reopen().unwrap())
             .spawn()
             .unwrap();
-        Running { process, stdout, stderr }
+        Running {
+            process,
+            stdout,
+            stderr,
+        }
     }
 }
 
@@ -105,7 +112,11 @@ impl Running {
     #[track_caller]
     pub fn end(mut self) -> Ended {
         let status = eventually("the command to end", || self.process.try_wait().unwrap());
-        Ended { code: status.code().unwrap(), stdout: self.stdout(), stderr: self.stderr() }
+        Ended {
+            code: status.code().unwrap(),
+            stdout: self.stdout(),
+            stderr: self.stderr(),
+        }
     }
 }
 
@@ -143,6 +154,10 @@ impl Ended {
 
 /// The whole lines of `output`, each as JSON.
 pub fn json_lines(output: &str) -> Vec<Value> {
-    let whole = output.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-    whole.map(|line| serde_json::from_str(line).unwrap()).collect()
+    let whole = output
+        .split_inclusive('\n')
+        .filter(|line| line.ends_with('\n'));
+    whole
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }

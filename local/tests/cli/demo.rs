@@ -16,13 +16,21 @@ fn the_demo_prints_verdicts_and_leaves_one_case_for_a_person() {
         .env("COUNTERSIGN_ADMIN_KEY", "a-key-of-another-server")
         .env("COUNTERSIGN_STORE", "no/such/folder.db")
         .start(&["demo"]);
-    let output = eventually("the invitation", || Some(demo.stdout()).filter(|it| it.contains("Ctrl-C")));
+    let output = eventually("the invitation", || {
+        Some(demo.stdout()).filter(|it| it.contains("Ctrl-C"))
+    });
 
-    let cases: Vec<_> = output.split("\n\n").filter(|it| it.starts_with("refund-")).collect();
+    let cases: Vec<_> = output
+        .split("\n\n")
+        .filter(|it| it.starts_with("refund-"))
+        .collect();
     let expected = [
         ("\npassed ", "scripted-wording: the reply names the amount"),
         ("\nfailed ", "countersign/schema: "),
-        ("\nfailed ", "countersign/assert: the refund exceeds the order"),
+        (
+            "\nfailed ",
+            "countersign/assert: the refund exceeds the order",
+        ),
         ("\nfailed ", "scripted-dates: delivered 94 days ago"),
         ("\npending ", "espresso"),
     ];
@@ -31,23 +39,39 @@ fn the_demo_prints_verdicts_and_leaves_one_case_for_a_person() {
         assert!(case.contains(status) && case.contains(words), "{case}");
     }
 
-    let url = output.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
+    let url = output
+        .split_whitespace()
+        .find(|word| word.starts_with("http://"))
+        .unwrap();
     let person = Client::open(url.trim_end_matches('/'));
     let inbox = person.get("/agents/anyone/inbox").ok();
     assert_eq!(inbox["items"].as_array().unwrap().len(), 1);
     let id = inbox["items"][0]["verification_id"].as_str().unwrap();
     let result = json!({"verification_result": {"pass": false, "reason": "send a new tray"}});
-    let answer = json!({"target_subject_id": "anyone", "status": "completed", "result_data": result});
-    person.post(&format!("/verifications/{id}/submit-result"), answer).ok();
-    eventually("the last verdict", || demo.stdout().contains("anyone: send a new tray").then_some(()));
+    let answer =
+        json!({"target_subject_id": "anyone", "status": "completed", "result_data": result});
+    person
+        .post(&format!("/verifications/{id}/submit-result"), answer)
+        .ok();
+    eventually("the last verdict", || {
+        demo.stdout()
+            .contains("anyone: send a new tray")
+            .then_some(())
+    });
 
     assert_eq!(scratch.path().read_dir().unwrap().count(), 1);
-    Command::new("sh").args(["-c", &format!("kill -INT {}", demo.id())]).status().unwrap();
+    Command::new("sh")
+        .args(["-c", &format!("kill -INT {}", demo.id())])
+        .status()
+        .unwrap();
     demo.end().exits(0);
     assert_eq!(scratch.path().read_dir().unwrap().count(), 0);
 }
 
 #[test]
 fn the_demo_stays_on_loopback() {
-    Shell::new().run(&["demo", "--listen", "0.0.0.0:0"]).exits(2).noting("listen on 127.0.0.1");
+    Shell::new()
+        .run(&["demo", "--listen", "0.0.0.0:0"])
+        .exits(2)
+        .noting("listen on 127.0.0.1");
 }

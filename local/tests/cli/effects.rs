@@ -17,24 +17,42 @@ fn a_parked_webhook_is_listed_retried_and_dropped() {
 
     let app = TestApp::builder().args(["--park-after", "1"]).start();
     let shell = Shell::of(&app.operator);
-    shell.run(&["effects", "list"]).exits(0).noting("no parked effects");
+    shell
+        .run(&["effects", "list"])
+        .exits(0)
+        .noting("no parked effects");
     let webhook = json!({"url": url, "secret": format!("whsec_{}", "A".repeat(32))});
     let verifier = app.verifier_with("verifier", json!({"webhook": webhook}));
     app.operator.create(plan([direct([&verifier])]));
     let parked_after = |failures: u64| {
         next_call();
         eventually("the effect to be parked", || {
-            let effect = shell.run(&["effects", "list", "--json"]).exits(0).json()["items"][0].clone();
-            (effect["failures"] == failures).then(|| effect["effect_id"].as_str().unwrap().to_owned())
+            let effect =
+                shell.run(&["effects", "list", "--json"]).exits(0).json()["items"][0].clone();
+            (effect["failures"] == failures)
+                .then(|| effect["effect_id"].as_str().unwrap().to_owned())
         })
     };
 
     let id = parked_after(1);
-    shell.run(&["effects", "list"]).exits(0).printing(&id).printing("webhook");
-    shell.run(&["effects", "retry", &id]).exits(0).printing("retrying 1");
+    shell
+        .run(&["effects", "list"])
+        .exits(0)
+        .printing(&id)
+        .printing("webhook");
+    shell
+        .run(&["effects", "retry", &id])
+        .exits(0)
+        .printing("retrying 1");
     parked_after(2);
-    shell.run(&["effects", "retry"]).exits(0).printing("retrying 1");
+    shell
+        .run(&["effects", "retry"])
+        .exits(0)
+        .printing("retrying 1");
     parked_after(3);
     shell.run(&["effects", "drop", &id]).exits(0);
-    shell.run(&["effects", "retry", &id]).exits(2).noting("not_found");
+    shell
+        .run(&["effects", "retry", &id])
+        .exits(2)
+        .noting("not_found");
 }

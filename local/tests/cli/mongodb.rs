@@ -21,22 +21,57 @@ struct Mongod {
 impl Mongod {
     fn start(flags: &[&str]) -> Option<Self> {
         let Some(program) = std::env::var_os("COUNTERSIGN_TEST_MONGOD") else {
-            assert!(std::env::var("CI").as_deref() != Ok("true"), "CI needs COUNTERSIGN_TEST_MONGOD");
+            assert!(
+                std::env::var("CI").as_deref() != Ok("true"),
+                "CI needs COUNTERSIGN_TEST_MONGOD"
+            );
             announce_skip("set COUNTERSIGN_TEST_MONGOD to the path of mongod");
             return None;
         };
         let folder = TempDir::new().unwrap();
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
         let mut command = Command::new(program);
-        command.args(["--bind_ip", "127.0.0.1", "--port", &port.to_string(), "--nounixsocket"]).args(flags);
-        command.args(["--wiredTigerCacheSizeGB", "0.25", "--setParameter", "enableTestCommands=1"]);
-        let process = command.arg("--dbpath").arg(folder.path()).stdout(Stdio::null()).spawn().unwrap();
-        eventually("mongod to listen", || TcpStream::connect(("127.0.0.1", port)).ok());
-        Some(Self { command, process, port, _folder: folder })
+        command
+            .args([
+                "--bind_ip",
+                "127.0.0.1",
+                "--port",
+                &port.to_string(),
+                "--nounixsocket",
+            ])
+            .args(flags);
+        command.args([
+            "--wiredTigerCacheSizeGB",
+            "0.25",
+            "--setParameter",
+            "enableTestCommands=1",
+        ]);
+        let process = command
+            .arg("--dbpath")
+            .arg(folder.path())
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        eventually("mongod to listen", || {
+            TcpStream::connect(("127.0.0.1", port)).ok()
+        });
+        Some(Self {
+            command,
+            process,
+            port,
+            _folder: folder,
+        })
     }
 
     fn uri(&self) -> String {
-        format!("mongodb://127.0.0.1:{}/store?directConnection=true", self.port)
+        format!(
+            "mongodb://127.0.0.1:{}/store?directConnection=true",
+            self.port
+        )
     }
 
     fn admin(&self, command: Document) -> Document {
@@ -50,10 +85,14 @@ impl Mongod {
     fn while_failing(&self, command: &str, mut fault: Document, act: impl FnOnce()) {
         const TIMES: i64 = 3;
         fault.insert("failCommands", [command].as_slice());
-        let set = self
-            .admin(doc! { "configureFailPoint": "failCommand", "mode": { "times": TIMES }, "data": fault });
+        let set = self.admin(
+            doc! { "configureFailPoint": "failCommand", "mode": { "times": TIMES }, "data": fault },
+        );
         act();
-        let before = set.get("count").and_then(|it| it.as_i64().or(it.as_i32().map(i64::from))).unwrap();
+        let before = set
+            .get("count")
+            .and_then(|it| it.as_i64().or(it.as_i32().map(i64::from)))
+            .unwrap();
         self.admin(
             doc! { "waitForFailPoint": "failCommand", "timesEntered": before + TIMES, "maxTimeMS": 60_000 },
         );
@@ -61,7 +100,13 @@ impl Mongod {
 
     fn signal(&self, name: &str) {
         let kill = format!("kill -s {name} {}", self.process.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     fn kill(&mut self) {
@@ -96,18 +141,33 @@ fn serve(mongod: &Mongod) -> (Server, Client) {
 
 #[test]
 fn a_standalone_server_is_told_how_to_become_a_replica_set_and_no_password_is_printed() {
-    let Some(mut mongod) = Mongod::start(&[]) else { return };
+    let Some(mut mongod) = Mongod::start(&[]) else {
+        return;
+    };
     let address = format!("127.0.0.1:{}", mongod.port);
-    for uri in [format!("mongodb://{address}"), format!("mongodb://{address}/?replicaSet=rs0")] {
+    for uri in [
+        format!("mongodb://{address}"),
+        format!("mongodb://{address}/?replicaSet=rs0"),
+    ] {
         let said = refusal(&uri);
-        assert!(said.contains("mongod --replSet rs0") && said.contains("rs.initiate()"), "{said}");
+        assert!(
+            said.contains("mongod --replSet rs0") && said.contains("rs.initiate()"),
+            "{said}"
+        );
     }
     let refused = |password: &str, words: &str| {
-        let said = refusal(&format!("mongodb://me:{password}@{address}/db?serverSelectionTimeoutMS=1500"));
+        let said = refusal(&format!(
+            "mongodb://me:{password}@{address}/db?serverSelectionTimeoutMS=1500"
+        ));
         assert!(said.contains(words) && !said.contains("hunter"), "{said}");
     };
     refused("hunter2", "refused the credentials");
-    for unescaped in ["hunter2/hunter3", "hunter2@hunter3", "hunter2?hunter3", "hunter2%hunter3"] {
+    for unescaped in [
+        "hunter2/hunter3",
+        "hunter2@hunter3",
+        "hunter2?hunter3",
+        "hunter2%hunter3",
+    ] {
         refused(unescaped, "percent-encoded");
     }
     mongod.kill();
@@ -116,12 +176,17 @@ fn a_standalone_server_is_told_how_to_become_a_replica_set_and_no_password_is_pr
 
 #[test]
 fn a_commit_whose_result_is_unknown_or_that_is_cut_short_happens_once() {
-    let Some(mongod) = Mongod::start(&["--replSet", "rs0"]) else { return };
+    let Some(mongod) = Mongod::start(&["--replSet", "rs0"]) else {
+        return;
+    };
     assert!(refusal(&mongod.uri()).contains("has not been started"));
     let (_server, client) = serve(&mongod);
     let faults = [
         // The commit is made, and its reply says that it may not have been.
-        ("commitTransaction", doc! { "writeConcernError": { "code": 64, "errmsg": "timed out" } }),
+        (
+            "commitTransaction",
+            doc! { "writeConcernError": { "code": 64, "errmsg": "timed out" } },
+        ),
         ("commitTransaction", doc! { "closeConnection": true }),
         ("insert", doc! { "closeConnection": true }),
     ];
@@ -133,11 +198,15 @@ fn a_commit_whose_result_is_unknown_or_that_is_cut_short_happens_once() {
 
 #[test]
 fn an_outage_gives_503_and_afterwards_nothing_is_lost_and_subscribers_hear_on() {
-    let Some(mut mongod) = Mongod::start(&["--replSet", "rs0"]) else { return };
+    let Some(mut mongod) = Mongod::start(&["--replSet", "rs0"]) else {
+        return;
+    };
     let (_server, client) = serve(&mongod);
     let verification = client.create(json!({"subject_id": "author"}));
     let watch = Shell::of(&client).start(&["watch", &verification.id]);
-    eventually("the snapshot", || watch.stdout().contains("pending").then_some(()));
+    eventually("the snapshot", || {
+        watch.stdout().contains("pending").then_some(())
+    });
 
     mongod.signal("STOP");
     client.get(&verification.path).refused(503);
@@ -146,7 +215,8 @@ fn an_outage_gives_503_and_afterwards_nothing_is_lost_and_subscribers_hear_on() 
     client.post("/verifications", json!({})).refused(503);
 
     mongod.process = mongod.command.spawn().unwrap();
-    let answer = json!({"target_subject_id": "v", "result_data": {"verification_result": {"pass": true}}});
+    let answer =
+        json!({"target_subject_id": "v", "result_data": {"verification_result": {"pass": true}}});
     eventually("an answer to be taken", || {
         (client.submit(&verification, answer.clone()).status == 200).then_some(())
     });
@@ -156,7 +226,9 @@ fn an_outage_gives_503_and_afterwards_nothing_is_lost_and_subscribers_hear_on() 
 /// The driver has tasks under way at each stop. They race with the exit, so one stop would seldom show a fault.
 #[test]
 fn a_server_stopped_in_the_midst_of_writes_exits_cleanly_and_keeps_them() {
-    let Some(mongod) = Mongod::start(&["--replSet", "rs0"]) else { return };
+    let Some(mongod) = Mongod::start(&["--replSet", "rs0"]) else {
+        return;
+    };
     let (_witness, witness) = serve(&mongod);
     let acknowledged = Mutex::new(HashSet::new());
     let count = || acknowledged.lock().unwrap().len();
@@ -169,10 +241,16 @@ fn a_server_stopped_in_the_midst_of_writes_exits_cleanly_and_keeps_them() {
             let mut server = server;
             for _ in 0..4 {
                 scope.spawn(|| {
-                    while let Ok(reply) = client.request("POST", "/verifications").json(&json!({})).try_send()
+                    while let Ok(reply) = client
+                        .request("POST", "/verifications")
+                        .json(&json!({}))
+                        .try_send()
                     {
                         if reply.status != 503 {
-                            acknowledged.lock().unwrap().insert(reply.created()["verification_id"].clone());
+                            acknowledged
+                                .lock()
+                                .unwrap()
+                                .insert(reply.created()["verification_id"].clone());
                         }
                     }
                 });
@@ -180,8 +258,15 @@ fn a_server_stopped_in_the_midst_of_writes_exits_cleanly_and_keeps_them() {
             eventually("some writes", || (count() > before + 4).then_some(()));
             server.stop("TERM")
         });
-        assert!(exit.code == Some(0) && !exit.stderr.contains("panicked"), "{exit:?}");
+        assert!(
+            exit.code == Some(0) && !exit.stderr.contains("panicked"),
+            "{exit:?}"
+        );
     }
-    let stored = witness.list("/verifications").into_iter().map(|it| it["verification_id"].clone()).collect();
+    let stored = witness
+        .list("/verifications")
+        .into_iter()
+        .map(|it| it["verification_id"].clone())
+        .collect();
     assert!(acknowledged.into_inner().unwrap().is_subset(&stored));
 }

@@ -23,23 +23,39 @@ fn rubber_stamps() -> Shell {
         }
     }
     let shell = Shell::new();
-    shell.write("votes.csv", votes).write("truth.csv", truth).write("audits.csv", audits);
+    shell
+        .write("votes.csv", votes)
+        .write("truth.csv", truth)
+        .write("audits.csv", audits);
     shell
 }
 
 #[track_caller]
 fn verdicts(shell: &Shell, more: &[&str]) -> String {
-    shell.run(&[&["replay", "votes.csv", "--out", "out.csv"], more].concat()).exits(0);
+    shell
+        .run(&[&["replay", "votes.csv", "--out", "out.csv"], more].concat())
+        .exits(0);
     shell.read("out.csv")
 }
 
 #[test]
 fn it_learns_whom_to_ask_and_beats_the_majority_with_fewer_answers() {
-    let replay = ["replay", "votes.csv", "--audits", "audits.csv", "--truth", "truth.csv", "--json"];
+    let replay = [
+        "replay",
+        "votes.csv",
+        "--audits",
+        "audits.csv",
+        "--truth",
+        "truth.csv",
+        "--json",
+    ];
     let report = rubber_stamps().run(&replay).exits(0).json();
     let figure = |name: &str| report[name].as_f64().unwrap();
     assert_eq!((figure("audited"), figure("scored")), (60.0, 540.0));
-    assert!(figure("accuracy") > 0.93 && figure("majority_accuracy") < 0.65, "{report}");
+    assert!(
+        figure("accuracy") > 0.93 && figure("majority_accuracy") < 0.65,
+        "{report}"
+    );
     assert!(figure("share_used") < 0.6, "{report}");
 }
 
@@ -47,7 +63,10 @@ fn it_learns_whom_to_ask_and_beats_the_majority_with_fewer_answers() {
 fn truth_only_scores_and_a_seed_repeats() {
     let shell = rubber_stamps();
     let seeded = verdicts(&shell, &["--seed", "1"]);
-    assert_eq!(seeded, verdicts(&shell, &["--seed", "1", "--truth", "truth.csv"]));
+    assert_eq!(
+        seeded,
+        verdicts(&shell, &["--seed", "1", "--truth", "truth.csv"])
+    );
     assert_ne!(seeded, verdicts(&shell, &["--seed", "2"]));
 }
 
@@ -68,13 +87,19 @@ fn an_audit_is_learned_from_only_after_its_own_verdict() {
 #[test]
 fn a_tie_is_undecided_and_a_name_is_no_formula() {
     let shell = Shell::new();
-    shell.write("votes.csv", "item,verifier,label\n=1+1,ann,1\n=1+1,bob,0\n-7,ann,1\n");
+    shell.write(
+        "votes.csv",
+        "item,verifier,label\n=1+1,ann,1\n=1+1,bob,0\n-7,ann,1\n",
+    );
     assert_eq!(
         verdicts(&shell, &[]),
         "item,label,confidence,answers_used\n'=1+1,0,0.5000,2\n-7,1,0.5000,1\n"
     );
     let report = shell.run(&["replay", "votes.csv", "--json"]).json();
-    assert_eq!((&report["undecided"], &report["accuracy"]), (&1.into(), &Value::Null));
+    assert_eq!(
+        (&report["undecided"], &report["accuracy"]),
+        (&1.into(), &Value::Null)
+    );
 }
 
 #[test]
@@ -109,21 +134,48 @@ fn what_it_cannot_read_is_named_by_line_and_cause() {
     for (file, words) in [
         (String::new(), "votes.csv is empty"),
         ("item,verifier,label\n".into(), "no answers"),
-        ("\nitem,who,label\n".into(), "line 2: expected a header with the columns item,verifier,label"),
+        (
+            "\nitem,who,label\n".into(),
+            "line 2: expected a header with the columns item,verifier,label",
+        ),
         ("item,verifier,label,Label\n".into(), "line 1: two columns"),
-        (format!("{VOTES}\n\nc,ann,maybe").replace('\n', "\r\n"), "line 8: \"maybe\" is not a label"),
-        (format!("{VOTES}c,ann,0.5"), "line 6: \"0.5\" is not a label"),
+        (
+            format!("{VOTES}\n\nc,ann,maybe").replace('\n', "\r\n"),
+            "line 8: \"maybe\" is not a label",
+        ),
+        (
+            format!("{VOTES}c,ann,0.5"),
+            "line 6: \"0.5\" is not a label",
+        ),
         (format!("{VOTES}c,,1"), "line 6: the verifier is empty"),
         (format!("{VOTES}b,ann,1"), "line 6: line 4 gives"),
-        (format!("{VOTES}c,ann,1,1"), "line 6: the header has 3 cells and this row has 4"),
-        (format!("{VOTES}\"c,ann,1\nd,ann,1"), "line 6: the header has 3 cells and this row has 1"),
+        (
+            format!("{VOTES}c,ann,1,1"),
+            "line 6: the header has 3 cells and this row has 4",
+        ),
+        (
+            format!("{VOTES}\"c,ann,1\nd,ann,1"),
+            "line 6: the header has 3 cells and this row has 1",
+        ),
         ("PK\u{3}\u{4}\0\0".into(), "save its sheet as CSV"),
     ] {
-        shell.write("votes.csv", file).run(&["replay", "votes.csv"]).exits(2).noting(words);
+        shell
+            .write("votes.csv", file)
+            .run(&["replay", "votes.csv"])
+            .exits(2)
+            .noting(words);
     }
-    shell.write("votes.csv", VOTES).write("truth.csv", "item,label\nB,1");
-    shell.run(&["replay", "votes.csv", "--truth", "truth.csv"]).exits(2).noting("none of its items");
-    shell.run(&["replay", "votes.csv", "--out", "./votes.csv"]).exits(2).noting("overwrite");
+    shell
+        .write("votes.csv", VOTES)
+        .write("truth.csv", "item,label\nB,1");
+    shell
+        .run(&["replay", "votes.csv", "--truth", "truth.csv"])
+        .exits(2)
+        .noting("none of its items");
+    shell
+        .run(&["replay", "votes.csv", "--out", "./votes.csv"])
+        .exits(2)
+        .noting("overwrite");
     assert_eq!(shell.read("votes.csv"), VOTES);
 }
 
@@ -131,22 +183,56 @@ fn what_it_cannot_read_is_named_by_line_and_cause() {
 fn it_asks_which_column_is_meant_and_flags_say() {
     let shell = Shell::new();
     let replay = |flags: &[&str]| shell.run(&[&["replay", "votes.csv", "--json"], flags].concat());
-    shell.write("votes.csv", "id,traceId,verifier,label\n1,a,ann,1\n2,a,bob,1\n3,b,ann,0\n4,b,bob,0\n");
-    replay(&[]).exits(2).noting(r#"which column is the item, "id" or "traceId"? Say with --item-column"#);
-    assert_eq!(replay(&["--item-column", "traceId"]).exits(0).json()["items"], 2);
+    shell.write(
+        "votes.csv",
+        "id,traceId,verifier,label\n1,a,ann,1\n2,a,bob,1\n3,b,ann,0\n4,b,bob,0\n",
+    );
+    replay(&[])
+        .exits(2)
+        .noting(r#"which column is the item, "id" or "traceId"? Say with --item-column"#);
+    assert_eq!(
+        replay(&["--item-column", "traceId"]).exits(0).json()["items"],
+        2
+    );
     assert_eq!(replay(&["--item-column", "id"]).exits(0).json()["items"], 4);
-    replay(&["--item-column", "span"]).exits(2).noting(r#"no column "span""#);
-    replay(&["--item-column", "label"]).exits(2).noting("two of the columns");
+    replay(&["--item-column", "span"])
+        .exits(2)
+        .noting(r#"no column "span""#);
+    replay(&["--item-column", "label"])
+        .exits(2)
+        .noting("two of the columns");
 
     shell
         .write("votes.csv", "Scores\ntrace;who;score\na;ann;1\na;bob;1\n")
         .write("truth.csv", "item,label\na,1");
-    let flags = ["--item-column", "trace", "--verifier-column", "who", "--label-column", "score"];
-    replay(&flags[..2]).exits(2).noting("line 2").noting("the verifier column is missing");
-    replay(&flags[..4]).exits(2).noting("the label column is missing");
-    assert_eq!(replay(&[&flags[..], &["--truth", "truth.csv"]].concat()).exits(0).json()["accuracy"], 1.0);
+    let flags = [
+        "--item-column",
+        "trace",
+        "--verifier-column",
+        "who",
+        "--label-column",
+        "score",
+    ];
+    replay(&flags[..2])
+        .exits(2)
+        .noting("line 2")
+        .noting("the verifier column is missing");
+    replay(&flags[..4])
+        .exits(2)
+        .noting("the label column is missing");
+    assert_eq!(
+        replay(&[&flags[..], &["--truth", "truth.csv"]].concat())
+            .exits(0)
+            .json()["accuracy"],
+        1.0
+    );
 
     shell.write("votes.csv", "id,worker_id,answer,verdict\na,ann,1,0\n");
-    replay(&[]).exits(2).noting(r#"which column is the label, "answer" or "verdict"?"#);
-    assert_eq!(replay(&["--label-column", "verdict"]).exits(0).json()["items"], 1);
+    replay(&[])
+        .exits(2)
+        .noting(r#"which column is the label, "answer" or "verdict"?"#);
+    assert_eq!(
+        replay(&["--label-column", "verdict"]).exits(0).json()["items"],
+        1
+    );
 }

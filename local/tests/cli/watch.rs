@@ -9,7 +9,11 @@ fn watch_prints_a_tasks_changes_whole_and_no_other_tasks() {
     let watch = Shell::of(&author).start(&["watch", "--task", "a b&c", "--json"]);
     watch.until_it_notes("watching");
     let last = |field: &str, value| {
-        eventually(field, || json_lines(&watch.stdout()).pop().filter(|message| message[field] == value))
+        eventually(field, || {
+            json_lines(&watch.stdout())
+                .pop()
+                .filter(|message| message[field] == value)
+        })
     };
 
     author.create(json!({"task_id": "a b"}));
@@ -22,8 +26,15 @@ fn watch_prints_a_tasks_changes_whole_and_no_other_tasks() {
     last("deleted", json!(true));
 
     let messages = json_lines(&watch.stdout());
-    assert!(messages.iter().all(|message| message["verification_id"] == verification.id));
-    assert!(messages.is_sorted_by(|earlier, later| earlier["version"].as_u64() < later["version"].as_u64()));
+    assert!(
+        messages
+            .iter()
+            .all(|message| message["verification_id"] == verification.id)
+    );
+    assert!(
+        messages
+            .is_sorted_by(|earlier, later| earlier["version"].as_u64() < later["version"].as_u64())
+    );
 }
 
 #[test]

@@ -30,7 +30,8 @@ impl Json {
 
     /// One of the service's own values as JSON.
     pub fn of(value: &impl Serialize) -> Self {
-        let raw = serde_json::value::to_raw_value(value).expect("the service's types have string keys");
+        let raw =
+            serde_json::value::to_raw_value(value).expect("the service's types have string keys");
         Self(raw.into())
     }
 
@@ -121,7 +122,10 @@ impl<'de> Deserialize<'de> for Json {
 impl utoipa::PartialSchema for Json {
     fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
         let any = utoipa::openapi::schema::SchemaType::AnyValue;
-        utoipa::openapi::ObjectBuilder::new().schema_type(any).description(Some("Any JSON value.")).into()
+        utoipa::openapi::ObjectBuilder::new()
+            .schema_type(any)
+            .description(Some("Any JSON value."))
+            .into()
     }
 }
 
@@ -144,17 +148,30 @@ mod tests {
 
     #[test]
     fn the_digest_is_of_sorted_keys_minimal_escapes_and_numbers_as_written() {
-        let work = json(r#"{"\ud83d\ude00": 1, "\uff5e": 10.10, "a": ["\u00e9\/\u000a\u0000", true]}"#);
+        let work =
+            json(r#"{"\ud83d\ude00": 1, "\uff5e": 10.10, "a": ["\u00e9\/\u000a\u0000", true]}"#);
         let canonical = "{\"a\":[\"é/\\n\\u0000\",true],\"～\":10.10,\"😀\":1}";
-        assert_eq!(work.digest(), format!("sha256:{}", sha256_hex(canonical.as_bytes())));
+        assert_eq!(
+            work.digest(),
+            format!("sha256:{}", sha256_hex(canonical.as_bytes()))
+        );
     }
 
     #[test]
     fn respelled_numbers_are_the_same_value_and_neighbours_are_not() {
-        for (left, right) in [("10.10", "10.1"), ("100", "1e2"), ("0", "-0.0"), ("0.05", "5E-2")] {
+        for (left, right) in [
+            ("10.10", "10.1"),
+            ("100", "1e2"),
+            ("0", "-0.0"),
+            ("0.05", "5E-2"),
+        ] {
             assert!(json(left).same_value(&json(right)), "{left} {right}");
         }
-        for (left, right) in [("18446744073709551617", "18446744073709551616"), ("1", "-1"), ("1", "\"1\"")] {
+        for (left, right) in [
+            ("18446744073709551617", "18446744073709551616"),
+            ("1", "-1"),
+            ("1", "\"1\""),
+        ] {
             assert!(!json(left).same_value(&json(right)), "{left} {right}");
         }
         assert!(json(r#"{"a":1,"b":[2]}"#).same_value(&json(r#"{"b":[2.0],"a":1}"#)));
@@ -163,7 +180,10 @@ mod tests {
     #[test]
     fn text_that_would_parse_as_something_else_is_refused() {
         for (text, complaint) in [
-            (r#"{"work":{"amount":9000,"amount":5}}"#, r#"work: the key "amount" appears twice"#),
+            (
+                r#"{"work":{"amount":9000,"amount":5}}"#,
+                r#"work: the key "amount" appears twice"#,
+            ),
             (r#"{"a":1,"\u0061":2}"#, "appears twice"),
             (r#"[{"$serde_json::private::RawValue":"1"}]"#, "reserved"),
             (r#""\ud800""#, "surrogate"),
@@ -176,9 +196,14 @@ mod tests {
 
     #[test]
     fn a_field_may_be_a_hundred_deep_and_no_more() {
-        let body = |depth: usize| format!(r#"{{"work":{}{}}}"#, "[".repeat(depth), "]".repeat(depth));
+        let body =
+            |depth: usize| format!(r#"{{"work":{}{}}}"#, "[".repeat(depth), "]".repeat(depth));
         assert!(Json::parse(&body(100)).is_ok());
         assert!(Json::parse(&body(101)).unwrap_err().contains("100 levels"));
-        assert!(Json::parse(&body(400_000)).unwrap_err().contains("100 levels"));
+        assert!(
+            Json::parse(&body(400_000))
+                .unwrap_err()
+                .contains("100 levels")
+        );
     }
 }

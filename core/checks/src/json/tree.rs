@@ -29,23 +29,37 @@ pub fn screen(text: &str) -> Result<String, String> {
         match token {
             "{" | "[" if open.len() > super::JSON_DEPTH => {
                 let (field, most) = (place(&open[..1]), super::JSON_DEPTH);
-                return Err(format!("{field}nested more than {most} levels deep; flatten it"));
+                return Err(format!(
+                    "{field}nested more than {most} levels deep; flatten it"
+                ));
             }
             "{" | "[" => open.push(Vec::new()),
             "}" | "]" => {
                 let mut keys = open.pop().unwrap_or_default();
                 keys.sort_unstable();
                 if let Some(pair) = keys.windows(2).find(|pair| pair[0] == pair[1]) {
-                    return Err(format!("{}the key {:.80?} appears twice; keep one", place(&open), pair[0]));
+                    return Err(format!(
+                        "{}the key {:.80?} appears twice; keep one",
+                        place(&open),
+                        pair[0]
+                    ));
                 }
             }
             ":" if string.starts_with("$serde_json::private::") => {
-                return Err("keys that start with $serde_json::private:: are reserved; rename it".into());
+                return Err(
+                    "keys that start with $serde_json::private:: are reserved; rename it".into(),
+                );
             }
-            ":" => open.last_mut().into_iter().for_each(|keys| keys.push(std::mem::take(&mut string))),
+            ":" => open
+                .last_mut()
+                .into_iter()
+                .for_each(|keys| keys.push(std::mem::take(&mut string))),
             _ if token.starts_with('"') => {
                 string = unquote(token).ok_or_else(|| {
-                    format!("{}a string holds half of a surrogate pair; send whole characters", place(&open))
+                    format!(
+                        "{}a string holds half of a surrogate pair; send whole characters",
+                        place(&open)
+                    )
                 })?;
             }
             _ => {}
@@ -56,8 +70,16 @@ pub fn screen(text: &str) -> Result<String, String> {
 
 /// The keys that lead to the current token, as a prefix for a message.
 fn place(open: &[Vec<Cow<str>>]) -> String {
-    let keys: Vec<&str> = open.iter().filter_map(|keys| keys.last()).map(AsRef::as_ref).collect();
-    if keys.is_empty() { String::new() } else { format!("{:.200}: ", keys.join(".")) }
+    let keys: Vec<&str> = open
+        .iter()
+        .filter_map(|keys| keys.last())
+        .map(AsRef::as_ref)
+        .collect();
+    if keys.is_empty() {
+        String::new()
+    } else {
+        format!("{:.200}: ", keys.join("."))
+    }
 }
 
 fn unquote(token: &str) -> Option<Cow<'_, str>> {
@@ -86,7 +108,10 @@ impl<'a> Iterator for Tokens<'a> {
                 }
                 at + 1
             }
-            _ => bytes.iter().position(|byte| b",]} \t\r\n".contains(byte)).unwrap_or(bytes.len()),
+            _ => bytes
+                .iter()
+                .position(|byte| b",]} \t\r\n".contains(byte))
+                .unwrap_or(bytes.len()),
         };
         let (token, rest) = text.split_at(length);
         self.0 = rest;
@@ -120,15 +145,21 @@ impl<'a> Node<'a> {
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let Self::Object(members) = self else { return None };
-        members.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+        let Self::Object(members) = self else {
+            return None;
+        };
+        members
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     pub(super) fn write_canonical(&self, out: &mut Vec<u8>) {
         let quote = |text: &str, out: &mut Vec<u8>| {
             serde_json::to_writer(out, text).expect("a string can be written to memory");
         };
-        let separate = |position: usize, out: &mut Vec<u8>| out.extend((position > 0).then_some(b','));
+        let separate =
+            |position: usize, out: &mut Vec<u8>| out.extend((position > 0).then_some(b','));
         match self {
             Self::Null => out.extend(b"null"),
             Self::Bool(value) => out.extend(if *value { "true" } else { "false" }.bytes()),
@@ -198,6 +229,9 @@ fn normal(number: &str) -> Option<(bool, String, i64)> {
         return Some((false, String::new(), 0));
     }
     let zeros = digits.len() - digits.trim_end_matches('0').len();
-    let power = exponent.parse::<i64>().ok()?.checked_add(zeros as i64 - fraction.len() as i64)?;
+    let power = exponent
+        .parse::<i64>()
+        .ok()?
+        .checked_add(zeros as i64 - fraction.len() as i64)?;
     Some((number.starts_with('-'), significant.to_owned(), power))
 }

@@ -41,13 +41,21 @@ pub(super) struct Patterns([HashMap<String, Matcher>; 2]);
 
 impl Budget {
     /// Whether `pattern` is found anywhere in `text`.
-    pub(super) fn matches(&mut self, dialect: Dialect, pattern: &str, text: &str) -> Result<bool, Stop> {
+    pub(super) fn matches(
+        &mut self,
+        dialect: Dialect,
+        pattern: &str,
+        text: &str,
+    ) -> Result<bool, Stop> {
         self.steps.spend(8 + pattern.len() / 8)?;
         let known = &mut self.patterns.0[dialect as usize];
         let found = match known.get_mut(pattern) {
             Some(matcher) => matcher.matches(text, &mut self.steps),
             None => Matcher::compile(dialect, pattern, &mut self.steps).and_then(|matcher| {
-                known.entry(pattern.to_owned()).or_insert(matcher).matches(text, &mut self.steps)
+                known
+                    .entry(pattern.to_owned())
+                    .or_insert(matcher)
+                    .matches(text, &mut self.steps)
             }),
         };
         found.map_err(|stop| match stop {
@@ -79,7 +87,8 @@ impl Matcher {
         if let Some(parts) = split_lookaheads(&tree) {
             let mut automata = Vec::new();
             for (part, wanted) in &parts {
-                automata.extend(Automaton::compile(part, steps)?.map(|automaton| (automaton, *wanted)));
+                automata
+                    .extend(Automaton::compile(part, steps)?.map(|automaton| (automaton, *wanted)));
             }
             if automata.len() == parts.len() {
                 return Ok(Self::Linear(automata));
@@ -90,7 +99,12 @@ impl Matcher {
             return Err(too_large());
         }
         let price = 4 * price + 300 * width;
-        Ok(Self::Backtracking(Backtracker { source, width, price, engines: Vec::new() }))
+        Ok(Self::Backtracking(Backtracker {
+            source,
+            width,
+            price,
+            engines: Vec::new(),
+        }))
     }
 
     fn matches(&mut self, text: &str, steps: &mut Steps) -> Result<bool, Stop> {
@@ -119,18 +133,29 @@ fn too_large() -> Stop {
 fn parsing_price(pattern: &str) -> usize {
     let properties = pattern.matches("\\p").count() + pattern.matches("\\P").count();
     let ignores_case = pattern.split("(?").skip(1).any(|group| {
-        group.chars().take_while(|flag| flag.is_ascii_alphabetic() || *flag == '-').any(|flag| flag == 'i')
+        group
+            .chars()
+            .take_while(|flag| flag.is_ascii_alphabetic() || *flag == '-')
+            .any(|flag| flag == 'i')
     });
     // Ignoring case visits every character of a class, and a class can hold all of Unicode.
-    let folded = if ignores_case { properties + pattern.matches('[').count() } else { 0 };
+    let folded = if ignores_case {
+        properties + pattern.matches('[').count()
+    } else {
+        0
+    };
     3000 + pattern.len() * (100 + pattern.len() / 8) + properties * 10_000 + folded * 500_000
 }
 
 /// `^(?=a)(?!b)c` as "`^a`, not `^b`, and `^c`". Nearly all lookaheads in real schemas have this
 /// shape, and so need no backtracking.
 fn split_lookaheads(tree: &Expr) -> Option<Vec<(String, bool)>> {
-    let Expr::Concat(sequence) = tree else { return None };
-    let [Expr::Assertion(Assertion::StartText), rest @ ..] = sequence.as_slice() else { return None };
+    let Expr::Concat(sequence) = tree else {
+        return None;
+    };
+    let [Expr::Assertion(Assertion::StartText), rest @ ..] = sequence.as_slice() else {
+        return None;
+    };
     let mut rest = rest;
     let anchored = |parts: &[Expr]| {
         let mut source = String::from("^");
@@ -148,7 +173,10 @@ fn split_lookaheads(tree: &Expr) -> Option<Vec<(String, bool)>> {
         tail @ ..,
     ] = rest
     {
-        parts.push((anchored(std::slice::from_ref(ahead))?, *kind == LookAround::LookAhead));
+        parts.push((
+            anchored(std::slice::from_ref(ahead))?,
+            *kind == LookAround::LookAhead,
+        ));
         rest = tail;
     }
     parts.push((anchored(rest)?, true));
@@ -172,9 +200,14 @@ fn is_regular(part: &Expr) -> bool {
 
 /// The size of a pattern with its repeats written out.
 fn width(part: &Expr) -> usize {
-    let inside = part.children_iter().map(width).fold(0, usize::saturating_add);
+    let inside = part
+        .children_iter()
+        .map(width)
+        .fold(0, usize::saturating_add);
     match part {
-        Expr::Repeat { lo, hi: usize::MAX, .. } => inside.saturating_mul(lo.saturating_add(1)),
+        Expr::Repeat {
+            lo, hi: usize::MAX, ..
+        } => inside.saturating_mul(lo.saturating_add(1)),
         Expr::Repeat { hi, .. } => inside.saturating_mul((*hi).max(1)),
         Expr::Delegate { inner, .. } if inner.contains("\\p") || inner.contains("\\P") => 100,
         // A call can repeat any part of the pattern any number of times.
@@ -194,8 +227,9 @@ struct Automaton {
 impl Automaton {
     /// `None` for a pattern that is not regular, or not valid.
     fn compile(source: &str, steps: &mut Steps) -> Result<Option<Self>, Stop> {
-        let config =
-            thompson::Config::new().which_captures(WhichCaptures::None).nfa_size_limit(Some(AUTOMATON_BYTES));
+        let config = thompson::Config::new()
+            .which_captures(WhichCaptures::None)
+            .nfa_size_limit(Some(AUTOMATON_BYTES));
         let nfa = match thompson::Compiler::new().configure(config).build(source) {
             Ok(nfa) => nfa,
             Err(error) if error.size_limit().is_some() => {
@@ -205,9 +239,15 @@ impl Automaton {
             Err(_) => return Ok(None),
         };
         steps.spend(10_000 + 2 * nfa.memory_usage())?;
-        let config = DFA::config().cache_capacity(1024 * 1024).skip_cache_capacity_check(true);
+        let config = DFA::config()
+            .cache_capacity(1024 * 1024)
+            .skip_cache_capacity_check(true);
         let dfa = DFA::builder().configure(config).build_from_nfa(nfa).ok();
-        Ok(dfa.map(|dfa| Self { cache: dfa.create_cache(), dfa, largest_state: 0 }))
+        Ok(dfa.map(|dfa| Self {
+            cache: dfa.create_cache(),
+            dfa,
+            largest_state: 0,
+        }))
     }
 
     fn matches(&mut self, text: &str, steps: &mut Steps) -> Result<bool, Stop> {
@@ -217,7 +257,8 @@ impl Automaton {
             if state.is_match() || state.is_dead() {
                 return Ok(state.is_match());
             }
-            let known = (!state.is_tagged()).then(|| self.dfa.next_state_untagged(&self.cache, state, byte));
+            let known = (!state.is_tagged())
+                .then(|| self.dfa.next_state_untagged(&self.cache, state, byte));
             state = match known.filter(|next| !next.is_unknown()) {
                 Some(next) => next,
                 None => {
@@ -226,14 +267,22 @@ impl Automaton {
                 }
             };
         }
-        Ok(state.is_match() || self.build(|dfa, cache| dfa.next_eoi_state(cache, state))?.is_match())
+        Ok(state.is_match()
+            || self
+                .build(|dfa, cache| dfa.next_eoi_state(cache, state))?
+                .is_match())
     }
 
     /// Takes a step that may add a state, and notes that state's size.
-    fn build<T, E>(&mut self, step: impl FnOnce(&DFA, &mut Cache) -> Result<T, E>) -> Result<T, Stop> {
+    fn build<T, E>(
+        &mut self,
+        step: impl FnOnce(&DFA, &mut Cache) -> Result<T, E>,
+    ) -> Result<T, Stop> {
         let before = self.cache.memory_usage();
         let state = step(&self.dfa, &mut self.cache).map_err(|_| too_large())?;
-        self.largest_state = self.largest_state.max(self.cache.memory_usage().saturating_sub(before));
+        self.largest_state = self
+            .largest_state
+            .max(self.cache.memory_usage().saturating_sub(before));
         Ok(state)
     }
 }
@@ -253,20 +302,28 @@ impl Backtracker {
             if attempt == self.engines.len() {
                 steps.spend(self.price)?;
                 let mut builder = fancy_regex::RegexBuilder::new(&self.source);
-                builder.backtrack_limit(limit).delegate_size_limit(AUTOMATON_BYTES);
+                builder
+                    .backtrack_limit(limit)
+                    .delegate_size_limit(AUTOMATON_BYTES);
                 self.engines.push(builder.build().map_err(invalid)?);
             }
             steps.spend(limit * (2 + self.width / 32) + self.width)?;
             // One look at the text can be a search through all of it.
             let price = 2 + text.len().saturating_mul(8 + self.width) / 64;
-            let text = PaidText { text, price, steps: RefCell::new(steps) };
+            let text = PaidText {
+                text,
+                price,
+                steps: RefCell::new(steps),
+            };
             if let Ok(found) = contain(|| self.engines[attempt].is_match(&text))? {
                 return Ok(found);
             }
         }
         let text = quote(text);
-        Err(format!("hit the backtrack limit on {text}; rewrite it without nested or overlapping repeats")
-            .into())
+        Err(format!(
+            "hit the backtrack limit on {text}; rewrite it without nested or overlapping repeats"
+        )
+        .into())
     }
 }
 
@@ -284,7 +341,10 @@ impl fancy_regex::Input for PaidText<'_> {
         Self: 't;
 
     fn as_bytes(&self) -> &[u8] {
-        self.steps.borrow_mut().spend(self.price).unwrap_or_else(|stop| abandon(stop));
+        self.steps
+            .borrow_mut()
+            .spend(self.price)
+            .unwrap_or_else(|stop| abandon(stop));
         self.text.as_bytes()
     }
 

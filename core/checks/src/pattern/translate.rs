@@ -25,8 +25,8 @@ const ECMA_SPACE: Ranges = &[
     (0xfeff, 0xfeff),
 ];
 const POSIX_CLASSES: [&str; 14] = [
-    "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct", "space",
-    "upper", "word", "xdigit",
+    "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct",
+    "space", "upper", "word", "xdigit",
 ];
 
 /// A translated pattern. Word boundaries stand in it as `\b` and `\B`, and backreferences as `\k<1>`,
@@ -38,9 +38,16 @@ pub struct Translated {
 
 impl Translated {
     pub fn for_automaton(&self) -> String {
-        let source = self.source.replace(r"\b", r"(?-u:\b)").replace(r"\B", r"(?-u:\B)");
+        let source = self
+            .source
+            .replace(r"\b", r"(?-u:\b)")
+            .replace(r"\B", r"(?-u:\B)");
         // The automaton reads bytes, and would find a place that is no word boundary inside a character.
-        if self.source.contains(r"\B") { format!(r"\A(?s:.)*?(?:{source})") } else { source }
+        if self.source.contains(r"\B") {
+            format!(r"\A(?s:.)*?(?:{source})")
+        } else {
+            source
+        }
     }
 
     /// In ECMA-262, a reference to a group that has not matched matches the empty text.
@@ -57,7 +64,10 @@ impl Translated {
         let word = "[0-9A-Z_a-z]";
         let boundary = format!("(?:(?<={word})(?!{word})|(?<!{word})(?={word}))");
         let no_boundary = format!("(?:(?<={word})(?={word})|(?<!{word})(?!{word}))");
-        let mut source = self.source.replace(r"\b", &boundary).replace(r"\B", &no_boundary);
+        let mut source = self
+            .source
+            .replace(r"\b", &boundary)
+            .replace(r"\B", &no_boundary);
         if source.contains(r"\k<") {
             for group in 1..=self.groups {
                 source = source.replace(&format!(r"\k<{group}>"), &backreference(group));
@@ -78,7 +88,10 @@ pub fn translate(dialect: Dialect, pattern: &str) -> Result<Translated, String> 
         group_names: Vec::new(),
     };
     translator.pattern()?;
-    Ok(Translated { source: translator.out, groups: translator.group_names.len() })
+    Ok(Translated {
+        source: translator.out,
+        groups: translator.group_names.len(),
+    })
 }
 
 /// The flags that change how a pattern is read. The engines apply the others.
@@ -125,13 +138,21 @@ impl<'a> Translator<'a> {
 
     /// The text before `end`, which is passed over too.
     fn until(&mut self, end: &str) -> Result<&'a str, String> {
-        let (text, rest) = self.rest.split_once(end).ok_or_else(|| format!("a {end} is missing"))?;
+        let (text, rest) = self
+            .rest
+            .split_once(end)
+            .ok_or_else(|| format!("a {end} is missing"))?;
         self.rest = rest;
         Ok(text)
     }
 
     fn digits(&mut self, radix: u32, most: usize) -> &'a str {
-        let count = self.rest.chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+        let count = self
+            .rest
+            .chars()
+            .take(most)
+            .take_while(|digit| digit.is_digit(radix))
+            .count();
         let (digits, rest) = self.rest.split_at(count);
         self.rest = rest;
         digits
@@ -188,7 +209,11 @@ impl<'a> Translator<'a> {
         if self.eat("?") {
             self.out.push('?');
         }
-        let is_counted = self.rest.strip_prefix('{').and_then(|rest| self.counts(rest)).is_some();
+        let is_counted = self
+            .rest
+            .strip_prefix('{')
+            .and_then(|rest| self.counts(rest))
+            .is_some();
         if is_counted || self.rest.starts_with(['*', '+', '?']) {
             return Err("one repeat follows another".into());
         }
@@ -197,7 +222,10 @@ impl<'a> Translator<'a> {
 
     fn open_group(&mut self) -> Result<(), String> {
         let outer = self.flags;
-        if let Some(kind) = ["?:", "?=", "?!", "?<=", "?<!"].into_iter().find(|kind| self.eat(kind)) {
+        if let Some(kind) = ["?:", "?=", "?!", "?<=", "?<!"]
+            .into_iter()
+            .find(|kind| self.eat(kind))
+        {
             self.out.extend(["(", kind]);
         } else if self.eat("?<") || self.eat("?P<") {
             let name = self.until(">")?;
@@ -236,13 +264,17 @@ impl<'a> Translator<'a> {
         };
         let dash = if turned_off.is_empty() { "" } else { "-" };
         if end == ':' || !(turned_on.is_empty() && turned_off.is_empty()) {
-            self.out.push_str(&format!("(?{turned_on}{dash}{turned_off}{end}"));
+            self.out
+                .push_str(&format!("(?{turned_on}{dash}{turned_off}{end}"));
         }
         Ok(end == ':')
     }
 
     fn named_backreference(&mut self, name: &str) -> Result<(), String> {
-        let group = self.group_names.iter().position(|known| *known == name && !name.is_empty());
+        let group = self
+            .group_names
+            .iter()
+            .position(|known| *known == name && !name.is_empty());
         let group = group.ok_or("a backreference names no group before it")?;
         self.out.push_str(&format!(r"\k<{}>", group + 1));
         Ok(())
@@ -255,12 +287,17 @@ impl<'a> Translator<'a> {
             (Some(letter @ ('b' | 'B' | 'A' | 'z' | 'Z')), _) => {
                 self.next();
                 // `\Z` is how Python, and so pydantic, writes the end of the text.
-                self.out.extend(['\\', if letter == 'Z' { 'z' } else { letter }]);
+                self.out
+                    .extend(['\\', if letter == 'Z' { 'z' } else { letter }]);
             }
             (Some('Q'), _) if !self.is_ecma() => {
-                let (quoted, rest) = self.rest[1..].split_once(r"\E").unwrap_or((&self.rest[1..], ""));
+                let (quoted, rest) = self.rest[1..]
+                    .split_once(r"\E")
+                    .unwrap_or((&self.rest[1..], ""));
                 self.rest = rest;
-                quoted.chars().for_each(|literal| self.write(Member::Character(literal.into())));
+                quoted
+                    .chars()
+                    .for_each(|literal| self.write(Member::Character(literal.into())));
             }
             (Some('k'), Some('<')) => {
                 self.eat("k<");
@@ -268,7 +305,9 @@ impl<'a> Translator<'a> {
                 self.named_backreference(name)?;
             }
             // To RE2, two digits are the octal code of a character.
-            (Some('1'..='9'), second) if self.is_ecma() || !second.is_some_and(|it| it.is_digit(8)) => {
+            (Some('1'..='9'), second)
+                if self.is_ecma() || !second.is_some_and(|it| it.is_digit(8)) =>
+            {
                 let group = self.digits(10, if self.is_ecma() { 4 } else { 1 });
                 self.out.push_str(&format!(r"\k<{group}>"));
             }
@@ -286,7 +325,11 @@ impl<'a> Translator<'a> {
             return code(self.digits(8, 3), 8).map(Member::Character);
         }
         let letter = self.next().ok_or("it ends in a backslash")?;
-        let space = if self.is_ecma() { ECMA_SPACE } else { RE2_SPACE };
+        let space = if self.is_ecma() {
+            ECMA_SPACE
+        } else {
+            RE2_SPACE
+        };
         Ok(Member::Character(match letter {
             'd' | 'D' => return Ok(self.perl_class(DIGIT, letter == 'D')),
             'w' | 'W' => return Ok(self.perl_class(WORD, letter == 'W')),
@@ -307,7 +350,9 @@ impl<'a> Translator<'a> {
             'x' => self.hex_code(2)?,
             'u' => self.utf16_code()?,
             'U' => self.hex_code(8)?,
-            _ if letter.is_ascii_alphanumeric() => return Err(format!(r"\{letter} is not an escape")),
+            _ if letter.is_ascii_alphanumeric() => {
+                return Err(format!(r"\{letter} is not an escape"));
+            }
             punctuation => punctuation.into(),
         }))
     }
@@ -339,16 +384,31 @@ impl<'a> Translator<'a> {
         if !self.is_ecma() {
             return Member::Set(format!("[^{members}]"));
         }
-        let starts = [0].into_iter().chain(ranges.iter().map(|(_, high)| high + 1));
+        let starts = [0]
+            .into_iter()
+            .chain(ranges.iter().map(|(_, high)| high + 1));
         let ends = ranges.iter().map(|(low, _)| low - 1).chain([LAST]);
-        Member::Set(starts.zip(ends).map(|(low, high)| range(low, high)).collect())
+        Member::Set(
+            starts
+                .zip(ends)
+                .map(|(low, high)| range(low, high))
+                .collect(),
+        )
     }
 
     fn property(&mut self, negated: bool) -> Result<Member, String> {
-        let name =
-            if self.eat("{") { self.until("}")?.to_owned() } else { self.next().into_iter().collect() };
-        let (name, negated) = name.strip_prefix('^').map_or((&*name, negated), |name| (name, !negated));
-        if !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_= -".contains(letter)) {
+        let name = if self.eat("{") {
+            self.until("}")?.to_owned()
+        } else {
+            self.next().into_iter().collect()
+        };
+        let (name, negated) = name
+            .strip_prefix('^')
+            .map_or((&*name, negated), |name| (name, !negated));
+        if !name
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "_= -".contains(letter))
+        {
             return Err("a Unicode class has an unknown name".into());
         }
         Ok(Member::Set(match (name, negated) {
@@ -387,8 +447,13 @@ impl<'a> Translator<'a> {
     }
 
     fn class_member(&mut self) -> Result<Member, String> {
-        let posix = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]"));
-        let Some((name, rest)) = posix.filter(|_| !self.is_ecma()) else { return self.range_end() };
+        let posix = self
+            .rest
+            .strip_prefix("[:")
+            .and_then(|rest| rest.split_once(":]"));
+        let Some((name, rest)) = posix.filter(|_| !self.is_ecma()) else {
+            return self.range_end();
+        };
         if !POSIX_CLASSES.contains(&name.strip_prefix('^').unwrap_or(name)) {
             return Err("a class such as [:alpha:] has an unknown name".into());
         }
@@ -405,7 +470,9 @@ impl<'a> Translator<'a> {
 
     fn write(&mut self, member: Member) {
         match member {
-            Member::Character(code) if char::from_u32(code).is_some() => self.out.push_str(&literal(code)),
+            Member::Character(code) if char::from_u32(code).is_some() => {
+                self.out.push_str(&literal(code))
+            }
             Member::Character(_) => self.write_class("", false),
             Member::Set(members) => self.write_class(&members, false),
         }
@@ -414,15 +481,20 @@ impl<'a> Translator<'a> {
     /// The engines have no empty class, so that is written as the opposite of a full one.
     fn write_class(&mut self, members: &str, negated: bool) {
         let everything = range(0, LAST);
-        let (members, negated) =
-            if members.is_empty() { (&*everything, !negated) } else { (members, negated) };
-        self.out.extend(["[", if negated { "^" } else { "" }, members, "]"]);
+        let (members, negated) = if members.is_empty() {
+            (&*everything, !negated)
+        } else {
+            (members, negated)
+        };
+        self.out
+            .extend(["[", if negated { "^" } else { "" }, members, "]"]);
     }
 }
 
 fn code(digits: &str, radix: u32) -> Result<u32, String> {
-    let code =
-        u32::from_str_radix(digits, radix).ok().filter(|code| *code <= LAST && !digits.starts_with('+'));
+    let code = u32::from_str_radix(digits, radix)
+        .ok()
+        .filter(|code| *code <= LAST && !digits.starts_with('+'));
     code.ok_or_else(|| "an escape does not give the code of a character".into())
 }
 
@@ -434,8 +506,16 @@ fn literal(code: u32) -> String {
 /// Members of a class. No text holds a surrogate, so a range stops short of them.
 fn range(low: u32, high: u32) -> String {
     let surrogates = 0xd800..0xe000;
-    let low = if surrogates.contains(&low) { surrogates.end } else { low };
-    let high = if surrogates.contains(&high) { surrogates.start - 1 } else { high };
+    let low = if surrogates.contains(&low) {
+        surrogates.end
+    } else {
+        low
+    };
+    let high = if surrogates.contains(&high) {
+        surrogates.start - 1
+    } else {
+        high
+    };
     match low.cmp(&high) {
         std::cmp::Ordering::Less => format!("{}-{}", literal(low), literal(high)),
         std::cmp::Ordering::Equal => literal(low),

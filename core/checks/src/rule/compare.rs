@@ -51,12 +51,14 @@ impl Value {
             (Self::Optional(_), _) | (_, Self::Optional(_)) => Err(incomparable(self, other)),
             (Self::Null, either) | (either, Self::Null) => Ok(matches!(either, Self::Null)),
             (Self::Type(left), Self::Type(right)) => Ok(left == right),
-            (Self::Text(left), Self::Text(right)) => {
-                budget.spend(left.len().min(right.len()) / 64).map(|()| left == right)
-            }
+            (Self::Text(left), Self::Text(right)) => budget
+                .spend(left.len().min(right.len()) / 64)
+                .map(|()| left == right),
             (Self::List(left), Self::List(right)) => {
-                let equal = |budget: &mut Budget, (left, right): (&Self, &Self)| left.equals(right, budget);
-                Ok(left.len() == right.len() && seek(false, budget, left.iter().zip(right.iter()), equal)?)
+                let equal =
+                    |budget: &mut Budget, (left, right): (&Self, &Self)| left.equals(right, budget);
+                Ok(left.len() == right.len()
+                    && seek(false, budget, left.iter().zip(right.iter()), equal)?)
             }
             (Self::Map(left), Self::Map(right)) => {
                 let equal = |budget: &mut Budget, (key, value): (&Key, &Self)| {
@@ -76,7 +78,9 @@ impl Value {
             (Self::Text(left), Self::Text(right)) => text_order::compare(left, right, budget),
             (Self::Timestamp(left), Self::Timestamp(right)) => Ok(left.cmp(right)),
             (Self::Duration(left), Self::Duration(right)) => Ok(left.cmp(right)),
-            _ if discriminant(self) == discriminant(other) => Err(mismatch("an ordering", [self, other])),
+            _ if discriminant(self) == discriminant(other) => {
+                Err(mismatch("an ordering", [self, other]))
+            }
             _ => Err(incomparable(self, other)),
         }
     }
@@ -84,12 +88,15 @@ impl Value {
     /// `wanted in self`
     pub fn contains(&self, wanted: &Self, budget: &mut Budget) -> Result<bool, Stop> {
         match self {
-            Self::List(items) => seek(true, budget, items.iter(), |budget, item| wanted.equals(item, budget)),
+            Self::List(items) => seek(true, budget, items.iter(), |budget, item| {
+                wanted.equals(item, budget)
+            }),
             Self::Map(entries) => Ok(lookup(entries, wanted, budget)?.is_some()),
-            other => {
-                Err(format!("`in` takes a list or a map, not {}; for text use contains()", other.kind())
-                    .into())
-            }
+            other => Err(format!(
+                "`in` takes a list or a map, not {}; for text use contains()",
+                other.kind()
+            )
+            .into()),
         }
     }
 }
@@ -107,7 +114,12 @@ pub(super) fn lookup<'a>(
         }
     }
     // Keys are sorted by kind, so if any is of another kind, the first or the last is.
-    for key in entries.keys().next().into_iter().chain(entries.keys().next_back()) {
+    for key in entries
+        .keys()
+        .next()
+        .into_iter()
+        .chain(entries.keys().next_back())
+    {
         wanted.equals(&key.to_value(), budget)?;
     }
     Ok(None)
@@ -123,5 +135,10 @@ fn incomparable(left: &Value, right: &Value) -> Stop {
         }
         _ => "test type() first, or convert with double() or string()",
     };
-    format!("{} and {} do not compare; {remedy}", left.kind(), right.kind()).into()
+    format!(
+        "{} and {} do not compare; {remedy}",
+        left.kind(),
+        right.kind()
+    )
+    .into()
 }

@@ -28,7 +28,11 @@ impl AsMut<Budget> for Evaluation<'_> {
 
 impl<'a> Evaluation<'a> {
     pub fn new(scope: &'a Scope, budget: &'a mut Budget) -> Self {
-        Self { scope, budget, locals: Vec::new() }
+        Self {
+            scope,
+            budget,
+            locals: Vec::new(),
+        }
     }
 
     pub fn value(&mut self, term: &Term) -> Result<Value, Stop> {
@@ -39,12 +43,17 @@ impl<'a> Evaluation<'a> {
                 Some(value) => value.read(self.budget),
                 None => Err(format!("{name} has no value here; leave it out of the rule").into()),
             },
-            Term::Local(position) => self.locals[*position].as_ref().map_err(Stop::clone)?.read(self.budget),
+            Term::Local(position) => self.locals[*position]
+                .as_ref()
+                .map_err(Stop::clone)?
+                .read(self.budget),
             Term::Field(field) => self.field(field, false),
             Term::OptionalField(field) => self.field(field, true),
             Term::Has(field) => {
                 let holder = self.value(&field.of)?;
-                let found = present(&holder).map(|holder| member(holder, field, self.budget)).transpose()?;
+                let found = present(&holder)
+                    .map(|holder| member(holder, field, self.budget))
+                    .transpose()?;
                 Ok(Value::Bool(found.flatten().is_some()))
             }
             Term::List(items) => self.list(items),
@@ -63,8 +72,10 @@ impl<'a> Evaluation<'a> {
                 binary(*operator, &left, &right, self.budget)
             }
             Term::Call(function, arguments) => {
-                let arguments: Vec<_> =
-                    arguments.iter().map(|term| self.value(term)).collect::<Result<_, _>>()?;
+                let arguments: Vec<_> = arguments
+                    .iter()
+                    .map(|term| self.value(term))
+                    .collect::<Result<_, _>>()?;
                 function.call(&arguments, self.budget)
             }
             Term::Loop(comprehension) => self.comprehension(comprehension),
@@ -75,18 +86,24 @@ impl<'a> Evaluation<'a> {
                 }
                 self.with_locals([bound], |this| this.value(&parts[1]))
             }
-            Term::Otherwise { unwraps: true, sides } => match self.optional(&sides[0])? {
+            Term::Otherwise {
+                unwraps: true,
+                sides,
+            } => match self.optional(&sides[0])? {
                 Some(value) => Ok(value),
                 None => self.value(&sides[1]),
             },
-            Term::Otherwise { unwraps: false, sides } => match self.optional(&sides[0])? {
+            Term::Otherwise {
+                unwraps: false,
+                sides,
+            } => match self.optional(&sides[0])? {
                 None => self.optional(&sides[1]).map(Value::optional),
                 present => Ok(Value::optional(present)),
             },
             Term::IfPresent(parts) => match self.optional(&parts[0])? {
-                Some(held) => {
-                    self.with_locals([Ok(held)], |this| this.optional(&parts[1])).map(Value::optional)
-                }
+                Some(held) => self
+                    .with_locals([Ok(held)], |this| this.optional(&parts[1]))
+                    .map(Value::optional),
                 None => Ok(Value::Optional(None)),
             },
         }
@@ -95,7 +112,11 @@ impl<'a> Evaluation<'a> {
     fn truth(&mut self, term: &Term) -> Result<bool, Stop> {
         match self.value(term)? {
             Value::Bool(truth) => Ok(truth),
-            other => Err(format!("a condition gave {}, not true or false; compare it", other.kind()).into()),
+            other => Err(format!(
+                "a condition gave {}, not true or false; compare it",
+                other.kind()
+            )
+            .into()),
         }
     }
 
@@ -103,31 +124,53 @@ impl<'a> Evaluation<'a> {
     fn optional(&mut self, term: &Term) -> Result<Option<Value>, Stop> {
         match self.value(term)? {
             Value::Optional(held) => Ok(held.as_deref().cloned()),
-            other => Err(format!("{} is not optional; read the field as in work.?name", other.kind()).into()),
+            other => Err(format!(
+                "{} is not optional; read the field as in work.?name",
+                other.kind()
+            )
+            .into()),
         }
     }
 
     fn field(&mut self, field: &Field, is_optional: bool) -> Result<Value, Stop> {
         let (holder, path) = (self.value(&field.of)?, &field.path);
         let missing = || format!("{path} is missing; if it is optional, test has({path}) first");
-        select(&holder, is_optional, self.budget, |holder, budget| member(holder, field, budget), missing)
+        select(
+            &holder,
+            is_optional,
+            self.budget,
+            |holder, budget| member(holder, field, budget),
+            missing,
+        )
     }
 
     fn element(&mut self, term: &Term, is_optional: bool) -> Result<Option<Value>, Stop> {
-        if is_optional { self.optional(term) } else { self.value(term).map(Some) }
+        if is_optional {
+            self.optional(term)
+        } else {
+            self.value(term).map(Some)
+        }
     }
 
     fn list(&mut self, items: &[Element<Term>]) -> Result<Value, Stop> {
         self.budget.spend(ITEM_STEPS * (1 + items.len()))?;
-        let items = items.iter().filter_map(|item| self.element(&item.term, item.is_optional).transpose());
+        let items = items
+            .iter()
+            .filter_map(|item| self.element(&item.term, item.is_optional).transpose());
         Ok(Value::List(items.collect::<Result<_, _>>()?))
     }
 
     fn map(&mut self, entries: &[Element<[Term; 2]>]) -> Result<Value, Stop> {
         let mut map = self.new_map()?;
-        for Element { term: [key, value], is_optional } in entries {
+        for Element {
+            term: [key, value],
+            is_optional,
+        } in entries
+        {
             let key = self.value(key)?;
-            let key = key.to_key(self.budget)?.ok_or_else(|| mismatch("a map's key", [&key]))?;
+            let key = key
+                .to_key(self.budget)?
+                .ok_or_else(|| mismatch("a map's key", [&key]))?;
             if let Some(value) = self.element(value, *is_optional)? {
                 self.insert(&mut map, key, value)?;
             }
@@ -140,32 +183,61 @@ impl<'a> Evaluation<'a> {
         self.budget.spend(12 * ITEM_STEPS).map(|()| BTreeMap::new())
     }
 
-    fn insert(&mut self, map: &mut BTreeMap<Key, Value>, key: Key, value: Value) -> Result<(), Stop> {
+    fn insert(
+        &mut self,
+        map: &mut BTreeMap<Key, Value>,
+        key: Key,
+        value: Value,
+    ) -> Result<(), Stop> {
         self.budget.spend(2 * ITEM_STEPS + key.price(map.len()))?;
         match map.insert(key.clone(), value) {
-            Some(_) => Err(format!("the key {} appears twice in a map; keep one", key.quoted()).into()),
+            Some(_) => {
+                Err(format!("the key {} appears twice in a map; keep one", key.quoted()).into())
+            }
             None => Ok(()),
         }
     }
 
-    fn comprehension(&mut self, Loop { over, has_two_names, test, gives }: &Loop) -> Result<Value, Stop> {
+    fn comprehension(
+        &mut self,
+        Loop {
+            over,
+            has_two_names,
+            test,
+            gives,
+        }: &Loop,
+    ) -> Result<Value, Stop> {
         self.budget.spend(ITEM_STEPS)?;
         let over = self.value(over)?;
         let turns: Box<dyn Iterator<Item = Turn>> = match &over {
             Value::List(items) => Box::new((0..).map(Key::Whole).zip(items.iter().cloned())),
-            Value::Map(entries) => Box::new(entries.iter().map(|(key, value)| (key.clone(), value.clone()))),
-            other => return Err(format!("cannot loop over {}; give a list or a map", other.kind()).into()),
+            Value::Map(entries) => Box::new(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), value.clone())),
+            ),
+            other => {
+                return Err(
+                    format!("cannot loop over {}; give a list or a map", other.kind()).into(),
+                );
+            }
         };
         // A loop with one name visits a list's items, and a map's keys.
         let names_key = *has_two_names || matches!(over, Value::Map(_));
         let names_value = *has_two_names || !names_key;
         let locals = |(key, value): &Turn| {
-            let named = [names_key.then(|| key.to_value()), names_value.then(|| value.clone())];
+            let named = [
+                names_key.then(|| key.to_value()),
+                names_value.then(|| value.clone()),
+            ];
             named.into_iter().flatten().map(Ok)
         };
-        let passes = |this: &mut Self, turn: &Turn| this.with_locals(locals(turn), |this| this.truth(test));
+        let passes =
+            |this: &mut Self, turn: &Turn| this.with_locals(locals(turn), |this| this.truth(test));
         let each = match gives {
-            Gives::All => return seek(false, self, turns, |this, turn| passes(this, &turn)).map(Value::Bool),
+            Gives::All => {
+                return seek(false, self, turns, |this, turn| passes(this, &turn)).map(Value::Bool);
+            }
             Gives::Exists => {
                 return seek(true, self, turns, |this, turn| passes(this, &turn)).map(Value::Bool);
             }
@@ -186,8 +258,14 @@ impl<'a> Evaluation<'a> {
     /// A loop's value, from the results of the turns that passed its test.
     fn gather(&mut self, gives: &Gives, results: Vec<Turn>) -> Result<Value, Stop> {
         match gives {
-            Gives::All | Gives::Exists | Gives::ExistsOne => return Ok(Value::Bool(results.len() == 1)),
-            Gives::List(_) => return Ok(Value::List(results.into_iter().map(|(_, item)| item).collect())),
+            Gives::All | Gives::Exists | Gives::ExistsOne => {
+                return Ok(Value::Bool(results.len() == 1));
+            }
+            Gives::List(_) => {
+                return Ok(Value::List(
+                    results.into_iter().map(|(_, item)| item).collect(),
+                ));
+            }
             Gives::Map(_) | Gives::Entries(_) => {}
         }
         let mut map = self.new_map()?;
@@ -220,7 +298,11 @@ impl<'a> Evaluation<'a> {
 
 /// What an optional value holds, or any other value itself.
 fn present(value: &Value) -> Option<&Value> {
-    if let Value::Optional(held) = value { held.as_deref() } else { Some(value) }
+    if let Value::Optional(held) = value {
+        held.as_deref()
+    } else {
+        Some(value)
+    }
 }
 
 /// Reads a field or an index. The result is optional if the rule asks for that or `holder` is optional.
@@ -233,7 +315,10 @@ fn select(
     missing: impl FnOnce() -> String,
 ) -> Result<Value, Stop> {
     let searched = present(holder).filter(|held| !(is_optional && matches!(held, Value::Null)));
-    let found = searched.map(|held| find(held, budget)).transpose()?.flatten();
+    let found = searched
+        .map(|held| find(held, budget))
+        .transpose()?
+        .flatten();
     let found = found.map(|value| value.read(budget)).transpose()?;
     if is_optional || matches!(holder, Value::Optional(_)) {
         budget.spend(ITEM_STEPS)?;
@@ -242,21 +327,37 @@ fn select(
     found.ok_or_else(|| missing().into())
 }
 
-fn member<'v>(holder: &'v Value, field: &Field, budget: &mut Budget) -> Result<Option<&'v Value>, Stop> {
+fn member<'v>(
+    holder: &'v Value,
+    field: &Field,
+    budget: &mut Budget,
+) -> Result<Option<&'v Value>, Stop> {
     let Value::Map(fields) = holder else {
         let (path, kind) = (&field.path, holder.kind());
-        return Err(format!("{path} is read from {kind}, which has no fields; check the path").into());
+        return Err(
+            format!("{path} is read from {kind}, which has no fields; check the path").into(),
+        );
     };
     budget.spend(field.name.price(fields.len()))?;
     Ok(fields.get(&field.name))
 }
 
-fn index(holder: &Value, position: &Value, is_optional: bool, budget: &mut Budget) -> Result<Value, Stop> {
+fn index(
+    holder: &Value,
+    position: &Value,
+    is_optional: bool,
+    budget: &mut Budget,
+) -> Result<Value, Stop> {
     let key = position.to_key(budget)?;
     let missing = || {
-        let key = key.as_ref().map_or_else(|| position.kind().to_owned(), Key::quoted);
+        let key = key
+            .as_ref()
+            .map_or_else(|| position.kind().to_owned(), Key::quoted);
         match holder {
-            Value::List(items) => format!("no index {key} in a list of {}; test size() first", items.len()),
+            Value::List(items) => format!(
+                "no index {key} in a list of {}; test size() first",
+                items.len()
+            ),
             _ => format!("the key {key} is missing; test for it with `in` first"),
         }
     };
@@ -265,10 +366,12 @@ fn index(holder: &Value, position: &Value, is_optional: bool, budget: &mut Budge
         is_optional,
         budget,
         |holder, budget| match (holder, &key) {
-            (Value::List(items), Some(Key::Whole(index))) => {
-                Ok(usize::try_from(*index).ok().and_then(|index| items.get(index)))
+            (Value::List(items), Some(Key::Whole(index))) => Ok(usize::try_from(*index)
+                .ok()
+                .and_then(|index| items.get(index))),
+            (Value::List(_), _) => {
+                Err("a list's index must be a whole number; round it with int()".into())
             }
-            (Value::List(_), _) => Err("a list's index must be a whole number; round it with int()".into()),
             (Value::Map(entries), _) => lookup(entries, position, budget),
             _ => Err(mismatch("[]", [holder, position])),
         },
@@ -276,7 +379,12 @@ fn index(holder: &Value, position: &Value, is_optional: bool, budget: &mut Budge
     )
 }
 
-fn binary(operator: Operator, left: &Value, right: &Value, budget: &mut Budget) -> Result<Value, Stop> {
+fn binary(
+    operator: Operator,
+    left: &Value,
+    right: &Value,
+    budget: &mut Budget,
+) -> Result<Value, Stop> {
     Ok(match operator {
         Operator::Equal => Value::Bool(left.equals(right, budget)?),
         Operator::Unequal => Value::Bool(!left.equals(right, budget)?),

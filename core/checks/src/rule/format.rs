@@ -8,7 +8,9 @@ const DEFAULT_PRECISION: u32 = 6;
 const MOST_PRECISION: u32 = 100;
 
 pub(super) fn format(_: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
-    let [Value::Text(template), Value::List(values)] = arguments else { return Ok(None) };
+    let [Value::Text(template), Value::List(values)] = arguments else {
+        return Ok(None);
+    };
     budget.spend(template.len())?;
     let (mut out, mut rest, mut values) = (String::new(), &**template, values.iter());
     while let Some((plain, clause)) = rest.split_once('%') {
@@ -18,11 +20,16 @@ pub(super) fn format(_: &str, arguments: &[Value], budget: &mut Budget) -> Outco
         match letters.next() {
             Some('%') => out.push('%'),
             Some(verb) => {
-                let value =
-                    values.next().ok_or("format has more clauses than values; add one to the list")?;
+                let value = values
+                    .next()
+                    .ok_or("format has more clauses than values; add one to the list")?;
                 write_clause(verb, precision, &value.read(budget)?, &mut out, budget)?;
             }
-            None => return Err("format's text ends inside a clause; write %% for a percent sign".into()),
+            None => {
+                return Err(
+                    "format's text ends inside a clause; write %% for a percent sign".into(),
+                );
+            }
         }
         rest = letters.as_str();
     }
@@ -34,10 +41,18 @@ pub(super) fn format(_: &str, arguments: &[Value], budget: &mut Budget) -> Outco
 
 /// The `.2` that a clause may start with, and the rest of the text.
 fn precision_of(clause: &str) -> Result<(u32, &str), Stop> {
-    let Some(rest) = clause.strip_prefix('.') else { return Ok((DEFAULT_PRECISION, clause)) };
+    let Some(rest) = clause.strip_prefix('.') else {
+        return Ok((DEFAULT_PRECISION, clause));
+    };
     let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-    let precision = digits.parse().ok().filter(|precision| *precision <= MOST_PRECISION);
-    Ok((precision.ok_or_else(|| format!("format takes a precision from 0 to {MOST_PRECISION}"))?, rest))
+    let precision = digits
+        .parse()
+        .ok()
+        .filter(|precision| *precision <= MOST_PRECISION);
+    Ok((
+        precision.ok_or_else(|| format!("format takes a precision from 0 to {MOST_PRECISION}"))?,
+        rest,
+    ))
 }
 
 fn write_clause(
@@ -47,8 +62,16 @@ fn write_clause(
     out: &mut String,
     budget: &mut Budget,
 ) -> Result<(), Stop> {
-    let whole = if let Value::Number(number) = value { number.to_whole(budget)? } else { None };
-    let sign = if whole.is_some_and(i128::is_negative) { "-" } else { "" };
+    let whole = if let Value::Number(number) = value {
+        number.to_whole(budget)?
+    } else {
+        None
+    };
+    let sign = if whole.is_some_and(i128::is_negative) {
+        "-"
+    } else {
+        ""
+    };
     let text = match (verb, value, whole.map(i128::unsigned_abs)) {
         ('s', ..) => return write_plain(value, out, budget),
         ('f', Value::Number(number), _) => number.to_fixed(precision, budget)?,
@@ -69,10 +92,19 @@ fn write_clause(
         ('f' | 'e' | 'd' | 'b' | 'o' | 'x' | 'X', ..) => {
             return Err(format!("%{verb} cannot take {}; use %s", value.kind()).into());
         }
-        _ => return Err(format!("format has no clause %{verb}; use %s, %d, %f, %e, %b, %o, %x or %X").into()),
+        _ => {
+            return Err(format!(
+                "format has no clause %{verb}; use %s, %d, %f, %e, %b, %o, %x or %X"
+            )
+            .into());
+        }
     };
     budget.spend(30 + text.len())?;
-    out.push_str(&if verb == 'X' { text.to_ascii_uppercase() } else { text });
+    out.push_str(&if verb == 'X' {
+        text.to_ascii_uppercase()
+    } else {
+        text
+    });
     Ok(())
 }
 
@@ -101,8 +133,9 @@ fn write_plain(value: &Value, out: &mut String, budget: &mut Budget) -> Result<(
             out.push('}');
         }
         scalar => {
-            let text =
-                scalar.to_text(budget)?.ok_or("%s cannot take an optional value; use orValue() first")?;
+            let text = scalar
+                .to_text(budget)?
+                .ok_or("%s cannot take an optional value; use orValue() first")?;
             budget.spend(text.len() / 2)?;
             out.push_str(&text);
         }

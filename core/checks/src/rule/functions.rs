@@ -20,7 +20,11 @@ type Body = fn(&str, &[Value], &mut Budget) -> Outcome;
 const FUNCTIONS: [(&str, RangeInclusive<usize>, Body); 19] = [
     ("size", 1..=1, size),
     ("contains startsWith endsWith matches", 2..=2, strings::test),
-    ("lowerAscii upperAscii trim reverse strings.quote", 1..=1, strings::rewrite),
+    (
+        "lowerAscii upperAscii trim reverse strings.quote",
+        1..=1,
+        strings::rewrite,
+    ),
     ("charAt", 2..=2, strings::slice),
     ("substring", 2..=3, strings::slice),
     ("indexOf lastIndexOf", 2..=3, strings::find),
@@ -32,7 +36,11 @@ const FUNCTIONS: [(&str, RangeInclusive<usize>, Body); 19] = [
     ("math.least math.greatest", 1..=usize::MAX, extreme),
     ("math.abs math.ceil math.floor math.round", 1..=1, round),
     ("int uint double string bool dyn type", 1..=1, convert),
-    ("hasValue value optional.of optional.ofNonZeroValue", 1..=1, optional),
+    (
+        "hasValue value optional.of optional.ofNonZeroValue",
+        1..=1,
+        optional,
+    ),
     ("optional.none", 0..=0, optional),
     ("timestamp", 1..=1, time::timestamp),
     ("duration", 1..=1, time::duration),
@@ -53,18 +61,30 @@ pub(super) struct Function {
 impl Function {
     pub fn find(wanted: &str, arguments: usize) -> Result<Self, Stop> {
         for (names, counts, body) in FUNCTIONS {
-            let Some(name) = names.split(' ').find(|name| *name == wanted) else { continue };
+            let Some(name) = names.split(' ').find(|name| *name == wanted) else {
+                continue;
+            };
             if !counts.contains(&arguments) {
                 let least = counts.start();
                 let counted = "counting the value before the dot";
-                return Err(format!("{name} was given {arguments} values, {counted}; give it {least}").into());
+                return Err(format!(
+                    "{name} was given {arguments} values, {counted}; give it {least}"
+                )
+                .into());
             }
             return Ok(Self { name, body });
         }
-        let known = FUNCTIONS.map(|(names, ..)| names).join(" ").replace(' ', ", ");
+        let known = FUNCTIONS
+            .map(|(names, ..)| names)
+            .join(" ")
+            .replace(' ', ", ");
         let macros = "has, all, exists, exists_one, filter, map, transformList, transformMap, \
                       transformMapEntry, cel.bind, or, orValue, optMap, optFlatMap";
-        Err(format!("unknown function {}; the functions are: {macros}, {known}", quote(wanted)).into())
+        Err(format!(
+            "unknown function {}; the functions are: {macros}, {known}",
+            quote(wanted)
+        )
+        .into())
     }
 
     pub fn call(&self, arguments: &[Value], budget: &mut Budget) -> Result<Value, Stop> {
@@ -75,7 +95,9 @@ impl Function {
 
 fn size(_: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
     let size = match arguments {
-        [Value::Text(text)] => budget.spend(text.len() / 32).map(|()| text.chars().count())?,
+        [Value::Text(text)] => budget
+            .spend(text.len() / 32)
+            .map(|()| text.chars().count())?,
         [Value::List(items)] => items.len(),
         [Value::Map(entries)] => entries.len(),
         _ => return Ok(None),
@@ -92,7 +114,9 @@ fn number_in(name: &str, item: &Value, budget: &mut Budget) -> Result<Number, St
 }
 
 fn sum(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
-    let [Value::List(items)] = arguments else { return Ok(None) };
+    let [Value::List(items)] = arguments else {
+        return Ok(None);
+    };
     let mut sum = Number::Whole(0);
     for item in items.iter() {
         sum = sum.calculate(Arithmetic::Add, &number_in(name, item, budget)?, budget)?;
@@ -101,8 +125,16 @@ fn sum(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
 }
 
 fn extreme(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
-    let items = if let [Value::List(items)] = arguments { items } else { arguments };
-    let better = if name == "math.least" { Ordering::Less } else { Ordering::Greater };
+    let items = if let [Value::List(items)] = arguments {
+        items
+    } else {
+        arguments
+    };
+    let better = if name == "math.least" {
+        Ordering::Less
+    } else {
+        Ordering::Greater
+    };
     let [first, rest @ ..] = items else {
         return Err(format!("{name} was given an empty list; test size() first").into());
     };
@@ -117,7 +149,9 @@ fn extreme(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
 }
 
 fn round(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
-    let [Value::Number(number)] = arguments else { return Ok(None) };
+    let [Value::Number(number)] = arguments else {
+        return Ok(None);
+    };
     Ok(Some(Value::Number(match (name, number) {
         ("math.abs", Number::Whole(..0)) => {
             Number::Whole(0).calculate(Arithmetic::Subtract, number, budget)?
@@ -137,7 +171,9 @@ fn convert(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
         ("uint", Value::Number(number)) if number.compare(&Number::Whole(0), budget)?.is_lt() => {
             return Err("uint cannot take a negative number; use int()".into());
         }
-        ("int" | "uint", Value::Number(number)) => Value::Number(number.round(BigRational::trunc, budget)?),
+        ("int" | "uint", Value::Number(number)) => {
+            Value::Number(number.round(BigRational::trunc, budget)?)
+        }
         ("int" | "uint" | "double", Value::Text(text)) => {
             let number = Number::parse(text, budget)?;
             if name != "double" && number.to_whole(budget)?.is_none() {
@@ -149,7 +185,13 @@ fn convert(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
         ("bool", Value::Text(text)) => match &**text {
             "true" | "True" | "TRUE" | "t" | "1" => Value::Bool(true),
             "false" | "False" | "FALSE" | "f" | "0" => Value::Bool(false),
-            _ => return Err(format!("{} is not true or false; compare it as a string", quote(text)).into()),
+            _ => {
+                return Err(format!(
+                    "{} is not true or false; compare it as a string",
+                    quote(text)
+                )
+                .into());
+            }
         },
         ("type", _) => Value::Type(match value {
             Value::Null => "null_type",

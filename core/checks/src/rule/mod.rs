@@ -49,7 +49,11 @@ impl Scope {
     /// Gives `name` a value, in place of any that it had.
     pub fn bind(&mut self, name: &str, value: &Json) {
         self.0.retain(|binding| binding.name != name);
-        self.0.push(Arc::new(Binding { name: name.to_owned(), json: value.clone(), value: OnceLock::new() }));
+        self.0.push(Arc::new(Binding {
+            name: name.to_owned(),
+            json: value.clone(),
+            value: OnceLock::new(),
+        }));
     }
 
     fn get(&self, name: &str) -> Option<&Value> {
@@ -60,7 +64,10 @@ impl Scope {
 
 impl fmt::Debug for Scope {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_set().entries(self.0.iter().map(|binding| &binding.name)).finish()
+        formatter
+            .debug_set()
+            .entries(self.0.iter().map(|binding| &binding.name))
+            .finish()
     }
 }
 
@@ -75,7 +82,10 @@ impl Rule {
     /// Compiles a rule that may read `variables`.
     pub fn compile(source: &str, variables: &[&str]) -> Result<Self, String> {
         let (term, mentioned) = syntax::compile(source, variables).map_err(explain)?;
-        Ok(Self { term: Arc::new(term), mentioned })
+        Ok(Self {
+            term: Arc::new(term),
+            mentioned,
+        })
     }
 
     pub fn mentions(&self, variable: &str) -> bool {
@@ -85,9 +95,10 @@ impl Rule {
     pub fn holds(&self, scope: &Scope, budget: &mut Budget) -> Result<bool, String> {
         match self.evaluate(scope, budget)? {
             Value::Bool(holds) => Ok(holds),
-            other => {
-                Err(format!("the rule gave {}, not true or false; end it in a comparison", other.kind()))
-            }
+            other => Err(format!(
+                "the rule gave {}, not true or false; end it in a comparison",
+                other.kind()
+            )),
         }
     }
 
@@ -95,16 +106,23 @@ impl Rule {
     pub fn number(&self, scope: &Scope, budget: &mut Budget) -> Result<f64, String> {
         match self.evaluate(scope, budget)? {
             Value::Number(number) => number.to_float(budget).map_err(explain),
-            other => Err(format!("the rule gave {}, not a number; make it calculate one", other.kind())),
+            other => Err(format!(
+                "the rule gave {}, not a number; make it calculate one",
+                other.kind()
+            )),
         }
     }
 
     pub fn value(&self, scope: &Scope, budget: &mut Budget) -> Result<Json, String> {
-        self.evaluate(scope, budget)?.to_json(budget).map_err(explain)
+        self.evaluate(scope, budget)?
+            .to_json(budget)
+            .map_err(explain)
     }
 
     fn evaluate(&self, scope: &Scope, budget: &mut Budget) -> Result<Value, String> {
-        Evaluation::new(scope, budget).value(&self.term).map_err(explain)
+        Evaluation::new(scope, budget)
+            .value(&self.term)
+            .map_err(explain)
     }
 }
 

@@ -49,7 +49,10 @@ impl Arithmetic {
 impl Number {
     /// The integer that `text` spells, if it fits in 64 bits.
     pub fn parse_whole(text: &str) -> Option<Self> {
-        let whole = text.parse::<i64>().map(i128::from).or_else(|_| text.parse::<u64>().map(i128::from));
+        let whole = text
+            .parse::<i64>()
+            .map(i128::from)
+            .or_else(|_| text.parse::<u64>().map(i128::from));
         whole.ok().map(Self::Whole)
     }
 
@@ -59,23 +62,36 @@ impl Number {
         let refuse = |problem: &str| Stop::from(format!("{} {problem}", clip(text, 40)));
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let float = text.parse::<f64>().ok().filter(|_| mantissa.contains(|c: char| c.is_ascii_digit()));
+        let float = text
+            .parse::<f64>()
+            .ok()
+            .filter(|_| mantissa.contains(|c: char| c.is_ascii_digit()));
         let float = float.ok_or_else(|| refuse("is not a number; test it with matches() first"))?;
         if whole == text {
             return Self::parse_whole(text).ok_or_else(|| {
-                refuse("is an integer beyond 64 bits, which a rule cannot read; send it as a string")
+                refuse(
+                    "is an integer beyond 64 bits, which a rule cannot read; send it as a string",
+                )
             });
         }
-        let out_of_range = || refuse("is beyond the range or length of a 64-bit float; send it as a string");
+        let out_of_range =
+            || refuse("is beyond the range or length of a 64-bit float; send it as a string");
         if text.len() > WRITTEN_BYTES || !float.is_finite() {
             return Err(out_of_range());
         }
-        let digits: BigInt = [whole, decimals].concat().parse().map_err(|_| out_of_range())?;
+        let digits: BigInt = [whole, decimals]
+            .concat()
+            .parse()
+            .map_err(|_| out_of_range())?;
         if digits.is_zero() {
             return Ok(Self::Whole(0));
         }
         // A float that is finite and not zero bounds the power.
-        let exponent = exponent.parse::<i32>().ok().filter(|_| float != 0.0).ok_or_else(out_of_range)?;
+        let exponent = exponent
+            .parse::<i32>()
+            .ok()
+            .filter(|_| float != 0.0)
+            .ok_or_else(out_of_range)?;
         let power = exponent - decimals.len() as i32;
         budget.spend(power.unsigned_abs() as usize)?;
         let scale = BigInt::from(10).pow(power.unsigned_abs());
@@ -117,13 +133,20 @@ impl Number {
         Ok((left.numer() * right.denom()).cmp(&(right.numer() * left.denom())))
     }
 
-    pub fn calculate(&self, operation: Arithmetic, other: &Self, budget: &mut Budget) -> Result<Self, Stop> {
+    pub fn calculate(
+        &self,
+        operation: Arithmetic,
+        other: &Self,
+        budget: &mut Budget,
+    ) -> Result<Self, Stop> {
         if let (&Self::Whole(left), &Self::Whole(right)) = (self, other) {
             let whole = match operation {
                 Arithmetic::Add => left.checked_add(right),
                 Arithmetic::Subtract => left.checked_sub(right),
                 Arithmetic::Multiply => left.checked_mul(right),
-                Arithmetic::Divide => left.checked_div(right).filter(|quotient| quotient * right == left),
+                Arithmetic::Divide => left
+                    .checked_div(right)
+                    .filter(|quotient| quotient * right == left),
                 Arithmetic::Remainder => left.checked_rem(right),
             };
             if let Some(whole) = whole {
@@ -135,7 +158,10 @@ impl Number {
         let (a, b, c, d) = (left.numer(), left.denom(), right.numer(), right.denom());
         let (numerator, denominator) = match operation {
             Arithmetic::Divide | Arithmetic::Remainder if c.is_zero() => {
-                return Err("division by zero; test the divisor first, as in n != 0 && total / n > 1".into());
+                return Err(
+                    "division by zero; test the divisor first, as in n != 0 && total / n > 1"
+                        .into(),
+                );
             }
             // Keeps the denominator of a long sum of prices from growing.
             Arithmetic::Add if (b % d).is_zero() => (a + c * (b / d), b.clone()),
@@ -152,14 +178,22 @@ impl Number {
             result = result.reduced();
         }
         if bits(&result) > BITS {
-            return Err("a number grew too long to keep exact; round it on the way, with math.round".into());
+            return Err(
+                "a number grew too long to keep exact; round it on the way, with math.round".into(),
+            );
         }
         Ok(Self::of(result))
     }
 
     /// Applies one of the roundings of a fraction.
-    pub fn round(&self, how: fn(&BigRational) -> BigRational, budget: &mut Budget) -> Result<Self, Stop> {
-        let Self::Fraction(fraction) = self else { return Ok(self.clone()) };
+    pub fn round(
+        &self,
+        how: fn(&BigRational) -> BigRational,
+        budget: &mut Budget,
+    ) -> Result<Self, Stop> {
+        let Self::Fraction(fraction) = self else {
+            return Ok(self.clone());
+        };
         let size = bits(fraction);
         budget.spend(150 + size * (4 + size / 256))?;
         Ok(Self::of(how(fraction)))
@@ -180,7 +214,8 @@ impl Number {
     pub fn to_float(&self, budget: &mut Budget) -> Result<f64, Stop> {
         budget.spend(2 * self.price())?;
         let float = self.fraction().to_f64().filter(|float| float.is_finite());
-        float.ok_or_else(|| "the result is beyond the range of a 64-bit float; scale it down".into())
+        float
+            .ok_or_else(|| "the result is beyond the range of a 64-bit float; scale it down".into())
     }
 
     /// All its digits if they end, and otherwise those of the nearest float.
@@ -190,16 +225,25 @@ impl Number {
             return Ok(whole.to_string());
         }
         let nearest = format!("{:?}", self.to_float(budget)?);
-        if Self::parse(&nearest, budget)?.compare(self, budget)?.is_eq() {
+        if Self::parse(&nearest, budget)?
+            .compare(self, budget)?
+            .is_eq()
+        {
             return Ok(nearest);
         }
         // A decimal that ends has no more places than its denominator has bits.
         let places = self.fraction().denom().bits() as u32;
         budget.spend(self.price() * (4 + self.price() / 8))?;
-        if !(self.fraction().numer() * BigInt::from(10).pow(places) % self.fraction().denom()).is_zero() {
+        if !(self.fraction().numer() * BigInt::from(10).pow(places) % self.fraction().denom())
+            .is_zero()
+        {
             return Ok(nearest);
         }
-        Ok(self.to_fixed(places, budget)?.trim_end_matches('0').trim_end_matches('.').to_owned())
+        Ok(self
+            .to_fixed(places, budget)?
+            .trim_end_matches('0')
+            .trim_end_matches('.')
+            .to_owned())
     }
 
     /// Rounded to so many decimal places, with a tie going to the even digit.
@@ -212,10 +256,17 @@ impl Number {
         if against_half.is_gt() || (against_half.is_eq() && digits.bit(0)) {
             digits += 1;
         }
-        let sign = if fraction.numer().is_negative() { "-" } else { "" };
+        let sign = if fraction.numer().is_negative() {
+            "-"
+        } else {
+            ""
+        };
         let digits = format!("{digits:0>0$}", width + 1);
         let (whole, decimals) = digits.split_at(digits.len() - width);
-        Ok(format!("{sign}{whole}{}{decimals}", if places > 0 { "." } else { "" }))
+        Ok(format!(
+            "{sign}{whole}{}{decimals}",
+            if places > 0 { "." } else { "" }
+        ))
     }
 }
 

@@ -16,7 +16,10 @@ fn tokens(source: &str) -> Vec<Range<usize>> {
         at += 1;
         match byte {
             b'/' if bytes.get(at) == Some(&b'/') => {
-                at += bytes[at..].iter().take_while(|byte| **byte != b'\n').count();
+                at += bytes[at..]
+                    .iter()
+                    .take_while(|byte| **byte != b'\n')
+                    .count();
             }
             b'"' | b'\'' => at = end_of_string(bytes, start),
             _ if byte.is_ascii_whitespace() => {}
@@ -30,7 +33,10 @@ fn tokens(source: &str) -> Vec<Range<usize>> {
                 tokens.push(start..at);
             }
             _ => {
-                at += bytes[at..].iter().take_while(|next| is_word(byte) && is_word(**next)).count();
+                at += bytes[at..]
+                    .iter()
+                    .take_while(|next| is_word(byte) && is_word(**next))
+                    .count();
                 tokens.push(start..at);
             }
         }
@@ -41,7 +47,11 @@ fn tokens(source: &str) -> Vec<Range<usize>> {
 fn end_of_string(bytes: &[u8], start: usize) -> usize {
     let is_raw = start > 0 && bytes[start - 1].eq_ignore_ascii_case(&b'r');
     let triple = [bytes[start]; 3];
-    let end = if bytes[start..].starts_with(&triple) { &triple[..] } else { &triple[..1] };
+    let end = if bytes[start..].starts_with(&triple) {
+        &triple[..]
+    } else {
+        &triple[..1]
+    };
     let mut at = start + end.len();
     while at < bytes.len() && !bytes[at..].starts_with(end) {
         at += if bytes[at] == b'\\' && !is_raw { 2 } else { 1 };
@@ -74,7 +84,9 @@ pub(super) fn for_parser(source: &str) -> String {
             && written.parse::<f64>().is_ok();
         let (start, replacement) = match written {
             "." if source[..token.start].ends_with('?') => (token.start - 1, ".?".to_owned()),
-            _ if is_decimal && !is_exact_float(written) => (token.start, format!("double('{written}')")),
+            _ if is_decimal && !is_exact_float(written) => {
+                (token.start, format!("double('{written}')"))
+            }
             _ => continue,
         };
         text.extend([&source[copied..start], &replacement]);
@@ -86,11 +98,16 @@ pub(super) fn for_parser(source: &str) -> String {
 /// The fields of `variable` that a rule reads, one for each mention. `None` is a mention that may read
 /// any of them.
 pub fn fields_read<'a>(source: &'a str, variable: &str) -> Vec<Option<&'a str>> {
-    let words: Vec<&str> = tokens(source).into_iter().map(|token| &source[token]).collect();
+    let words: Vec<&str> = tokens(source)
+        .into_iter()
+        .map(|token| &source[token])
+        .collect();
     let is_mention = |at: &usize| words[*at] == variable && (*at == 0 || words[at - 1] != ".");
     let field = |at: usize| match words[at + 1..] {
         [".", _, "(", ..] => None,
-        [".", field, ..] if field.starts_with(|first: char| first.is_ascii_alphabetic()) => Some(field),
+        [".", field, ..] if field.starts_with(|first: char| first.is_ascii_alphabetic()) => {
+            Some(field)
+        }
         _ => None,
     };
     (0..words.len()).filter(is_mention).map(field).collect()

@@ -15,8 +15,17 @@ use crate::pattern::Dialect;
 
 const SOURCE_BYTES: usize = 4096;
 const BRACKET_DEPTH: usize = 32;
-const TYPES: [&str; 9] =
-    ["bool", "double", "int", "list", "map", "null_type", "optional_type", "string", "type"];
+const TYPES: [&str; 9] = [
+    "bool",
+    "double",
+    "int",
+    "list",
+    "map",
+    "null_type",
+    "optional_type",
+    "string",
+    "type",
+];
 /// The names before the dot in `math.abs` and its like.
 const NAMESPACES: [&str; 4] = ["cel", "math", "optional", "strings"];
 
@@ -105,8 +114,12 @@ pub(super) enum Gives {
 /// The rule, and those of `variables` that it reads.
 pub(super) fn compile(source: &str, variables: &[&str]) -> Result<(Term, BTreeSet<String>), Stop> {
     let tree = parse(source)?;
-    let mut names =
-        Names { variables, locals: Vec::new(), mentioned: BTreeSet::new(), budget: Budget::for_compiling() };
+    let mut names = Names {
+        variables,
+        locals: Vec::new(),
+        mentioned: BTreeSet::new(),
+        budget: Budget::for_compiling(),
+    };
     Ok((names.term(&tree)?, names.mentioned))
 }
 
@@ -115,15 +128,25 @@ fn parse(source: &str) -> Result<IdedExpr, Stop> {
         return Err("the rule is empty; write a CEL expression, such as work.amount <= 100".into());
     }
     if source.len() > SOURCE_BYTES {
-        return Err(format!("the rule is over {SOURCE_BYTES} bytes; split it, or move data out of it").into());
+        return Err(format!(
+            "the rule is over {SOURCE_BYTES} bytes; split it, or move data out of it"
+        )
+        .into());
     }
     if source::bracket_depth(source) > BRACKET_DEPTH {
-        return Err(format!("the rule nests brackets more than {BRACKET_DEPTH} deep; flatten it").into());
+        return Err(
+            format!("the rule nests brackets more than {BRACKET_DEPTH} deep; flatten it").into(),
+        );
     }
     // This environment has no macros, so `all`, `map` and the rest stay calls.
-    let parser = cel::Env::default().with_optional_support(true).parser().error_recovery_limit(1);
+    let parser = cel::Env::default()
+        .with_optional_support(true)
+        .parser()
+        .error_recovery_limit(1);
     contain(|| parser.parse(&source::for_parser(source)))?.map_err(|errors| {
-        let Some(error) = errors.errors.first() else { return "the rule is not valid CEL".into() };
+        let Some(error) = errors.errors.first() else {
+            return "the rule is not valid CEL".into();
+        };
         let hint = if error.msg.contains("invalid int literal") {
             "; end an integer above 9223372036854775807 in u, and keep it within 64 bits"
         } else if error.msg.contains("Recursion limit") {
@@ -154,7 +177,10 @@ impl Names<'_> {
             Expr::List(list) => {
                 let items = self.terms(&list.elements)?.into_iter().enumerate();
                 let items: Vec<_> = items
-                    .map(|(at, term)| Element { term, is_optional: list.optional_indices.contains(&at) })
+                    .map(|(at, term)| Element {
+                        term,
+                        is_optional: list.optional_indices.contains(&at),
+                    })
                     .collect();
                 let constants = items.iter().map(|item| match &item.term {
                     Term::Constant(value) if !item.is_optional => Some(value.clone()),
@@ -176,17 +202,26 @@ impl Names<'_> {
                 Term::Map(entries.collect::<Result<_, _>>()?)
             }
             Expr::Call(call) => self.call(call)?,
-            Expr::Struct(_) | Expr::Comprehension(_) | Expr::Unspecified => return Err(no_messages()),
+            Expr::Struct(_) | Expr::Comprehension(_) | Expr::Unspecified => {
+                return Err(no_messages());
+            }
         })
     }
 
-    fn terms<'t>(&mut self, trees: impl IntoIterator<Item = &'t IdedExpr>) -> Result<Vec<Term>, Stop> {
+    fn terms<'t>(
+        &mut self,
+        trees: impl IntoIterator<Item = &'t IdedExpr>,
+    ) -> Result<Vec<Term>, Stop> {
         trees.into_iter().map(|tree| self.term(tree)).collect()
     }
 
     fn field(&mut self, of: &IdedExpr, name: &str) -> Result<Field, Stop> {
         let path = clip(format_args!("{}.{name}", spelling(of)), 100);
-        Ok(Field { of: Box::new(self.term(of)?), name: Key::Text(name.into()), path })
+        Ok(Field {
+            of: Box::new(self.term(of)?),
+            name: Key::Text(name.into()),
+            path,
+        })
     }
 
     fn constant(&mut self, literal: &LiteralValue) -> Result<Value, Stop> {
@@ -213,17 +248,30 @@ impl Names<'_> {
         } else if let Some(name) = TYPES.into_iter().find(|known| *known == name) {
             Ok(Term::Constant(Value::Type(name)))
         } else {
-            let known = if self.variables.is_empty() { "none".into() } else { self.variables.join(", ") };
-            Err(format!("unknown variable {}; the variables here are: {known}", quote(name)).into())
+            let known = if self.variables.is_empty() {
+                "none".into()
+            } else {
+                self.variables.join(", ")
+            };
+            Err(format!(
+                "unknown variable {}; the variables here are: {known}",
+                quote(name)
+            )
+            .into())
         }
     }
 
     fn call(&mut self, call: &CallExpr) -> Result<Term, Stop> {
         let name = call.func_name.as_str();
         match (call.target.as_deref(), name, call.args.as_slice()) {
-            (Some(IdedExpr { expr: Expr::Ident(space), .. }), _, arguments)
-                if NAMESPACES.contains(&space.as_str()) && !self.locals.contains(space) =>
-            {
+            (
+                Some(IdedExpr {
+                    expr: Expr::Ident(space),
+                    ..
+                }),
+                _,
+                arguments,
+            ) if NAMESPACES.contains(&space.as_str()) && !self.locals.contains(space) => {
                 match (space.as_str(), name) {
                     ("cel", "bind") => self.binding(arguments),
                     _ => self.function(&format!("{space}.{name}"), arguments),
@@ -240,9 +288,11 @@ impl Names<'_> {
                 sides: Box::new([self.term(optional)?, self.term(otherwise)?]),
             }),
             (Some(optional), "optMap" | "optFlatMap", [local, body]) => {
-                let misuse = || format!("{name} takes a name and an expression, as in {name}(x, x + 1)");
+                let misuse =
+                    || format!("{name} takes a name and an expression, as in {name}(x, x + 1)");
                 let optional = self.term(optional)?;
-                let mut body = self.knowing(&[identifier(local).ok_or_else(misuse)?], |it| it.term(body))?;
+                let mut body =
+                    self.knowing(&[identifier(local).ok_or_else(misuse)?], |it| it.term(body))?;
                 if name == "optMap" {
                     body = Term::Call(Function::find("optional.of", 1)?, vec![body]);
                 }
@@ -251,25 +301,41 @@ impl Names<'_> {
             (None, operators::OPT_SELECT, [of, field]) if let Some(field) = text(field) => {
                 Ok(Term::OptionalField(self.field(of, field)?))
             }
-            (None, "has", arguments) => match self.terms(arguments)?.pop().filter(|_| arguments.len() == 1) {
+            (None, "has", arguments) => match self
+                .terms(arguments)?
+                .pop()
+                .filter(|_| arguments.len() == 1)
+            {
                 Some(Term::Field(field) | Term::OptionalField(field)) => Ok(Term::Has(field)),
-                _ => Err("has takes one field, as in has(work.amount); for other keys use `in`".into()),
+                _ => Err(
+                    "has takes one field, as in has(work.amount); for other keys use `in`".into(),
+                ),
             },
-            (None, operators::LOGICAL_NOT, [operand]) => Ok(Term::Not(Box::new(self.term(operand)?))),
+            (None, operators::LOGICAL_NOT, [operand]) => {
+                Ok(Term::Not(Box::new(self.term(operand)?)))
+            }
             (None, operators::NEGATE, [operand]) => {
                 let sides = [Term::Constant(Value::whole(0)), self.term(operand)?];
-                Ok(Term::Binary(Operator::Arithmetic(Arithmetic::Subtract), Box::new(sides)))
+                Ok(Term::Binary(
+                    Operator::Arithmetic(Arithmetic::Subtract),
+                    Box::new(sides),
+                ))
             }
-            (None, operators::CONDITIONAL, [test, yes, no]) => {
-                Ok(Term::Choice(Box::new([self.term(test)?, self.term(yes)?, self.term(no)?])))
+            (None, operators::CONDITIONAL, [test, yes, no]) => Ok(Term::Choice(Box::new([
+                self.term(test)?,
+                self.term(yes)?,
+                self.term(no)?,
+            ]))),
+            (None, operators::LOGICAL_OR | operators::LOGICAL_AND, [left, right]) => {
+                Ok(Term::Logic {
+                    decisive: name == operators::LOGICAL_OR,
+                    sides: Box::new([self.term(left)?, self.term(right)?]),
+                })
             }
-            (None, operators::LOGICAL_OR | operators::LOGICAL_AND, [left, right]) => Ok(Term::Logic {
-                decisive: name == operators::LOGICAL_OR,
-                sides: Box::new([self.term(left)?, self.term(right)?]),
-            }),
-            (None, _, [left, right]) if let Some(operator) = operator(name) => {
-                Ok(Term::Binary(operator, Box::new([self.term(left)?, self.term(right)?])))
-            }
+            (None, _, [left, right]) if let Some(operator) = operator(name) => Ok(Term::Binary(
+                operator,
+                Box::new([self.term(left)?, self.term(right)?]),
+            )),
             (receiver, _, arguments) => self.function(name, receiver.into_iter().chain(arguments)),
         }
     }
@@ -281,7 +347,8 @@ impl Names<'_> {
     ) -> Result<Term, Stop> {
         let arguments = self.terms(arguments)?;
         let function = Function::find(name, arguments.len())?;
-        if let ("matches", [_, Term::Constant(Value::Text(pattern))]) = (name, arguments.as_slice()) {
+        if let ("matches", [_, Term::Constant(Value::Text(pattern))]) = (name, arguments.as_slice())
+        {
             // Matching compiles it, so a pattern that cannot work refuses the rule.
             self.budget.matches(Dialect::Re2, pattern, "")?;
         }
@@ -291,33 +358,46 @@ impl Names<'_> {
     /// Compiles the part of a rule in which `names` have values.
     fn knowing<T>(&mut self, names: &[&str], part: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.locals.len();
-        self.locals.extend(names.iter().map(|name| (*name).to_owned()));
+        self.locals
+            .extend(names.iter().map(|name| (*name).to_owned()));
         let compiled = part(self);
         self.locals.truncate(outer);
         compiled
     }
 
     fn binding(&mut self, arguments: &[IdedExpr]) -> Result<Term, Stop> {
-        let misuse =
-            "cel.bind takes a name, its value and an expression, as in cel.bind(x, work.a * 2, x > 1)";
-        let [name, value, body] = arguments else { return Err(misuse.into()) };
+        let misuse = "cel.bind takes a name, its value and an expression, as in cel.bind(x, work.a * 2, x > 1)";
+        let [name, value, body] = arguments else {
+            return Err(misuse.into());
+        };
         let value = self.term(value)?;
         let body = self.knowing(&[identifier(name).ok_or(misuse)?], |it| it.term(body))?;
         Ok(Term::Bind(Box::new([value, body])))
     }
 
-    fn comprehension(&mut self, over: &IdedExpr, name: &str, arguments: &[IdedExpr]) -> Result<Term, Stop> {
+    fn comprehension(
+        &mut self,
+        over: &IdedExpr,
+        name: &str,
+        arguments: &[IdedExpr],
+    ) -> Result<Term, Stop> {
         let has_two_names = match name {
             "filter" | "map" => false,
             _ => name.starts_with("transform") || arguments.len() == 3,
         };
         let misuse = || match has_two_names {
-            true => format!("{name} takes two names and an expression, as in items.{name}(i, x, x > 0)"),
+            true => {
+                format!("{name} takes two names and an expression, as in items.{name}(i, x, x > 0)")
+            }
             false => format!("{name} takes a name and an expression, as in items.{name}(x, x > 0)"),
         };
-        let (names, body) = arguments.split_at_checked(1 + usize::from(has_two_names)).ok_or_else(misuse)?;
+        let (names, body) = arguments
+            .split_at_checked(1 + usize::from(has_two_names))
+            .ok_or_else(misuse)?;
         let names: Option<Vec<&str>> = names.iter().map(identifier).collect();
-        let names = names.filter(|names| names.first() != names.get(1)).ok_or_else(misuse)?;
+        let names = names
+            .filter(|names| names.first() != names.get(1))
+            .ok_or_else(misuse)?;
         let (over, item) = (self.term(over)?, Term::Local(self.locals.len()));
         let mut body = self.knowing(&names, |it| it.terms(body))?;
         let last = body.pop().ok_or_else(misuse)?;
@@ -333,16 +413,29 @@ impl Names<'_> {
             _ => return Err(misuse().into()),
         };
         let test = test.unwrap_or(Term::Constant(Value::Bool(true)));
-        Ok(Term::Loop(Box::new(Loop { over, has_two_names, test, gives })))
+        Ok(Term::Loop(Box::new(Loop {
+            over,
+            has_two_names,
+            test,
+            gives,
+        })))
     }
 }
 
 fn identifier(tree: &IdedExpr) -> Option<&str> {
-    if let Expr::Ident(name) = &tree.expr { Some(name) } else { None }
+    if let Expr::Ident(name) = &tree.expr {
+        Some(name)
+    } else {
+        None
+    }
 }
 
 fn text(tree: &IdedExpr) -> Option<&str> {
-    if let Expr::Literal(LiteralValue::String(text)) = &tree.expr { Some(text.inner()) } else { None }
+    if let Expr::Literal(LiteralValue::String(text)) = &tree.expr {
+        Some(text.inner())
+    } else {
+        None
+    }
 }
 
 fn operator(name: &str) -> Option<Operator> {
@@ -370,7 +463,9 @@ fn spelling(tree: &IdedExpr) -> String {
     match &tree.expr {
         Expr::Ident(name) => name.clone(),
         Expr::Select(select) => format!("{}.{}", spelling(&select.operand), select.field),
-        Expr::Call(CallExpr { func_name, args, .. }) if func_name == operators::INDEX => {
+        Expr::Call(CallExpr {
+            func_name, args, ..
+        }) if func_name == operators::INDEX => {
             format!("{}[...]", args.first().map(spelling).unwrap_or_default())
         }
         _ => "(...)".into(),

@@ -25,14 +25,24 @@ fn holds_within(mut budget: Budget, source: &str, scope: &Scope) -> Result<bool,
 #[track_caller]
 fn assert_all_hold(sources: &[&str]) {
     for source in sources {
-        assert_eq!(holds_within(Budget::default(), source, &scope(ORDER)), Ok(true), "{source}");
+        assert_eq!(
+            holds_within(Budget::default(), source, &scope(ORDER)),
+            Ok(true),
+            "{source}"
+        );
     }
 }
 
 #[track_caller]
 fn assert_error(source: &str, complaint: &str) {
-    let outcome = compile(source).and_then(|_| holds_within(Budget::default(), source, &scope(ORDER)));
-    assert!(outcome.as_ref().is_err_and(|error| error.contains(complaint)), "{source:.200}: {outcome:?}");
+    let outcome =
+        compile(source).and_then(|_| holds_within(Budget::default(), source, &scope(ORDER)));
+    assert!(
+        outcome
+            .as_ref()
+            .is_err_and(|error| error.contains(complaint)),
+        "{source:.200}: {outcome:?}"
+    );
 }
 
 #[test]
@@ -98,7 +108,11 @@ fn a_map_is_walked_in_order_of_key() {
 
 #[test]
 fn a_decisive_side_outweighs_an_error_and_nothing_else_does() {
-    assert_all_hold(&["work.gone > 1 || true", "!(work.gone > 1 && false)", "[0, 1].exists(x, 1 / x == 1)"]);
+    assert_all_hold(&[
+        "work.gone > 1 || true",
+        "!(work.gone > 1 && false)",
+        "[0, 1].exists(x, 1 / x == 1)",
+    ]);
     assert_error("work.gone > 1 || false", "has(work.gone)");
     assert_error("!(work.gone > 1)", "work.gone is missing");
     assert_error("[0, 1].all(x, 1 / x == 1)", "division by zero");
@@ -108,7 +122,10 @@ fn a_decisive_side_outweighs_an_error_and_nothing_else_does() {
 fn mistakes_say_what_to_do() {
     assert_error("work.amount", "not true or false");
     assert_error("work.note > 1", "a string and a number");
-    assert_error("timestamp(work.at) > duration('1s')", "a timestamp and a duration");
+    assert_error(
+        "timestamp(work.at) > duration('1s')",
+        "a timestamp and a duration",
+    );
     assert_error("work.lines[3] == 1", "test size() first");
     assert_error("work.lines[0.5] == 1", "whole number");
     assert_error("timestamp(work.note) == null", "write times as");
@@ -142,15 +159,22 @@ fn size_and_depth_are_bounded() {
     assert_error(&nested(33), "32 deep");
     assert_error(&nested(3000), "4096 bytes");
     for chain in ["1+", "true?1:", "work.", "-!"] {
-        assert!(compile(&format!("{}work", chain.repeat(4000 / chain.len()))).is_err(), "{chain}");
+        assert!(
+            compile(&format!("{}work", chain.repeat(4000 / chain.len()))).is_err(),
+            "{chain}"
+        );
     }
-    assert_all_hold(&[&format!("{}true", "false||".repeat(500)), &format!("{}true", "!".repeat(2000))]);
+    assert_all_hold(&[
+        &format!("{}true", "false||".repeat(500)),
+        &format!("{}true", "!".repeat(2000)),
+    ]);
 }
 
 #[test]
 fn running_out_of_budget_is_never_absorbed() {
     let scope = scope(json!({"list": (0..1000).collect::<Vec<_>>(), "text": "ab".repeat(50_000)}));
-    let doubled = |seed: &str, step: &str| format!("[{seed}]{}", format!(".map(x, {step})").repeat(40));
+    let doubled =
+        |seed: &str, step: &str| format!("[{seed}]{}", format!(".map(x, {step})").repeat(40));
     for costly in [
         "work.list.all(a, work.list.all(b, work.list.all(c, true)))".to_owned(),
         "work.list.exists(a, work.list.exists(b, work.gone))".to_owned(),
@@ -165,23 +189,39 @@ fn running_out_of_budget_is_never_absorbed() {
     ] {
         for source in [format!("{costly} || true"), format!("!({costly} && false)")] {
             let outcome = holds_within(Budget::of(1_000_000), &source, &scope);
-            assert!(outcome.as_ref().is_err_and(|error| error.contains("budget")), "{source}: {outcome:?}");
+            assert!(
+                outcome
+                    .as_ref()
+                    .is_err_and(|error| error.contains("budget")),
+                "{source}: {outcome:?}"
+            );
         }
     }
 }
 
 #[test]
 fn a_number_cannot_grow_without_end() {
-    assert_error(&format!("[1.1]{}[0] > 0", ".map(x, x * x)".repeat(40)), "too long");
+    assert_error(
+        &format!("[1.1]{}[0] > 0", ".map(x, x * x)".repeat(40)),
+        "too long",
+    );
 }
 
 #[test]
 fn errors_are_short_whatever_they_quote() {
     let scope = scope(json!({"text": "é".repeat(100_000)}));
-    for source in
-        ["work[work.text]", "int(work.text) > 0", "''.matches(work.text)", "duration(work.text) == 1"]
-    {
-        assert!(holds_within(Budget::default(), source, &scope).unwrap_err().len() <= 900);
+    for source in [
+        "work[work.text]",
+        "int(work.text) > 0",
+        "''.matches(work.text)",
+        "duration(work.text) == 1",
+    ] {
+        assert!(
+            holds_within(Budget::default(), source, &scope)
+                .unwrap_err()
+                .len()
+                <= 900
+        );
     }
 }
 
@@ -189,16 +229,31 @@ fn errors_are_short_whatever_they_quote() {
 fn a_rule_gives_numbers_and_json() {
     on_check_stack(|| {
         let (scope, mut budget) = (scope(ORDER), Budget::default());
-        assert_eq!(compile("work.amount / 800").unwrap().number(&scope, &mut budget), Ok(0.75));
-        assert!(compile("1e300 * 1e300").unwrap().number(&scope, &mut budget).is_err());
+        assert_eq!(
+            compile("work.amount / 800")
+                .unwrap()
+                .number(&scope, &mut budget),
+            Ok(0.75)
+        );
+        assert!(
+            compile("1e300 * 1e300")
+                .unwrap()
+                .number(&scope, &mut budget)
+                .is_err()
+        );
         assert!(compile("'1'").unwrap().number(&scope, &mut budget).is_err());
-        let rule = compile("{'sum': 0.1 + 0.2, 'id': work.id, 'all': [work.lines, null, '\"']}").unwrap();
+        let rule =
+            compile("{'sum': 0.1 + 0.2, 'id': work.id, 'all': [work.lines, null, '\"']}").unwrap();
         assert_eq!(
             rule.value(&scope, &mut budget).unwrap().text(),
             r#"{"all":[[0.1,0.2,3],null,"\""],"id":18446744073709551615,"sum":0.3}"#
         );
         let vast = compile(&format!("[work.note]{}", ".map(x, [x, x])".repeat(40))).unwrap();
-        assert!(vast.value(&scope, &mut budget).unwrap_err().contains("select less"));
+        assert!(
+            vast.value(&scope, &mut budget)
+                .unwrap_err()
+                .contains("select less")
+        );
     });
 }
 
@@ -214,7 +269,8 @@ fn ten_thousand_agents_are_ranked_over_a_mebibyte_of_work_on_one_budget() {
     let line = json!({"sku": "A-1000", "price": 19.99, "count": 3, "note": "leave at the door"});
     let base = scope(json!({"team": "finance", "lines": vec![line; 15_000]}));
     let total = compile("work.lines.map(line, line.price * line.count).sum() == 899550").unwrap();
-    let filter = compile("work.team in agent.groups && agent.id.matches('^agent_[0-9]+$')").unwrap();
+    let filter =
+        compile("work.team in agent.groups && agent.id.matches('^agent_[0-9]+$')").unwrap();
     let rank = compile("agent.trust * 0.7 + 0.3 / (1 + agent.load) + size(work.lines)").unwrap();
     shared(&(&base, &rank));
     on_check_stack(|| {
@@ -222,8 +278,7 @@ fn ten_thousand_agents_are_ranked_over_a_mebibyte_of_work_on_one_budget() {
         assert_eq!(total.holds(&base, &mut budget), Ok(true));
         for n in 0..10_000 {
             let trust = f64::from(n) / 10_007.0;
-            let agent =
-                json!({"id": format!("agent_{n}"), "groups": ["finance"], "trust": trust, "load": n % 7});
+            let agent = json!({"id": format!("agent_{n}"), "groups": ["finance"], "trust": trust, "load": n % 7});
             let mut scope = base.clone();
             scope.bind("agent", &Json::of(&agent));
             assert_eq!(filter.holds(&scope, &mut budget), Ok(true));

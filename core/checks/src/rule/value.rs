@@ -59,7 +59,11 @@ impl Key {
 
     /// The steps to find this key among `entries` others.
     pub fn price(&self, entries: usize) -> usize {
-        let bytes = if let Self::Text(text) = self { text.len() } else { 0 };
+        let bytes = if let Self::Text(text) = self {
+            text.len()
+        } else {
+            0
+        };
         (1 + bytes / 64) * (1 + 2 * entries.max(1).ilog2() as usize)
     }
 }
@@ -75,8 +79,9 @@ impl Value {
             Node::String(text) => Self::Text(text.into()),
             Node::Array(items) => Self::List(items.into_iter().map(Self::of).collect()),
             Node::Object(members) => {
-                let entries =
-                    members.into_iter().map(|(key, value)| (Key::Text(key.into()), Self::of(value)));
+                let entries = members
+                    .into_iter()
+                    .map(|(key, value)| (Key::Text(key.into()), Self::of(value)));
                 Self::Map(Arc::new(entries.collect()))
             }
         }
@@ -139,7 +144,8 @@ impl Value {
         let mut text = String::new();
         self.write(&mut text, budget)?;
         budget.spend(text.len())?;
-        Json::parse(&text).map_err(|problem| format!("the rule's result cannot be kept: {problem}").into())
+        Json::parse(&text)
+            .map_err(|problem| format!("the rule's result cannot be kept: {problem}").into())
     }
 
     fn write(&self, out: &mut String, budget: &mut Budget) -> Result<(), Stop> {
@@ -155,7 +161,9 @@ impl Value {
             }
             Self::Timestamp(at) => out.push_str(Json::of(&at.to_text()?).text()),
             Self::Duration(span) => out.push_str(Json::of(&span.to_text()).text()),
-            Self::Optional(_) => return Err("the rule gave an optional value; end it in orValue()".into()),
+            Self::Optional(_) => {
+                return Err("the rule gave an optional value; end it in orValue()".into());
+            }
             Self::Type(name) => out.push_str(Json::of(name).text()),
             Self::List(items) => {
                 out.push('[');
@@ -169,7 +177,11 @@ impl Value {
                 out.push('{');
                 for (position, (key, value)) in entries.iter().enumerate() {
                     out.extend((position > 0).then_some(','));
-                    let key = if let Key::Text(text) = key { text.clone() } else { key.quoted().into() };
+                    let key = if let Key::Text(text) = key {
+                        text.clone()
+                    } else {
+                        key.quoted().into()
+                    };
                     Self::Text(key).write(out, budget)?;
                     out.push(':');
                     value.write(out, budget)?;
@@ -178,7 +190,9 @@ impl Value {
             }
         }
         if out.len() > RESULT_BYTES {
-            return Err(format!("the rule's result is over {RESULT_BYTES} bytes; select less").into());
+            return Err(
+                format!("the rule's result is over {RESULT_BYTES} bytes; select less").into(),
+            );
         }
         Ok(())
     }
@@ -188,5 +202,8 @@ impl Value {
 pub(super) fn mismatch<'a>(operation: &str, values: impl IntoIterator<Item = &'a Value>) -> Stop {
     let kinds: Vec<_> = values.into_iter().map(Value::kind).collect();
     let kinds = kinds.join(" and ");
-    format!("{operation} cannot take {kinds}; check the types, or convert with double() or string()").into()
+    format!(
+        "{operation} cannot take {kinds}; check the types, or convert with double() or string()"
+    )
+    .into()
 }

@@ -22,8 +22,11 @@ fn mark(key: &str, value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| mark("", item)),
         Value::Object(members) => {
-            let is_names =
-                |value: &Value| value.as_array().is_some_and(|all| all.iter().all(Value::is_string));
+            let is_names = |value: &Value| {
+                value
+                    .as_array()
+                    .is_some_and(|all| all.iter().all(Value::is_string))
+            };
             let takes_no_schema = match key {
                 "dependentRequired" => members.values().all(is_names),
                 "$vocabulary" => members.values().all(Value::is_boolean),

@@ -52,7 +52,9 @@ struct Stray {
 /// The kind of value that a keyword is about.
 fn subject_of(keyword: &str, value: &Value) -> Option<JsonType> {
     Some(match pydantic_keyword(keyword, value).unwrap_or(keyword) {
-        "maximum" | "minimum" | "exclusiveMaximum" | "exclusiveMinimum" | "multipleOf" => JsonType::Number,
+        "maximum" | "minimum" | "exclusiveMaximum" | "exclusiveMinimum" | "multipleOf" => {
+            JsonType::Number
+        }
         "maxLength" | "minLength" | "pattern" => JsonType::String,
         "format" if value.as_str().and_then(standard_format).is_some() => JsonType::String,
         "items" | "prefixItems" | "contains" | "maxItems" | "minItems" | "uniqueItems"
@@ -77,22 +79,37 @@ fn declared_kinds(schema: &Value) -> Option<JsonTypeSet> {
         "integer" => Some(JsonType::Number),
         name => name.parse().ok(),
     };
-    let kind = |value: &Value| if value.is_number() { JsonType::Number } else { JsonType::from(value) };
-    let mut kinds: Vec<JsonType> = match (schema.get("type"), schema.get("enum"), schema.get("const")) {
-        _ if *schema == false => Vec::new(),
-        (Some(Value::Array(names)), ..) => names.iter().filter_map(named).collect(),
-        (Some(name), ..) => Vec::from_iter(named(name)),
-        (None, Some(Value::Array(values)), _) => values.iter().map(kind).collect(),
-        (None, _, only) => vec![kind(only?)],
+    let kind = |value: &Value| {
+        if value.is_number() {
+            JsonType::Number
+        } else {
+            JsonType::from(value)
+        }
     };
+    let mut kinds: Vec<JsonType> =
+        match (schema.get("type"), schema.get("enum"), schema.get("const")) {
+            _ if *schema == false => Vec::new(),
+            (Some(Value::Array(names)), ..) => names.iter().filter_map(named).collect(),
+            (Some(name), ..) => Vec::from_iter(named(name)),
+            (None, Some(Value::Array(values)), _) => values.iter().map(kind).collect(),
+            (None, _, only) => vec![kind(only?)],
+        };
     kinds.extend((schema["nullable"] == true).then_some(JsonType::Null));
-    Some(kinds.into_iter().fold(JsonTypeSet::empty(), JsonTypeSet::insert))
+    Some(
+        kinds
+            .into_iter()
+            .fold(JsonTypeSet::empty(), JsonTypeSet::insert),
+    )
 }
 
 /// The kinds that an `enum` or a `const` with no `type` compares with: its own, and null.
 fn listed_kinds(schema: &Value) -> Option<Vec<JsonType>> {
-    let kinds = declared_kinds(schema).filter(|_| schema.is_object() && schema.get("type").is_none())?;
-    let kinds: Vec<JsonType> = kinds.iter().filter(|kind| *kind != JsonType::Null).collect();
+    let kinds =
+        declared_kinds(schema).filter(|_| schema.is_object() && schema.get("type").is_none())?;
+    let kinds: Vec<JsonType> = kinds
+        .iter()
+        .filter(|kind| *kind != JsonType::Null)
+        .collect();
     (!kinds.is_empty()).then(|| [kinds, vec![JsonType::Null]].concat())
 }
 
@@ -101,7 +118,9 @@ fn strays_of(
     is_stray: impl Fn(JsonType) -> bool,
     is_for_decimals: bool,
 ) -> Vec<Stray> {
-    let keywords = subschema.keywords().filter(|(key, value)| subject_of(key, value).is_some_and(&is_stray));
+    let keywords = subschema
+        .keywords()
+        .filter(|(key, value)| subject_of(key, value).is_some_and(&is_stray));
     let stray = |(key, value): (&str, &Value)| Stray {
         keyword: pydantic_keyword(key, value).unwrap_or(key).to_owned(),
         bound: value.as_f64(),
@@ -116,46 +135,82 @@ impl SchemaNode {
         // In a condition, a value of another kind is no match, and so gets round what follows from one.
         let tested = listed_kinds(subschema.value).filter(|_| subschema.path.contains("/if/"));
         declared = declared.filter(|_| tested.is_none());
-        let mut node = Self { path: subschema.path.clone(), declared, ..Self::default() };
-        node.strays = strays_of(subschema, |kind| declared.is_some_and(|it| !it.contains(kind)), false);
+        let mut node = Self {
+            path: subschema.path.clone(),
+            declared,
+            ..Self::default()
+        };
+        node.strays = strays_of(
+            subschema,
+            |kind| declared.is_some_and(|it| !it.contains(kind)),
+            false,
+        );
         if declared.is_none() {
-            node.implied = subschema.keywords().filter_map(|(key, value)| subject_of(key, value)).collect();
-            node.implied.extend(tested.into_iter().chain(listed_kinds(&subschema.value["not"])).flatten());
+            node.implied = subschema
+                .keywords()
+                .filter_map(|(key, value)| subject_of(key, value))
+                .collect();
+            node.implied.extend(
+                tested
+                    .into_iter()
+                    .chain(listed_kinds(&subschema.value["not"]))
+                    .flatten(),
+            );
         }
-        let condition = subschema.children.iter().find(|(link, _)| *link == Link::If).map(|(_, at)| *at);
+        let condition = subschema
+            .children
+            .iter()
+            .find(|(link, _)| *link == Link::If)
+            .map(|(_, at)| *at);
         for &(link, child) in &subschema.children {
             match link {
                 Link::Also | Link::Alternative | Link::If => node.in_place.push((child, None)),
                 Link::Then => node.in_place.push((child, condition)),
                 Link::Property(name) => drop(node.properties.insert(name.to_owned(), child)),
-                Link::PatternProperty(pattern) => node.pattern_properties.push((pattern.to_owned(), child)),
+                Link::PatternProperty(pattern) => {
+                    node.pattern_properties.push((pattern.to_owned(), child))
+                }
                 Link::OtherProperties => node.other_properties.push(child),
                 Link::Item(_) => node.items.push(child),
                 Link::OtherItems => node.other_items.push(child),
                 Link::Not | Link::Elsewhere => {}
             }
         }
-        let alternatives = subschema.children.iter().filter(|(link, _)| *link == Link::Alternative);
+        let alternatives = subschema
+            .children
+            .iter()
+            .filter(|(link, _)| *link == Link::Alternative);
         let alternatives: Vec<&Subschema> = alternatives.map(|(_, at)| &all[*at]).collect();
         node.allows_anything = alternatives
             .iter()
             .any(|it| *it.value != false && !it.keywords().any(|(key, _)| is_constraint(key)));
         // pydantic writes a Decimal as "a number within these bounds, or any text".
-        let of_type = |name: &'static str| alternatives.iter().filter(move |it| it.value["type"] == name);
+        let of_type = |name: &'static str| {
+            alternatives
+                .iter()
+                .filter(move |it| it.value["type"] == name)
+        };
         let is_bound = |kind| kind == JsonType::Number;
-        if let ([number], 1..) = (of_type("number").collect::<Vec<_>>().as_slice(), of_type("string").count())
-        {
+        if let ([number], 1..) = (
+            of_type("number").collect::<Vec<_>>().as_slice(),
+            of_type("string").count(),
+        ) {
             node.strays.extend(strays_of(number, is_bound, true));
         }
         // It writes the length of a union of text and a list as that of text.
         if of_type("array").next().is_some() {
             let lengths = strays_of(subschema, |kind| kind == JsonType::String, false).into_iter();
             let lengths = lengths.filter(|it| {
-                it.bound.is_some() && subschema.value.get(it.keyword.replace("Length", "Items")).is_none()
+                it.bound.is_some()
+                    && subschema
+                        .value
+                        .get(it.keyword.replace("Length", "Items"))
+                        .is_none()
             });
             node.strays.extend(lengths);
         }
-        if declared.is_none_or(|it| it.contains(JsonType::Number) && it.contains(JsonType::String)) {
+        if declared.is_none_or(|it| it.contains(JsonType::Number) && it.contains(JsonType::String))
+        {
             node.strays.extend(strays_of(subschema, is_bound, true));
         }
         node
@@ -170,30 +225,45 @@ impl Stray {
     /// Whether `value` would break this keyword, were it written for the kind of `value`.
     fn is_broken_by(&self, value: &Node) -> bool {
         let is_about_numbers = subject_of(&self.keyword, &Value::Null) == Some(JsonType::Number);
-        let decimal =
-            if let Node::String(text) = value { text.trim().replace('_', "") } else { String::new() };
+        let decimal = if let Node::String(text) = value {
+            text.trim().replace('_', "")
+        } else {
+            String::new()
+        };
         let measure = match (value, self.bound) {
             (Node::String(_), Some(_)) if is_about_numbers && decimal.parse::<f64>().is_ok() => {
-                decimal.parse().ok().filter(|_| is_exact_float(decimal.trim_start_matches('+')))
+                decimal
+                    .parse()
+                    .ok()
+                    .filter(|_| is_exact_float(decimal.trim_start_matches('+')))
             }
             // Python reads the digits of every script.
             (Node::String(_), _) if self.is_for_decimals => {
-                return decimal.chars().any(|letter| letter.is_numeric() && !letter.is_ascii());
+                return decimal
+                    .chars()
+                    .any(|letter| letter.is_numeric() && !letter.is_ascii());
             }
             _ if self.is_for_decimals => return false,
-            (Node::String(text), Some(_)) if is_about_numbers && text.contains(char::is_numeric) => None,
+            (Node::String(text), Some(_))
+                if is_about_numbers && text.contains(char::is_numeric) =>
+            {
+                None
+            }
             (Node::String(text), Some(_)) => Some(text.chars().count() as f64),
             (Node::Array(items), Some(_)) => Some(items.len() as f64),
             (Node::Object(members), Some(_)) => Some(members.len() as f64),
             (Node::Number(digits), Some(_)) => Some(digits.len() as f64),
             (Node::Array(items), None) => {
-                return !items.is_empty() && matches!(&*self.keyword, "properties" | "required" | "pattern");
+                return !items.is_empty()
+                    && matches!(&*self.keyword, "properties" | "required" | "pattern");
             }
             (Node::Object(members), None) => return !members.is_empty() && self.keyword == "items",
             (Node::Number(_), None) => return self.keyword == "pattern",
             _ => return false,
         };
-        let Some((measure, bound)) = measure.zip(self.bound) else { return true };
+        let Some((measure, bound)) = measure.zip(self.bound) else {
+            return true;
+        };
         match self.keyword.as_str() {
             "exclusiveMaximum" => measure >= bound,
             "exclusiveMinimum" => measure <= bound,
@@ -207,7 +277,10 @@ impl Stray {
 impl Coverage {
     /// `None` for a schema with no gaps.
     pub fn of(all: &[Subschema]) -> Option<Self> {
-        let nodes: Vec<SchemaNode> = all.iter().map(|subschema| SchemaNode::of(subschema, all)).collect();
+        let nodes: Vec<SchemaNode> = all
+            .iter()
+            .map(|subschema| SchemaNode::of(subschema, all))
+            .collect();
         let has_gap = |node: &SchemaNode| !node.implied.is_empty() || !node.strays.is_empty();
         nodes.iter().any(has_gap).then_some(Self(nodes))
     }
@@ -229,8 +302,10 @@ impl Coverage {
             budget.spend(VISIT_STEPS)?;
             let node = &self.0[at];
             if seen.insert(at) && node.admits(kind) {
-                let next =
-                    node.in_place.iter().filter(|(_, test)| test.is_none_or(|it| self.0[it].admits(kind)));
+                let next = node
+                    .in_place
+                    .iter()
+                    .filter(|(_, test)| test.is_none_or(|it| self.0[it].admits(kind)));
                 starts.extend(next.map(|(next, _)| next));
                 nodes.push(node);
             }
@@ -255,37 +330,55 @@ impl Coverage {
         };
         let nodes = self.applying(starts, kind, budget)?;
         let gap = |node: &SchemaNode, problem: &str| {
-            Stop::from(format!("{} is of type {kind}, and {} {problem}", clip(&*path, 80), node.path))
+            Stop::from(format!(
+                "{} is of type {kind}, and {} {problem}",
+                clip(&*path, 80),
+                node.path
+            ))
         };
-        let covers =
-            |it: &&SchemaNode| it.declared.is_some() || it.allows_anything || it.implied.contains(&kind);
-        if let Some(node) =
-            nodes.iter().find(|it| !it.implied.is_empty()).filter(|_| !nodes.iter().any(covers))
+        let covers = |it: &&SchemaNode| {
+            it.declared.is_some() || it.allows_anything || it.implied.contains(&kind)
+        };
+        if let Some(node) = nodes
+            .iter()
+            .find(|it| !it.implied.is_empty())
+            .filter(|_| !nodes.iter().any(covers))
         {
             let meant = node.implied[0];
-            return Err(gap(node, &format!("checks only values of type {meant}; give it a `type`")));
+            return Err(gap(
+                node,
+                &format!("checks only values of type {meant}; give it a `type`"),
+            ));
         }
         for node in &nodes {
             budget.spend(node.strays.len() * (VISIT_STEPS + size))?;
-            if let Some(Stray { keyword, .. }) = node.strays.iter().find(|stray| stray.is_broken_by(value)) {
+            if let Some(Stray { keyword, .. }) =
+                node.strays.iter().find(|stray| stray.is_broken_by(value))
+            {
                 return Err(gap(
                     node,
-                    &format!("has a {keyword} that it seems to break, but that is for another type"),
+                    &format!(
+                        "has a {keyword} that it seems to break, but that is for another type"
+                    ),
                 ));
             }
         }
-        let mut descend = |starts: Vec<usize>, name: &dyn std::fmt::Display, inner, budget: &mut Budget| {
-            budget.spend(1 + 2 * nodes.len())?;
-            if starts.is_empty() {
-                return Ok(());
-            }
-            let length = path.len();
-            path.push_str(&format!("/{name:.80}"));
-            self.visit(starts, inner, path, budget).map(|()| path.truncate(length))
-        };
+        let mut descend =
+            |starts: Vec<usize>, name: &dyn std::fmt::Display, inner, budget: &mut Budget| {
+                budget.spend(1 + 2 * nodes.len())?;
+                if starts.is_empty() {
+                    return Ok(());
+                }
+                let length = path.len();
+                path.push_str(&format!("/{name:.80}"));
+                self.visit(starts, inner, path, budget)
+                    .map(|()| path.truncate(length))
+            };
         match value {
             Node::Array(items) => items.iter().enumerate().try_for_each(|(at, item)| {
-                let starts = nodes.iter().flat_map(|it| it.items.get(at..=at).unwrap_or(&it.other_items));
+                let starts = nodes
+                    .iter()
+                    .flat_map(|it| it.items.get(at..=at).unwrap_or(&it.other_items));
                 descend(starts.copied().collect(), &at, item, budget)
             }),
             Node::Object(members) => members.iter().try_for_each(|(key, member)| {
@@ -303,7 +396,11 @@ fn for_property(nodes: &[&SchemaNode], key: &str, budget: &mut Budget) -> Result
         let before = starts.len();
         starts.extend(node.properties.get(key));
         for (pattern, child) in &node.pattern_properties {
-            starts.extend(budget.matches(Dialect::Ecma, pattern, key)?.then_some(child));
+            starts.extend(
+                budget
+                    .matches(Dialect::Ecma, pattern, key)?
+                    .then_some(child),
+            );
         }
         if starts.len() == before {
             starts.extend(&node.other_properties);

@@ -30,7 +30,10 @@ impl Document {
             Node::Bool(value) => Value::Bool(*value),
             Node::Number(text) => self.number(text),
             Node::String(text) => text.as_ref().into(),
-            Node::Array(items) => items.iter().map(|item| self.convert(item, path + 4, depth + 1)).collect(),
+            Node::Array(items) => items
+                .iter()
+                .map(|item| self.convert(item, path + 4, depth + 1))
+                .collect(),
             Node::Object(members) => {
                 let mut members: Vec<_> = members.iter().collect();
                 // Another crate can make serde_json keep insertion order, which must not reorder violations.
@@ -46,8 +49,16 @@ impl Document {
 
     fn number(&mut self, text: &str) -> Value {
         let number = text.parse::<Number>().ok();
-        let float = number.as_ref().filter(|number| number.is_f64()).and_then(Number::as_f64);
-        let is_zero = || !text.split(['e', 'E']).take(1).any(|digits| digits.contains(is_nonzero_digit));
+        let float = number
+            .as_ref()
+            .filter(|number| number.is_f64())
+            .and_then(Number::as_f64);
+        let is_zero = || {
+            !text
+                .split(['e', 'E'])
+                .take(1)
+                .any(|digits| digits.contains(is_nonzero_digit))
+        };
         let problem = if number.is_some() && (float.is_none() || is_zero()) {
             None
         } else if !text.contains(['.', 'e', 'E']) {
@@ -62,7 +73,9 @@ impl Document {
             (_, problem) => {
                 self.inexact.get_or_insert_with(|| {
                     let (text, problem) = (clip(text, 40), problem.unwrap_or_default());
-                    format!("{text}, {problem}, which cannot be checked exactly; send it as a string")
+                    format!(
+                        "{text}, {problem}, which cannot be checked exactly; send it as a string"
+                    )
                 });
                 // Stands in only so that the rest of a schema can be compiled; 1 suits every keyword.
                 1.into()

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use crate::json::{Json, Node};
 
-pub(super) const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
+pub(super) const TYPES: [&str; 7] = [
+    "array", "boolean", "integer", "null", "number", "object", "string",
+];
 
 /// Those that can fail work.
 const CONSTRAINTS: &str = "\
@@ -35,10 +37,15 @@ pub(super) fn is_keyword(key: &str) -> bool {
 /// Whether `criteria`, or the JSON in that string, is meant as a schema: it has `$schema`, or a valid
 /// `type` and only schema keywords. Anything else is a rubric for a verifier.
 pub fn is_schema(criteria: &Json) -> bool {
-    let Ok(criteria) = super::unwrapped(criteria) else { return false };
+    let Ok(criteria) = super::unwrapped(criteria) else {
+        return false;
+    };
     let tree = criteria.tree();
-    let Node::Object(members) = &tree else { return false };
-    let is_type = |name: &Node| matches!(name, Node::String(name) if TYPES.contains(&name.as_ref()));
+    let Node::Object(members) = &tree else {
+        return false;
+    };
+    let is_type =
+        |name: &Node| matches!(name, Node::String(name) if TYPES.contains(&name.as_ref()));
     let is_typed = match tree.get("type") {
         Some(Node::Array(names)) => !names.is_empty() && names.iter().all(is_type),
         name => name.is_some_and(is_type),

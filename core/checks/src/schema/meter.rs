@@ -20,7 +20,8 @@ pub(super) const LISTING_STEPS: usize = 8_000_000;
 const ERRORS: usize = 2000;
 
 /// What errors made after that report as their value. No work can hold this key.
-static LATE: LazyLock<Value> = LazyLock::new(|| serde_json::json!({"$serde_json::private::late": null}));
+static LATE: LazyLock<Value> =
+    LazyLock::new(|| serde_json::json!({"$serde_json::private::late": null}));
 
 thread_local! {
     static METER: RefCell<Option<Meter>> = const { RefCell::new(None) };
@@ -44,7 +45,10 @@ pub(super) struct Prices {
 impl Prices {
     /// Each error keeps its path in the work, and the references that led to it.
     pub fn for_listing(&self, work: &Document) -> Self {
-        Self { error: self.error + work.longest_path / 2 + work.depth * self.error_level, ..self.clone() }
+        Self {
+            error: self.error + work.longest_path / 2 + work.depth * self.error_level,
+            ..self.clone()
+        }
     }
 }
 
@@ -56,9 +60,18 @@ pub(super) struct Meter {
 }
 
 /// Calls the validator, and stops it when `budget` runs out.
-pub(super) fn run<T>(budget: &mut Budget, prices: &Prices, call: impl FnOnce() -> T) -> Result<T, Stop> {
+pub(super) fn run<T>(
+    budget: &mut Budget,
+    prices: &Prices,
+    call: impl FnOnce() -> T,
+) -> Result<T, Stop> {
     let lent = std::mem::take(budget);
-    METER.set(Some(Meter { budget: lent, prices: prices.clone(), errors: 0, stack_start: stack_position() }));
+    METER.set(Some(Meter {
+        budget: lent,
+        prices: prices.clone(),
+        errors: 0,
+        stack_start: stack_position(),
+    }));
     let outcome = contain(call);
     if let Some(meter) = METER.take() {
         *budget = meter.budget;
@@ -106,7 +119,8 @@ impl Meter {
         // The other half is for the references that are followed between two looks.
         if self.stack_start.abs_diff(stack_position()) > STACK_BYTES / 2 {
             return Err(
-                "the schema's references nest too deeply on this work; shorten its $ref chains".into()
+                "the schema's references nest too deeply on this work; shorten its $ref chains"
+                    .into(),
             );
         }
         self.budget.spend(self.prices.look + steps)

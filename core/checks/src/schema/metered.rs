@@ -165,7 +165,9 @@ impl<'a> Iterator for Paid<std::slice::Iter<'a, Value>> {
 fn format_price(text: &str) -> usize {
     let is_international = !text.is_ascii() || text.contains("--");
     let groups = text.bytes().filter(|byte| *byte == b'(').count();
-    2 + text.len().saturating_mul(if is_international { 25 } else { 1 } + groups / 8)
+    2 + text
+        .len()
+        .saturating_mul(if is_international { 25 } else { 1 } + groups / 8)
 }
 
 /// The steps that it takes to compare or copy `value`.
@@ -173,7 +175,10 @@ pub(super) fn weight(value: &Value) -> usize {
     2 + match value {
         Value::String(text) => text.len() / 8,
         Value::Array(items) => items.iter().map(weight).sum(),
-        Value::Object(members) => members.iter().map(|(key, value)| 2 + key.len() / 8 + weight(value)).sum(),
+        Value::Object(members) => members
+            .iter()
+            .map(|(key, value)| 2 + key.len() / 8 + weight(value))
+            .sum(),
         _ => 0,
     }
 }

@@ -42,7 +42,9 @@ pub(super) fn check(all: &[Subschema]) -> Result<(), String> {
         for (key, value) in subschema.keywords() {
             let mistake = match is_keyword(key) {
                 true => misused_keyword(subschema, key, value),
-                false => unknown_key(subschema.value, key, value).filter(|_| !holds_any(value, &used)),
+                false => {
+                    unknown_key(subschema.value, key, value).filter(|_| !holds_any(value, &used))
+                }
             };
             if let Some(mistake) = mistake {
                 return Err(format!("{}: {} {mistake}", subschema.path, quote(key)));
@@ -52,9 +54,12 @@ pub(super) fn check(all: &[Subschema]) -> Result<(), String> {
     // `{}`, and the name that a generator adds to it, say "anything" on purpose.
     let is_label = |key: &str| matches!(key, "$schema" | "$id" | "$comment" | "title");
     let mut keys = all[0].keywords();
-    if !all[0].keywords().all(|(key, _)| is_label(key)) && !keys.any(|(key, it)| constrains(key, it)) {
+    if !all[0].keywords().all(|(key, _)| is_label(key))
+        && !keys.any(|(key, it)| constrains(key, it))
+    {
         return Err(
-            r#"it checks nothing; send one such as {"type": "object", "required": ["amount"]}"#.into()
+            r#"it checks nothing; send one such as {"type": "object", "required": ["amount"]}"#
+                .into(),
         );
     }
     refuse_circles(all)
@@ -69,19 +74,30 @@ fn wrapped_schema(wrapper: &Value) -> Option<String> {
     WRAPPERS.split_whitespace().find_map(|key| {
         let inner = wrapper.get(key)?;
         let deeper = || Some(format!("{key}.{}", wrapped_schema(inner)?));
-        if looks_like_schema(inner) { Some(key.into()) } else { deeper() }
+        if looks_like_schema(inner) {
+            Some(key.into())
+        } else {
+            deeper()
+        }
     })
 }
 
 fn looks_like_schema(value: &Value) -> bool {
-    let is_type = |name: &Value| name.as_str().is_some_and(|name| TYPES.contains(&&*name.to_lowercase()));
-    value.as_object().into_iter().flatten().any(|(key, value)| match key.as_str() {
-        "type" => is_type(value) || value.get(0).is_some_and(is_type),
-        "$ref" | "pattern" => value.is_string(),
-        "properties" => value.is_object(),
-        "enum" | "required" | "allOf" | "anyOf" | "oneOf" => value.is_array(),
-        key => is_constraint(key) && value.is_number(),
-    })
+    let is_type = |name: &Value| {
+        name.as_str()
+            .is_some_and(|name| TYPES.contains(&&*name.to_lowercase()))
+    };
+    value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .any(|(key, value)| match key.as_str() {
+            "type" => is_type(value) || value.get(0).is_some_and(is_type),
+            "$ref" | "pattern" => value.is_string(),
+            "properties" => value.is_object(),
+            "enum" | "required" | "allOf" | "anyOf" | "oneOf" => value.is_array(),
+            key => is_constraint(key) && value.is_number(),
+        })
 }
 
 /// Whether a reference leads into `value`, which makes it a place for definitions.
@@ -91,19 +107,23 @@ fn holds_any(value: &Value, subschemas: &HashSet<*const Value>) -> bool {
         .into_iter()
         .flatten()
         .chain(value.as_object().into_iter().flat_map(|it| it.values()));
-    subschemas.contains(&std::ptr::from_ref(value)) || inner.any(|inner| holds_any(inner, subschemas))
+    subschemas.contains(&std::ptr::from_ref(value))
+        || inner.any(|inner| holds_any(inner, subschemas))
 }
 
 fn misused_keyword(subschema: &Subschema, keyword: &str, value: &Value) -> Option<String> {
     let has = |other: &str| subschema.value.get(other).is_some();
     let draft = subschema.draft;
-    let is_lacking =
-        !draft.is_known_keyword(keyword) || (keyword == "$recursiveRef" && draft != Draft::Draft201909);
+    let is_lacking = !draft.is_known_keyword(keyword)
+        || (keyword == "$recursiveRef" && draft != Draft::Draft201909);
     Some(match keyword {
         _ if is_constraint(keyword) && is_lacking => {
-            "is not in this schema's draft, and would be ignored; change $schema, or leave that out".into()
+            "is not in this schema's draft, and would be ignored; change $schema, or leave that out"
+                .into()
         }
-        "if" if !has("then") && !has("else") => "checks nothing without `then` or `else` beside it".into(),
+        "if" if !has("then") && !has("else") => {
+            "checks nothing without `then` or `else` beside it".into()
+        }
         "then" | "else" if !has("if") => "checks nothing without `if` beside it".into(),
         "minContains" | "maxContains" if !has("contains") => {
             "checks nothing without `contains` beside it".into()
@@ -112,46 +132,72 @@ fn misused_keyword(subschema: &Subschema, keyword: &str, value: &Value) -> Optio
             "would be ignored beside prefixItems; write `items`".into()
         }
         "format" => {
-            let name = value.as_str().filter(|name| standard_format(name).is_none())?;
-            let meant = FORMATS
-                .into_iter()
-                .find(|known| known.len().max(name.len()) > 4 && is_near(&plain(name), &plain(known)))?;
-            format!("names {}, which would be ignored; did you mean {meant:?}?", quote(name))
+            let name = value
+                .as_str()
+                .filter(|name| standard_format(name).is_none())?;
+            let meant = FORMATS.into_iter().find(|known| {
+                known.len().max(name.len()) > 4 && is_near(&plain(name), &plain(known))
+            })?;
+            format!(
+                "names {}, which would be ignored; did you mean {meant:?}?",
+                quote(name)
+            )
         }
         _ => return None,
     })
 }
 
 fn unknown_key(schema: &Value, key: &str, value: &Value) -> Option<String> {
-    let is_extension = key.contains(':') && !key.ends_with(':') || key.to_lowercase().starts_with("x-");
+    let is_extension =
+        key.contains(':') && !key.ends_with(':') || key.to_lowercase().starts_with("x-");
     if is_extension || pydantic_keyword(key, value).is_some() {
         return None;
     }
     let name = plain(key);
-    let plural = name.strip_suffix('y').map(|stem| format!("{stem}ies")).unwrap_or_default();
+    let plural = name
+        .strip_suffix('y')
+        .map(|stem| format!("{stem}ies"))
+        .unwrap_or_default();
     let is_meant = |keyword: &&str| is_near(&name, &plain(keyword)) || plural == plain(keyword);
-    let is_annotation = ANNOTATION_WORDS.split_whitespace().any(|word| name.contains(word));
+    let is_annotation = ANNOTATION_WORDS
+        .split_whitespace()
+        .any(|word| name.contains(word));
     let is_a_type = |name: &str| TYPES.contains(&name) || SHORT_TYPES.contains(&name);
     let is_bound = (name.starts_with("min") || name.starts_with("max")) && !name.contains("ver");
     let is_misplaced = match value {
         Value::String(text) => {
             is_a_type(text)
-                && schema.get("type").is_none_or(|it| it == "object" && schema.get("properties").is_none())
+                && schema
+                    .get("type")
+                    .is_none_or(|it| it == "object" && schema.get("properties").is_none())
         }
-        Value::Object(members) => looks_like_schema(value) || members.values().any(looks_like_schema),
+        Value::Object(members) => {
+            looks_like_schema(value) || members.values().any(looks_like_schema)
+        }
         _ => false,
     };
-    let nearest = constraints().filter(is_meant).min_by_key(|it| strsim::osa_distance(&name, &plain(it)));
+    let nearest = constraints()
+        .filter(is_meant)
+        .min_by_key(|it| strsim::osa_distance(&name, &plain(it)));
     let advice = if let Some(keyword) = nearest {
         format!("did you mean {keyword:?}?")
     } else if is_misplaced && !is_annotation {
-        format!(r#"if it is a field, write {{"type": "object", "properties": {{{}: {{...}}}}}}"#, quote(key))
-    } else if FOREIGN_CONSTRAINTS.split_whitespace().any(|word| word == name)
+        format!(
+            r#"if it is a field, write {{"type": "object", "properties": {{{}: {{...}}}}}}"#,
+            quote(key)
+        )
+    } else if FOREIGN_CONSTRAINTS
+        .split_whitespace()
+        .any(|word| word == name)
         || (name == "options" && value.is_array())
         || (value.is_number() && (is_bound || !is_annotation))
-        || (is_bound && value.as_str().is_some_and(|text| text.starts_with(char::is_numeric)))
+        || (is_bound
+            && value
+                .as_str()
+                .is_some_and(|text| text.starts_with(char::is_numeric)))
     {
-        "use JSON Schema's own, such as maximum, minLength, pattern or enum, or start it with x-".into()
+        "use JSON Schema's own, such as maximum, minLength, pattern or enum, or start it with x-"
+            .into()
     } else {
         return None;
     };
@@ -180,7 +226,10 @@ fn refuse_circles(all: &[Subschema]) -> Result<(), String> {
             return !finished;
         }
         finished[at] = Some(false);
-        let mut next = all[at].children.iter().filter(|(link, _)| link.is_in_place());
+        let mut next = all[at]
+            .children
+            .iter()
+            .filter(|(link, _)| link.is_in_place());
         let found = next.any(|(_, child)| circles(all, *child, finished));
         finished[at] = Some(true);
         found

@@ -69,16 +69,23 @@ impl Schema {
     pub fn compile(schema: &Json, options: SchemaOptions) -> Result<Self, String> {
         Self::build(schema, options).map_err(|stop| match stop {
             Stop::Spent => {
-                "the schema is too costly to compile; use fewer or smaller patterns, $refs and $ids".into()
+                "the schema is too costly to compile; use fewer or smaller patterns, $refs and $ids"
+                    .into()
             }
             Stop::Error(message) => clip(message, 2 * MESSAGE_BYTES),
         })
     }
 
-    fn build(schema: &Json, SchemaOptions { strict, formats }: SchemaOptions) -> Result<Self, Stop> {
+    fn build(
+        schema: &Json,
+        SchemaOptions { strict, formats }: SchemaOptions,
+    ) -> Result<Self, Stop> {
         let schema = unwrapped(schema)?;
         if schema.size() > SCHEMA_BYTES {
-            return Err(format!("the schema is over {SCHEMA_BYTES} bytes; drop what it does not use").into());
+            return Err(format!(
+                "the schema is over {SCHEMA_BYTES} bytes; drop what it does not use"
+            )
+            .into());
         }
         let tree = schema.tree();
         let Document { value, inexact, .. } = Document::of(&tree);
@@ -102,14 +109,26 @@ impl Schema {
             .should_validate_formats(formats)
             .with_keyword("pattern", overrides::pattern)
             .with_keyword(rewrite::UNCHECKED_PATTERN, overrides::pattern)
-            .with_keyword("const", if is_draft_4 { overrides::ignored } else { overrides::constant });
+            .with_keyword(
+                "const",
+                if is_draft_4 {
+                    overrides::ignored
+                } else {
+                    overrides::constant
+                },
+            );
         for format in overrides::LATER_FORMATS.into_iter().filter(|_| strict) {
-            options = options.with_format(format, move |text| overrides::has_later_format(format, text));
+            options = options.with_format(format, move |text| {
+                overrides::has_later_format(format, text)
+            });
         }
-        let compile_cost = options.clone().with_keyword(compile_cost::KEYWORD, compile_cost::charge);
+        let compile_cost = options
+            .clone()
+            .with_keyword(compile_cost::KEYWORD, compile_cost::charge);
         let marked = compile_cost::marked(value.clone());
         meter::run(&mut budget, &prices, || compile_cost.build(&marked))?.map_err(refusal)?;
-        let validator = meter::run(&mut budget, &prices, || options.build(&value))?.map_err(refusal)?;
+        let validator =
+            meter::run(&mut budget, &prices, || options.build(&value))?.map_err(refusal)?;
         Ok(Self {
             validator: Arc::new(validator),
             prices,
@@ -120,7 +139,8 @@ impl Schema {
     }
 
     pub fn check(&self, work: &Json, budget: &mut Budget) -> Finding {
-        self.decide(work, budget).unwrap_or_else(|stop| Finding::Undecided(clip(stop, MESSAGE_BYTES)))
+        self.decide(work, budget)
+            .unwrap_or_else(|stop| Finding::Undecided(clip(stop, MESSAGE_BYTES)))
     }
 
     fn decide(&self, work: &Json, budget: &mut Budget) -> Result<Finding, Stop> {
@@ -137,8 +157,12 @@ impl Schema {
             return Err(doubt.into());
         }
         let before = budget.steps.left;
-        if meter::run(budget, &self.prices, || self.validator.is_valid(Paid(&work.value)))? {
-            self.coverage.iter().try_for_each(|coverage| coverage.check(&tree, budget))?;
+        if meter::run(budget, &self.prices, || {
+            self.validator.is_valid(Paid(&work.value))
+        })? {
+            self.coverage
+                .iter()
+                .try_for_each(|coverage| coverage.check(&tree, budget))?;
             return Ok(Finding::Pass);
         }
         let allowance = LISTING_STEPS + (before - budget.steps.left);
@@ -153,24 +177,40 @@ impl Schema {
         budget: &mut Budget,
     ) -> Result<Vec<String>, Stop> {
         let prices = self.prices.for_listing(work);
-        let all = || self.validator.iter_errors(Paid(&work.value)).collect::<Vec<_>>();
-        let first = || self.validator.validate(Paid(&work.value)).err().into_iter().collect::<Vec<_>>();
+        let all = || {
+            self.validator
+                .iter_errors(Paid(&work.value))
+                .collect::<Vec<_>>()
+        };
+        let first = || {
+            self.validator
+                .validate(Paid(&work.value))
+                .err()
+                .into_iter()
+                .collect::<Vec<_>>()
+        };
         for list in [&all as &dyn Fn() -> _, &first] {
             let errors = meter::run_within(allowance, budget, &prices, list).unwrap_or_default();
             let mut listed = Vec::new();
-            errors.iter().try_for_each(|error| violations::list(error, VIOLATIONS, &mut listed))?;
+            errors
+                .iter()
+                .try_for_each(|error| violations::list(error, VIOLATIONS, &mut listed))?;
             if !listed.is_empty() {
                 return Ok(listed);
             }
         }
-        Ok(vec!["the work does not match the schema; listing where would cost too much".into()])
+        Ok(vec![
+            "the work does not match the schema; listing where would cost too much".into(),
+        ])
     }
 }
 
 /// The schema that a string holds, or `schema` itself.
 fn unwrapped(schema: &Json) -> Result<Json, String> {
     match schema.read::<String>() {
-        Ok(text) => Json::parse(&text).map_err(|problem| format!("the schema is a string, and {problem}")),
+        Ok(text) => {
+            Json::parse(&text).map_err(|problem| format!("the schema is a string, and {problem}"))
+        }
         Err(_) => Ok(schema.clone()),
     }
 }
@@ -183,6 +223,9 @@ fn refusal(error: ValidationError) -> String {
             clip(problem, MESSAGE_BYTES)
         ),
         ValidationErrorKind::Custom { message, .. } => message.clone(),
-        _ => format!("not a valid JSON Schema: {}", violations::describe(&error, "schema")),
+        _ => format!(
+            "not a valid JSON Schema: {}",
+            violations::describe(&error, "schema")
+        ),
     }
 }

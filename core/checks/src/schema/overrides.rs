@@ -20,7 +20,9 @@ pub(super) fn pattern<'a>(
     pattern: &'a Value,
     _location: Location,
 ) -> Compiled<'a> {
-    let pattern = pattern.as_str().ok_or_else(|| ValidationError::custom("`pattern` must be a string"))?;
+    let pattern = pattern
+        .as_str()
+        .ok_or_else(|| ValidationError::custom("`pattern` must be a string"))?;
     let pattern = Pattern(pattern.to_owned());
     // Matching compiles it, so a pattern that cannot work refuses the schema.
     pattern.is_valid(Paid(&Value::from("")));
@@ -32,7 +34,9 @@ struct Pattern(String);
 impl<'i> Keyword<'i, Metered> for Pattern {
     fn is_valid(&self, value: Paid<&'i Value>) -> bool {
         meter::look(0);
-        let Some(text) = value.0.as_str() else { return true };
+        let Some(text) = value.0.as_str() else {
+            return true;
+        };
         meter::with(|meter| meter.budget.matches(Dialect::Ecma, &self.0, text))
     }
 
@@ -41,13 +45,21 @@ impl<'i> Keyword<'i, Metered> for Pattern {
         if self.is_valid(value) {
             return Ok(());
         }
-        Err(ValidationError::custom(format!("{} does not match the pattern {}", quote(text), quote(&self.0))))
+        Err(ValidationError::custom(format!(
+            "{} does not match the pattern {}",
+            quote(text),
+            quote(&self.0)
+        )))
     }
 }
 
 /// With its own `const`, the validator searches each `oneOf` for a property that tells the branches
 /// apart, which can take minutes.
-pub(super) fn constant<'a>(_: &'a Map<String, Value>, expected: &'a Value, _: Location) -> Compiled<'a> {
+pub(super) fn constant<'a>(
+    _: &'a Map<String, Value>,
+    expected: &'a Value,
+    _: Location,
+) -> Compiled<'a> {
     Ok(Box::new(Constant(expected.clone())))
 }
 
@@ -64,7 +76,10 @@ impl<'i> Keyword<'i, Metered> for Constant {
         }
         // The error will keep a copy of the value.
         meter::look(8 * weight(value.0));
-        Err(ValidationError::custom(format!("{} was expected", clip(&self.0, 150))))
+        Err(ValidationError::custom(format!(
+            "{} was expected",
+            clip(&self.0, 150)
+        )))
     }
 }
 
@@ -102,16 +117,25 @@ pub(super) const LATER_FORMATS: [&str; 9] = [
 /// Whether `text` has one of [`LATER_FORMATS`], as draft 2020-12 defines it.
 pub(super) fn has_later_format(format: &str, text: &str) -> bool {
     static VALIDATORS: LazyLock<[Option<Validator<Metered>>; 9]> = LazyLock::new(|| {
-        let options = jsonschema::options_for::<Metered>().offline().should_validate_formats(true);
+        let options = jsonschema::options_for::<Metered>()
+            .offline()
+            .should_validate_formats(true);
         LATER_FORMATS.map(|format| options.build(&json!({"format": format})).ok())
     });
     // pydantic and zod write all of ISO 8601, such as `PT1.5S`, where the draft takes only a part.
     if format == "duration"
         && text.contains('P')
-        && jiff::fmt::temporal::SpanParser::new().parse_span(text).is_ok()
+        && jiff::fmt::temporal::SpanParser::new()
+            .parse_span(text)
+            .is_ok()
     {
         return true;
     }
-    let validator = LATER_FORMATS.iter().zip(&*VALIDATORS).find(|(name, _)| **name == format);
-    validator.and_then(|(_, it)| it.as_ref()).is_some_and(|it| it.is_valid(Paid(&text.into())))
+    let validator = LATER_FORMATS
+        .iter()
+        .zip(&*VALIDATORS)
+        .find(|(name, _)| **name == format);
+    validator
+        .and_then(|(_, it)| it.as_ref())
+        .is_some_and(|it| it.is_valid(Paid(&text.into())))
 }

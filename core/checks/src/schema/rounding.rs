@@ -31,7 +31,9 @@ fn each_node<'a>(node: &'a Node<'a>, key: &str, visit: &mut impl FnMut(&str, &'a
     visit(key, node);
     match node {
         Node::Array(items) => items.iter().for_each(|item| each_node(item, key, visit)),
-        Node::Object(members) => members.iter().for_each(|(key, member)| each_node(member, key, visit)),
+        Node::Object(members) => members
+            .iter()
+            .for_each(|(key, member)| each_node(member, key, visit)),
         _ => {}
     }
 }
@@ -66,7 +68,11 @@ impl Rounding {
         each_node(work, "", &mut |_, node| {
             let Node::Number(number) = node else { return };
             let is_rounded = is_rounded(number);
-            let is_whole = || number.parse::<f64>().is_ok_and(|float| float.fract() == 0.0);
+            let is_whole = || {
+                number
+                    .parse::<f64>()
+                    .is_ok_and(|float| float.fract() == 0.0)
+            };
             if (is_rounded || self.has_rounded_number)
                 && (self.has_multiple_of
                     || self.confuses(number)
@@ -83,7 +89,8 @@ impl Rounding {
                 }
             });
         }
-        let number = doubtful.or_else(|| rounded.into_iter().find(|number| seen.confuses(number)))?;
+        let number =
+            doubtful.or_else(|| rounded.into_iter().find(|number| seen.confuses(number)))?;
         Some(format!(
             "{} cannot be checked exactly, since it or a number in the schema has more digits than a 64-bit \
              float holds; round it to 15 digits, or check it with a rule",
@@ -93,7 +100,11 @@ impl Rounding {
 
     /// Whether one of these numbers differs from `number`, but has the same float.
     fn confuses(&self, number: &str) -> bool {
-        self.numbers.get(&float_bits(number)).into_iter().flatten().any(|other| differ(other, number))
+        self.numbers
+            .get(&float_bits(number))
+            .into_iter()
+            .flatten()
+            .any(|other| differ(other, number))
     }
 }
 

@@ -5,7 +5,10 @@ use crate::{Budget, Finding, Schema, SchemaOptions, is_schema, on_check_stack};
 
 /// Runs out quickly, even in a dev build.
 const SMALL: usize = 2_000_000;
-const STRICT: SchemaOptions = SchemaOptions { strict: true, formats: true };
+const STRICT: SchemaOptions = SchemaOptions {
+    strict: true,
+    formats: true,
+};
 
 fn parse(json: impl ToString) -> Json {
     Json::parse(&json.to_string()).unwrap()
@@ -13,13 +16,28 @@ fn parse(json: impl ToString) -> Json {
 
 fn check_within(mut budget: Budget, schema: impl ToString, work: impl ToString) -> Finding {
     let (schema, work) = (parse(schema), parse(work));
-    on_check_stack(|| Schema::compile(&schema, STRICT).unwrap().check(&work, &mut budget))
+    on_check_stack(|| {
+        Schema::compile(&schema, STRICT)
+            .unwrap()
+            .check(&work, &mut budget)
+    })
 }
 
-fn check_to_the_letter(options: SchemaOptions, schema: impl ToString, work: impl ToString) -> Finding {
+fn check_to_the_letter(
+    options: SchemaOptions,
+    schema: impl ToString,
+    work: impl ToString,
+) -> Finding {
     let (schema, work) = (parse(schema), parse(work));
-    let options = SchemaOptions { strict: false, ..options };
-    on_check_stack(|| Schema::compile(&schema, options).unwrap().check(&work, &mut Budget::default()))
+    let options = SchemaOptions {
+        strict: false,
+        ..options
+    };
+    on_check_stack(|| {
+        Schema::compile(&schema, options)
+            .unwrap()
+            .check(&work, &mut Budget::default())
+    })
 }
 
 fn check(schema: impl ToString, work: impl ToString) -> Finding {
@@ -33,36 +51,60 @@ fn refusal(schema: impl ToString) -> String {
 
 #[track_caller]
 fn violations(finding: Finding) -> Vec<String> {
-    let Finding::Fail(violations) = finding else { panic!("{finding:?}") };
-    assert!((1..=20).contains(&violations.len()) && violations.iter().all(|text| text.len() <= 300));
+    let Finding::Fail(violations) = finding else {
+        panic!("{finding:?}")
+    };
+    assert!(
+        (1..=20).contains(&violations.len()) && violations.iter().all(|text| text.len() <= 300)
+    );
     violations
 }
 
 #[track_caller]
 fn assert_undecided(finding: Finding, reason: &str) {
-    assert!(matches!(&finding, Finding::Undecided(text) if text.contains(reason)), "{finding:?}");
+    assert!(
+        matches!(&finding, Finding::Undecided(text) if text.contains(reason)),
+        "{finding:?}"
+    );
 }
 
 /// `levels` definitions, each made by `level` from a reference to the next.
 fn ladder(levels: usize, level: impl Fn(Value) -> Value, last: Value) -> Value {
-    let rung = |n: usize| (n.to_string(), level(json!({"$ref": format!("#/$defs/{}", n + 1)})));
-    let definitions: Value = (0..levels).map(rung).chain([(levels.to_string(), last)]).collect();
+    let rung = |n: usize| {
+        (
+            n.to_string(),
+            level(json!({"$ref": format!("#/$defs/{}", n + 1)})),
+        )
+    };
+    let definitions: Value = (0..levels)
+        .map(rung)
+        .chain([(levels.to_string(), last)])
+        .collect();
     json!({"$ref": "#/$defs/0", "$defs": definitions})
 }
 
 #[test]
 fn violations_name_their_place() {
     let schema = json!({"required": ["id"], "properties": {"lines": {"items": {"minimum": 0}}}});
-    assert_eq!(check(&schema, json!({"id": 1, "lines": [1]})), Finding::Pass);
+    assert_eq!(
+        check(&schema, json!({"id": 1, "lines": [1]})),
+        Finding::Pass
+    );
     assert_eq!(
         violations(check(&schema, json!({"lines": [1, -2]}))),
-        [r#"work: "id" is a required property"#, "work/lines/1: -2 is less than the minimum of 0"]
+        [
+            r#"work: "id" is a required property"#,
+            "work/lines/1: -2 is less than the minimum of 0"
+        ]
     );
 }
 
 #[test]
 fn the_first_twenty_of_a_great_many_violations_are_listed() {
-    let found = violations(check(json!({"items": {"type": "string"}}), json!(vec![1; 400_000])));
+    let found = violations(check(
+        json!({"items": {"type": "string"}}),
+        json!(vec![1; 400_000]),
+    ));
     assert_eq!(found.len(), 20);
     assert!(found[19].starts_with("work/19: "), "{found:?}");
 }
@@ -73,7 +115,10 @@ fn a_listing_that_is_cut_short_invents_no_violation() {
     let schema = json!({"properties": {"a": {"anyOf": [text, false]}, "b": {"contains": {"const": 1}}},
         "required": ["a", "b"]});
     let found = violations(check(schema, json!({"a": vec![0; 5000], "b": [1]})));
-    assert!(found.iter().all(|text| text.starts_with("work/a")), "{found:?}");
+    assert!(
+        found.iter().all(|text| text.starts_with("work/a")),
+        "{found:?}"
+    );
 }
 
 #[test]
@@ -86,7 +131,10 @@ fn long_values_and_keys_are_shortened() {
 #[test]
 fn a_decimal_is_a_multiple_of_a_decimal() {
     for (step, work) in [("0.1", "10.1"), ("0.01", "19.99"), ("0.1", "0.3")] {
-        assert_eq!(check(format!(r#"{{"multipleOf":{step}}}"#), work), Finding::Pass);
+        assert_eq!(
+            check(format!(r#"{{"multipleOf":{step}}}"#), work),
+            Finding::Pass
+        );
     }
     violations(check(json!({"multipleOf": 0.1}), "10.15"));
 }
@@ -95,7 +143,17 @@ fn a_decimal_is_a_multiple_of_a_decimal() {
 fn formats_are_asserted_unless_turned_off() {
     let (schema, work) = (json!({"format": "date-time"}), json!("not a date"));
     violations(check(&schema, &work));
-    assert_eq!(check_to_the_letter(SchemaOptions { formats: false, ..STRICT }, schema, work), Finding::Pass);
+    assert_eq!(
+        check_to_the_letter(
+            SchemaOptions {
+                formats: false,
+                ..STRICT
+            },
+            schema,
+            work
+        ),
+        Finding::Pass
+    );
 }
 
 #[test]
@@ -116,10 +174,20 @@ fn the_declared_draft_is_honoured() {
 
 #[test]
 fn a_reference_to_outside_the_schema_is_refused() {
-    for target in ["#/$defs/gone", "https://schemas.invalid/a.json", "file:///schema.json", "other.json"] {
-        assert!(refusal(json!({"$ref": target})).contains("nothing is fetched"), "{target}");
+    for target in [
+        "#/$defs/gone",
+        "https://schemas.invalid/a.json",
+        "file:///schema.json",
+        "other.json",
+    ] {
+        assert!(
+            refusal(json!({"$ref": target})).contains("nothing is fetched"),
+            "{target}"
+        );
     }
-    assert!(refusal(json!({"$schema": "https://schemas.invalid/meta"})).contains("nothing is fetched"));
+    assert!(
+        refusal(json!({"$schema": "https://schemas.invalid/meta"})).contains("nothing is fetched")
+    );
 }
 
 #[test]
@@ -159,20 +227,32 @@ fn lookarounds_and_backreferences_work() {
         (r"^\d+$", "42", "٤٢"),
         (r"^\p{L}{1,50}$", "été", "é1"),
     ] {
-        assert_eq!(check(json!({"pattern": pattern}), json!(good)), Finding::Pass, "{pattern}");
+        assert_eq!(
+            check(json!({"pattern": pattern}), json!(good)),
+            Finding::Pass,
+            "{pattern}"
+        );
         violations(check(json!({"pattern": pattern}), json!(bad)));
     }
 }
 
 #[test]
 fn a_leading_lookahead_works_on_a_long_text() {
-    assert_eq!(check(json!({"pattern": r"^(?!\s*$).+"}), json!("word ".repeat(100_000))), Finding::Pass);
+    assert_eq!(
+        check(
+            json!({"pattern": r"^(?!\s*$).+"}),
+            json!("word ".repeat(100_000))
+        ),
+        Finding::Pass
+    );
 }
 
 #[test]
 fn a_pattern_that_cannot_work_is_refused() {
     assert!(refusal(json!({"pattern": "("})).contains("is not valid"));
-    assert!(refusal(json!({"patternProperties": {"((a{999}){999}){999}": {}}})).contains("too large"));
+    assert!(
+        refusal(json!({"patternProperties": {"((a{999}){999}){999}": {}}})).contains("too large")
+    );
 }
 
 #[test]
@@ -181,10 +261,22 @@ fn a_match_that_does_not_finish_is_neither_a_pass_nor_a_fail() {
     for (schema, work) in [
         (json!({"pattern": pattern}), json!(text)),
         (json!({"not": {"pattern": pattern}}), json!(text)),
-        (json!({"if": {"pattern": pattern}, "then": false}), json!(text)),
-        (json!({"propertyNames": {"pattern": pattern}}), json!({&text: 1})),
-        (json!({"patternProperties": {pattern: false}}), json!({&text: 1})),
-        (json!({"patternProperties": {pattern: true}, "additionalProperties": false}), json!({&text: 1})),
+        (
+            json!({"if": {"pattern": pattern}, "then": false}),
+            json!(text),
+        ),
+        (
+            json!({"propertyNames": {"pattern": pattern}}),
+            json!({&text: 1}),
+        ),
+        (
+            json!({"patternProperties": {pattern: false}}),
+            json!({&text: 1}),
+        ),
+        (
+            json!({"patternProperties": {pattern: true}, "additionalProperties": false}),
+            json!({&text: 1}),
+        ),
     ] {
         assert_undecided(check_within(Budget::of(SMALL), schema, work), "pattern");
     }
@@ -195,19 +287,35 @@ fn a_match_that_does_not_finish_is_neither_a_pass_nor_a_fail() {
 fn a_pattern_with_very_many_states_runs_out_of_budget() {
     let text: String = (0..20_000_u32).map(|n| format!("{n:b}")).collect();
     assert_undecided(
-        check_within(Budget::of(SMALL), json!({"pattern": "1[01]{500}x"}), json!(text)),
+        check_within(
+            Budget::of(SMALL),
+            json!({"pattern": "1[01]{500}x"}),
+            json!(text),
+        ),
         "budget",
     );
 }
 
 #[test]
 fn numbers_that_would_be_rounded_leave_it_undecided() {
-    assert_undecided(check("{}", r#"{"id":18446744073709551617}"#), "beyond 64 bits");
-    assert_undecided(check(r#"{"maximum":-9223372036854775809}"#, 1), "the schema holds");
+    assert_undecided(
+        check("{}", r#"{"id":18446744073709551617}"#),
+        "beyond 64 bits",
+    );
+    assert_undecided(
+        check(r#"{"maximum":-9223372036854775809}"#, 1),
+        "the schema holds",
+    );
     assert_undecided(check(r#"{"maximum":1e400}"#, 1), "1e400");
     assert_undecided(check(r#"{"const":0}"#, "1e-400"), "1e-400");
-    assert_eq!(check(r#"{"items":{"const":0}}"#, "[-0,0.0,0e999]"), Finding::Pass);
-    violations(check(r#"{"const":18446744073709551615}"#, "18446744073709551614"));
+    assert_eq!(
+        check(r#"{"items":{"const":0}}"#, "[-0,0.0,0e999]"),
+        Finding::Pass
+    );
+    violations(check(
+        r#"{"const":18446744073709551615}"#,
+        "18446744073709551614",
+    ));
 }
 
 #[test]
@@ -224,7 +332,11 @@ fn doubling_references_under_unevaluated_properties_end() {
     for keyword in ["unevaluatedProperties", "unevaluatedItems"] {
         let mut schema = ladder(60, |next| json!({"allOf": [next, next]}), json!({}));
         schema[keyword] = json!(false);
-        let work = if keyword == "unevaluatedItems" { json!([1]) } else { json!({"a": 1}) };
+        let work = if keyword == "unevaluatedItems" {
+            json!([1])
+        } else {
+            json!({"a": 1})
+        };
         assert_ne!(check_within(Budget::of(SMALL), schema, work), Finding::Pass);
     }
 }
@@ -234,10 +346,18 @@ fn resources_that_double_at_each_level_do_not_stall_compiling() {
     for extra in [json!({}), json!({"unevaluatedProperties": false})] {
         let resource = |name: String, level: usize| {
             let next = |side| json!({"$ref": format!("{side}{}", level + 1)});
-            let branches = if level < 40 { json!([next("a"), next("b")]) } else { json!([true]) };
-            (name.clone(), json!({"$id": name, "$dynamicAnchor": name, "allOf": branches}))
+            let branches = if level < 40 {
+                json!([next("a"), next("b")])
+            } else {
+                json!([true])
+            };
+            (
+                name.clone(),
+                json!({"$id": name, "$dynamicAnchor": name, "allOf": branches}),
+            )
         };
-        let resources = (0..=40).flat_map(|n| ["a", "b"].map(|side| resource(format!("{side}{n}"), n)));
+        let resources =
+            (0..=40).flat_map(|n| ["a", "b"].map(|side| resource(format!("{side}{n}"), n)));
         let mut schema = extra;
         schema["$id"] = json!("https://schemas.invalid/root");
         schema["$ref"] = json!("a0");
@@ -249,14 +369,22 @@ fn resources_that_double_at_each_level_do_not_stall_compiling() {
 #[test]
 fn branches_that_never_look_at_the_work_are_paid_for() {
     let schema = json!({"items": {"not": {"anyOf": vec![false; 10_000]}}});
-    assert_undecided(check_within(Budget::of(SMALL), schema, json!(vec![0; 10_000])), "budget");
+    assert_undecided(
+        check_within(Budget::of(SMALL), schema, json!(vec![0; 10_000])),
+        "budget",
+    );
 }
 
 #[test]
 fn recursion_without_progress_is_refused() {
     assert!(refusal(json!({"$ref": "#"})).contains("circle"));
     assert!(
-        refusal(ladder(3, |next| json!({"anyOf": [next]}), json!({"not": {"$ref": "#"}}))).contains("circle")
+        refusal(ladder(
+            3,
+            |next| json!({"anyOf": [next]}),
+            json!({"not": {"$ref": "#"}})
+        ))
+        .contains("circle")
     );
     let by_anchor = json!({"$anchor": "a", "type": "string", "allOf": [{"$ref": "#a"}]});
     assert!(refusal(&by_anchor).contains("circle"));
@@ -265,7 +393,11 @@ fn recursion_without_progress_is_refused() {
 
 #[test]
 fn a_long_chain_of_references_at_every_level_does_not_overflow_the_stack() {
-    let schema = ladder(4000, |next| next, json!({"type": "array", "items": {"$ref": "#"}}));
+    let schema = ladder(
+        4000,
+        |next| next,
+        json!({"type": "array", "items": {"$ref": "#"}}),
+    );
     let work = format!("{}1{}", "[".repeat(100), "]".repeat(100));
     assert_ne!(check(schema, work), Finding::Pass);
 }
@@ -273,9 +405,22 @@ fn a_long_chain_of_references_at_every_level_does_not_overflow_the_stack() {
 #[test]
 fn unique_items_is_linear_in_a_large_array() {
     // Items that differ only in their brackets.
-    let item = |n: u32| (0..14).map(|bit| if n >> bit & 1 == 0 { json!([]) } else { json!([[]]) }).collect();
+    let item = |n: u32| {
+        (0..14)
+            .map(|bit| {
+                if n >> bit & 1 == 0 {
+                    json!([])
+                } else {
+                    json!([[]])
+                }
+            })
+            .collect()
+    };
     let mut items: Vec<Value> = (0..12_000).map(item).collect();
-    assert_eq!(check(json!({"uniqueItems": true}), json!(items)), Finding::Pass);
+    assert_eq!(
+        check(json!({"uniqueItems": true}), json!(items)),
+        Finding::Pass
+    );
     items.push(item(7));
     violations(check(json!({"uniqueItems": true}), json!(items)));
 }
@@ -289,19 +434,31 @@ fn a_schema_too_large_to_compile_is_refused() {
 
 #[test]
 fn a_large_definition_under_very_many_branches_stalls_nothing() {
-    let (reference, names) = (json!({"$ref": "#/$defs/wide"}), (0..4000).map(|n| format!("p{n}")));
-    let properties: Value = names.clone().map(|name| (name, json!({"type": "string"}))).collect();
+    let (reference, names) = (
+        json!({"$ref": "#/$defs/wide"}),
+        (0..4000).map(|n| format!("p{n}")),
+    );
+    let properties: Value = names
+        .clone()
+        .map(|name| (name, json!({"type": "string"})))
+        .collect();
     let merged = json!({"$defs": {"wide": {"properties": properties}}, "anyOf": vec![json!({"allOf": [reference]}); 500]});
     assert!(refusal(merged).contains("too costly"));
-    let tagged = json!({"required": ["tag"], "properties": {"tag": {"enum": names.collect::<Vec<_>>()}}});
+    let tagged =
+        json!({"required": ["tag"], "properties": {"tag": {"enum": names.collect::<Vec<_>>()}}});
     let union = json!({"$defs": {"wide": tagged}, "anyOf": vec![&reference; 2000]});
     assert_eq!(check(union, json!({"tag": "p1"})), Finding::Pass);
-    assert!(refusal(json!({"$defs": {"wide": {}}, "anyOf": vec![reference; 10_000]})).contains("too costly"));
+    assert!(
+        refusal(json!({"$defs": {"wide": {}}, "anyOf": vec![reference; 10_000]}))
+            .contains("too costly")
+    );
 }
 
 #[test]
 fn a_format_that_is_slow_to_check_is_paid_for() {
-    let groups: String = (0..30_000).map(|n| format!(r"(?<a{n}>x)\k<a{n}>")).collect();
+    let groups: String = (0..30_000)
+        .map(|n| format!(r"(?<a{n}>x)\k<a{n}>"))
+        .collect();
     assert_undecided(check(json!({"format": "regex"}), json!(groups)), "budget");
 }
 
@@ -312,16 +469,24 @@ fn a_mebibyte_of_events_in_a_union_of_thirty_gets_a_verdict() {
             "properties": {"id": {"type": "integer"}, "body": {"type": "string"}, "kind": {"const": n}}})
     };
     let schema = json!({"items": {"oneOf": (0..30).map(kind).collect::<Vec<_>>()}});
-    let event = |id| json!({"id": id, "kind": id % 30, "body": "The parcel was left with a neighbour."});
-    assert_eq!(check(schema, json!((0..15_000).map(event).collect::<Vec<_>>())), Finding::Pass);
+    let event =
+        |id| json!({"id": id, "kind": id % 30, "body": "The parcel was left with a neighbour."});
+    assert_eq!(
+        check(schema, json!((0..15_000).map(event).collect::<Vec<_>>())),
+        Finding::Pass
+    );
 }
 
 #[test]
 fn a_schema_of_a_thousand_fields_compiles() {
-    let field =
-        json!({"anyOf": [{"type": "string", "pattern": "^[a-z]+$"}, {"type": "null"}], "title": "A field"});
-    let properties: Value = (0..1000).map(|n| (format!("field_{n}"), field.clone())).collect();
-    assert_eq!(check(json!({"properties": properties}), json!({"field_7": "a"})), Finding::Pass);
+    let field = json!({"anyOf": [{"type": "string", "pattern": "^[a-z]+$"}, {"type": "null"}], "title": "A field"});
+    let properties: Value = (0..1000)
+        .map(|n| (format!("field_{n}"), field.clone()))
+        .collect();
+    assert_eq!(
+        check(json!({"properties": properties}), json!({"field_7": "a"})),
+        Finding::Pass
+    );
 }
 
 #[test]
@@ -344,7 +509,10 @@ fn a_mebibyte_of_orders_gets_a_verdict_from_a_quarter_of_the_budget() {
     let order = |id| json!({"id": id, "email": "ann.lee@example.com", "price": 19.99, "at": "2030-06-04T11:00:00Z", "state": "paid"});
     let mut orders: Vec<_> = (0..10_500).map(order).collect();
     assert!(parse(json!(orders)).size() > 1_000_000);
-    assert_eq!(check_within(Budget::of(10_000_000), &schema, json!(orders)), Finding::Pass);
+    assert_eq!(
+        check_within(Budget::of(10_000_000), &schema, json!(orders)),
+        Finding::Pass
+    );
     orders[10_499]["state"] = json!("lost");
     assert!(violations(check(&schema, json!(orders)))[0].starts_with("work/10499/state: "));
 }

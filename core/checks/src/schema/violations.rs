@@ -12,7 +12,11 @@ use crate::message::{clip, quote};
 const ALTERNATIVES: usize = 3;
 
 /// Adds the violations that `error` stands for, until there are `most`.
-pub(super) fn list(error: &ValidationError, most: usize, out: &mut Vec<String>) -> Result<(), Stop> {
+pub(super) fn list(
+    error: &ValidationError,
+    most: usize,
+    out: &mut Vec<String>,
+) -> Result<(), Stop> {
     if out.len() >= most || meter::is_late(error.instance()) {
         return Ok(());
     }
@@ -22,7 +26,9 @@ pub(super) fn list(error: &ValidationError, most: usize, out: &mut Vec<String>) 
                 "a pattern hit the backtrack limit; rewrite it without nested or overlapping repeats".into(),
             );
         }
-        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => nearest_branches(error, context),
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            nearest_branches(error, context)
+        }
         _ => Vec::new(),
     };
     let before = out.len();
@@ -32,14 +38,18 @@ pub(super) fn list(error: &ValidationError, most: usize, out: &mut Vec<String>) 
     if out.len() == before {
         let mut firsts = Vec::new();
         for (number, branch) in branches.iter().take(ALTERNATIVES).enumerate() {
-            branch.iter().take(1).try_for_each(|first| list(first, number + 1, &mut firsts))?;
+            branch
+                .iter()
+                .take(1)
+                .try_for_each(|first| list(first, number + 1, &mut firsts))?;
         }
         let place = clip(error.instance_path().as_str(), 120);
         out.push(match firsts.is_empty() {
             true => describe(error, "work"),
-            false => {
-                clip(format_args!("work{place} fits no alternative: {}", firsts.join("; or ")), MESSAGE_BYTES)
-            }
+            false => clip(
+                format_args!("work{place} fits no alternative: {}", firsts.join("; or ")),
+                MESSAGE_BYTES,
+            ),
         });
     }
     Ok(())
@@ -58,12 +68,17 @@ fn nearest_branches<'a, 'e>(
             Kind::Enum { options } => options.as_array().is_some_and(|options| options.len() == 1),
             _ => false,
         };
-        let is_other_type =
-            branch.iter().any(|inner| matches!(inner.kind(), Kind::Type { .. }) && is_here(inner));
+        let is_other_type = branch
+            .iter()
+            .any(|inner| matches!(inner.kind(), Kind::Type { .. }) && is_here(inner));
         (is_other_type, branch.iter().any(is_tag))
     };
     let least = branches.iter().map(|branch| distance(branch)).min();
-    branches.iter().map(Vec::as_slice).filter(|branch| Some(distance(branch)) == least).collect()
+    branches
+        .iter()
+        .map(Vec::as_slice)
+        .filter(|branch| Some(distance(branch)) == least)
+        .collect()
 }
 
 /// `work/items/3/price: -1 is less than the minimum of 0`
@@ -80,7 +95,10 @@ pub(super) fn describe(error: &ValidationError, root: &str) -> String {
     } else {
         ""
     };
-    clip(format_args!("{root}{path}: {}{hint}", error.masked_with(value)), MESSAGE_BYTES)
+    clip(
+        format_args!("{root}{path}: {}{hint}", error.masked_with(value)),
+        MESSAGE_BYTES,
+    )
 }
 
 fn lacks_only_an_offset(error: &ValidationError) -> bool {

@@ -21,12 +21,19 @@ pub struct OperatorRight(());
 pub struct ReadAllRight(());
 
 fn reserved_for(whose: &str) -> Refusal {
-    Refusal::forbidden("operator_only", format!("this route is {whose}; use another key"))
+    Refusal::forbidden(
+        "operator_only",
+        format!("this route is {whose}; use another key"),
+    )
 }
 
 impl Caller {
     pub fn operator_right(&self) -> Result<OperatorRight, Refusal> {
-        if self.is_operator() { Ok(OperatorRight(())) } else { Err(reserved_for("the operator's")) }
+        if self.is_operator() {
+            Ok(OperatorRight(()))
+        } else {
+            Err(reserved_for("the operator's"))
+        }
     }
 
     pub fn read_all_right(&self) -> Result<ReadAllRight, Refusal> {
@@ -39,7 +46,8 @@ impl Caller {
 
     /// The name that history shows.
     pub fn name(&self) -> SubjectId {
-        self.agent().map_or_else(SubjectId::operator, |agent| agent.subject_id.clone())
+        self.agent()
+            .map_or_else(SubjectId::operator, |agent| agent.subject_id.clone())
     }
 
     pub fn agent(&self) -> Option<&Agent> {
@@ -54,15 +62,20 @@ impl Caller {
     }
 
     pub fn is(&self, subject: &SubjectId) -> bool {
-        self.agent().is_some_and(|agent| agent.subject_id == *subject)
+        self.agent()
+            .is_some_and(|agent| agent.subject_id == *subject)
     }
 
     pub fn reads_everything(&self) -> bool {
-        self.agent().is_none_or(|agent| agent.role == Role::Observer)
+        self.agent()
+            .is_none_or(|agent| agent.role == Role::Observer)
     }
 
     pub fn may_write(&self) -> Result<(), Refusal> {
-        if self.agent().is_some_and(|agent| agent.role == Role::Observer) {
+        if self
+            .agent()
+            .is_some_and(|agent| agent.role == Role::Observer)
+        {
             let detail = "an observer reads everything and changes nothing; use another key";
             return Err(Refusal::forbidden("read_only", detail));
         }
@@ -73,18 +86,26 @@ impl Caller {
         if self.is_operator() || self.is(subject) {
             return Ok(());
         }
-        let detail = format!("this key is \"{}\"'s, and cannot act for \"{subject}\"", self.name());
+        let detail = format!(
+            "this key is \"{}\"'s, and cannot act for \"{subject}\"",
+            self.name()
+        );
         Err(Refusal::forbidden("not_yourself", detail))
     }
 
     pub fn may_read_of(&self, subject: &SubjectId) -> Result<(), Refusal> {
-        if self.reads_everything() { Ok(()) } else { self.may_act_for(subject) }
+        if self.reads_everything() {
+            Ok(())
+        } else {
+            self.may_act_for(subject)
+        }
     }
 
     /// The subject that a request names in `field`; an agent may leave its own name out.
     pub fn acting_as(&self, field: &str, named: Option<SubjectId>) -> Result<SubjectId, Refusal> {
         let subject = named.or_else(|| self.agent().map(|agent| agent.subject_id.clone()));
-        let missing = || Refusal::invalid(format!("{field}: missing; name the agent that you act for"));
+        let missing =
+            || Refusal::invalid(format!("{field}: missing; name the agent that you act for"));
         let subject = subject.ok_or_else(missing)?;
         self.may_act_for(&subject).map(|()| subject)
     }

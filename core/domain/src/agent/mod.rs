@@ -133,14 +133,34 @@ impl Agent {
 
     /// What outlives a deletion, so that no credit is lost and no record is shed.
     pub fn retired(&self) -> Self {
-        let Self { reputation, track_record, balance, stake, locked_stake, held, .. } = *self;
+        let Self {
+            reputation,
+            track_record,
+            balance,
+            stake,
+            locked_stake,
+            held,
+            ..
+        } = *self;
         let blank = Self::new(self.subject_id.clone(), self.created_at);
-        Self { reputation, track_record, balance, stake, locked_stake, held, ..blank }
+        Self {
+            reputation,
+            track_record,
+            balance,
+            stake,
+            locked_stake,
+            held,
+            ..blank
+        }
     }
 
     /// The record as a rule reads it. Anyone can write a filter, and a URL may hold a token.
     pub fn for_rules(&self) -> Json {
-        let shown = Json::of(&Self { webhook: None, keys: Vec::new(), ..self.clone() });
+        let shown = Json::of(&Self {
+            webhook: None,
+            keys: Vec::new(),
+            ..self.clone()
+        });
         if self.judge.is_none() {
             return shown;
         }
@@ -157,7 +177,12 @@ impl Agent {
     }
 
     pub fn score(&self, task_type: Option<&Name>, trust_bias: f64) -> f64 {
-        selection_score(self.trust_key.as_ref(), task_type.map(Name::as_str), self.reputation, trust_bias)
+        selection_score(
+            self.trust_key.as_ref(),
+            task_type.map(Name::as_str),
+            self.reputation,
+            trust_bias,
+        )
     }
 
     pub fn changed(&self, caller: &Caller, change: AgentChange) -> Result<Self, Refusal> {
@@ -174,7 +199,10 @@ impl Agent {
             trust_key: change.trust_key.or(old.trust_key),
             family: change.family.or(old.family),
             required_policy: change.required_policy.or(old.required_policy),
-            webhook: change.webhook.map(|webhook| Webhook { url: webhook.url }).or(old.webhook),
+            webhook: change
+                .webhook
+                .map(|webhook| Webhook { url: webhook.url })
+                .or(old.webhook),
             judge: change.judge.or(old.judge),
             ..old
         };
@@ -189,16 +217,22 @@ impl Agent {
                 Clearable::Judge => new.judge = None,
             }
         }
-        if let Some(field) = self.operators_field_changed(&new).filter(|_| !caller.is_operator()) {
-            let detail =
-                format!("{field}: only the operator changes this; leave it out, or ask the operator");
+        if let Some(field) = self
+            .operators_field_changed(&new)
+            .filter(|_| !caller.is_operator())
+        {
+            let detail = format!(
+                "{field}: only the operator changes this; leave it out, or ask the operator"
+            );
             return Err(Refusal::forbidden("operator_only", detail));
         }
         new.judge.iter().try_for_each(Judge::check)?;
         Refusal::unless_within("capabilities", new.capabilities.size(), METADATA_BYTES)?;
         for (field, labels) in [("task_types", &new.task_types), ("groups", &new.groups)] {
             if labels.len() > LABELS {
-                return Err(Refusal::invalid(format!("{field}: at most {LABELS} are allowed; list fewer")));
+                return Err(Refusal::invalid(format!(
+                    "{field}: at most {LABELS} are allowed; list fewer"
+                )));
             }
         }
         Ok(new)
@@ -210,24 +244,67 @@ impl Agent {
             ("groups", self.groups != new.groups),
             ("trust_key", self.trust_key != new.trust_key),
             ("family", self.family != new.family),
-            ("required_policy", self.required_policy != new.required_policy),
+            (
+                "required_policy",
+                self.required_policy != new.required_policy,
+            ),
             ("webhook", self.webhook != new.webhook),
             ("judge", self.judge != new.judge),
         ];
-        fields.into_iter().find_map(|(field, changed)| changed.then_some(field))
+        fields
+            .into_iter()
+            .find_map(|(field, changed)| changed.then_some(field))
     }
 
     fn check_echoed(&self, change: &AgentChange) -> Result<(), Refusal> {
         let fields = [
-            ("subject_id", change.subject_id.as_ref().is_some_and(|given| *given != self.subject_id)),
-            ("reputation", change.reputation.is_some_and(|given| given != self.reputation)),
-            ("track_record", change.track_record.is_some_and(|given| given != self.track_record)),
-            ("balance", change.balance.is_some_and(|given| given != self.balance)),
-            ("stake", change.stake.is_some_and(|given| given != self.stake)),
-            ("locked_stake", change.locked_stake.is_some_and(|given| given != self.locked_stake)),
+            (
+                "subject_id",
+                change
+                    .subject_id
+                    .as_ref()
+                    .is_some_and(|given| *given != self.subject_id),
+            ),
+            (
+                "reputation",
+                change
+                    .reputation
+                    .is_some_and(|given| given != self.reputation),
+            ),
+            (
+                "track_record",
+                change
+                    .track_record
+                    .is_some_and(|given| given != self.track_record),
+            ),
+            (
+                "balance",
+                change.balance.is_some_and(|given| given != self.balance),
+            ),
+            (
+                "stake",
+                change.stake.is_some_and(|given| given != self.stake),
+            ),
+            (
+                "locked_stake",
+                change
+                    .locked_stake
+                    .is_some_and(|given| given != self.locked_stake),
+            ),
             ("held", change.held.is_some_and(|given| given != self.held)),
-            ("keys", change.keys.as_ref().is_some_and(|given| *given != self.keys)),
-            ("created_at", change.created_at.is_some_and(|given| given != self.created_at)),
+            (
+                "keys",
+                change
+                    .keys
+                    .as_ref()
+                    .is_some_and(|given| *given != self.keys),
+            ),
+            (
+                "created_at",
+                change
+                    .created_at
+                    .is_some_and(|given| given != self.created_at),
+            ),
         ];
         match fields.into_iter().find(|(_, changed)| *changed) {
             Some((field, _)) => Err(Refusal::forbidden(
@@ -240,7 +317,10 @@ impl Agent {
 
     pub fn add_key(&mut self, key: KeyInfo) -> Result<(), Refusal> {
         if self.subject_id.is_reserved() {
-            let detail = format!("subject_id: \"{}\" is reserved; choose another name", self.subject_id);
+            let detail = format!(
+                "subject_id: \"{}\" is reserved; choose another name",
+                self.subject_id
+            );
             return Err(Refusal::invalid(detail));
         }
         if self.keys.len() >= KEYS {
@@ -260,7 +340,10 @@ impl AgentChange {
         changed: &Agent,
         current: Option<WebhookSecret>,
     ) -> Result<Option<WebhookSecret>, Refusal> {
-        let given = self.webhook.as_ref().and_then(|webhook| webhook.secret.clone());
+        let given = self
+            .webhook
+            .as_ref()
+            .and_then(|webhook| webhook.secret.clone());
         if given.is_some() && !caller.is_operator() {
             return Err(Refusal::forbidden(
                 "operator_only",
@@ -269,8 +352,14 @@ impl AgentChange {
         }
         given.iter().try_for_each(WebhookSecret::check_length)?;
         let missing = || {
-            Refusal::invalid("webhook.secret: missing; make one with: echo whsec_$(openssl rand -base64 32)")
+            Refusal::invalid(
+                "webhook.secret: missing; make one with: echo whsec_$(openssl rand -base64 32)",
+            )
         };
-        changed.webhook.as_ref().map(|_| given.or(current).ok_or_else(missing)).transpose()
+        changed
+            .webhook
+            .as_ref()
+            .map(|_| given.or(current).ok_or_else(missing))
+            .transpose()
     }
 }

@@ -62,7 +62,11 @@ impl Adaptive {
             best_effort: plan.best_effort.unwrap_or(false),
             whole_panel: plan.await_all.unwrap_or(false),
         };
-        Self { aim, pool: None, panel: Vec::new() }
+        Self {
+            aim,
+            pool: None,
+            panel: Vec::new(),
+        }
     }
 
     /// `draw`, from 0 to 1, decides whether this is one of the items that all are asked about.
@@ -87,15 +91,35 @@ impl Adaptive {
 
     /// Whether it would reach its confidence in a pass, even if all who have not answered failed the work.
     fn passes_at_worst(&self, seats: &[&Seat], pool: Pool) -> bool {
-        let is_silent = |at: &usize| seats.get(*at).is_none_or(|seat| seat.state == SeatState::Expired);
-        let silent = (0..self.panel.len()).filter(is_silent).map(|at| (self.panel[at].weights, false));
+        let is_silent = |at: &usize| {
+            seats
+                .get(*at)
+                .is_none_or(|seat| seat.state == SeatState::Expired)
+        };
+        let silent = (0..self.panel.len())
+            .filter(is_silent)
+            .map(|at| (self.panel[at].weights, false));
         let answers: Vec<_> = self.answers(seats).into_iter().chain(silent).collect();
-        let panel = Panel { prior: pool.prior(), answers: &answers, unasked: &[] };
-        panel.step(StopRule { best_effort: false, ..self.aim }) == PanelStep::Decided { pass: true }
+        let panel = Panel {
+            prior: pool.prior(),
+            answers: &answers,
+            unasked: &[],
+        };
+        panel.step(StopRule {
+            best_effort: false,
+            ..self.aim
+        }) == PanelStep::Decided { pass: true }
     }
 
     pub fn reading(&self, seats: &[&Seat]) -> Option<Estimate> {
-        Some(Panel { prior: self.pool?.prior(), answers: &self.answers(seats), unasked: &[] }.reading())
+        Some(
+            Panel {
+                prior: self.pool?.prior(),
+                answers: &self.answers(seats),
+                unasked: &[],
+            }
+            .reading(),
+        )
     }
 
     /// How sure the stage is, but no more than audits have shown that it can be.
@@ -108,17 +132,36 @@ impl Staffing for Adaptive {
     fn erase(&mut self) {}
 
     fn need(&self, opened_at: Time) -> Option<(Need, Option<Time>)> {
-        self.pool.is_none().then_some((Need::Panel, Some(opened_at)))
+        self.pool
+            .is_none()
+            .then_some((Need::Panel, Some(opened_at)))
     }
 
     fn next_move(&self, seats: &[&Seat], may_ask: bool) -> Option<NextMove> {
         let Some(pool) = self.pool else {
-            return Some(if may_ask { NextMove::Wait } else { NextMove::GiveUp(None) });
+            return Some(if may_ask {
+                NextMove::Wait
+            } else {
+                NextMove::GiveUp(None)
+            });
         };
-        let unasked = self.panel.get(seats.len()..).filter(|_| may_ask).unwrap_or_default();
-        let (answers, open) = (self.answers(seats), seats.iter().filter(|seat| seat.is_open()).count());
+        let unasked = self
+            .panel
+            .get(seats.len()..)
+            .filter(|_| may_ask)
+            .unwrap_or_default();
+        let (answers, open) = (
+            self.answers(seats),
+            seats.iter().filter(|seat| seat.is_open()).count(),
+        );
         let ask = |count: usize| {
-            NextMove::Ask(unasked.iter().take(count).map(|it| (it.subject.clone(), it.latency)).collect())
+            NextMove::Ask(
+                unasked
+                    .iter()
+                    .take(count)
+                    .map(|it| (it.subject.clone(), it.latency))
+                    .collect(),
+            )
         };
         let owed = if self.aim.whole_panel {
             unasked.len()
@@ -133,7 +176,11 @@ impl Staffing for Adaptive {
             return Some(NextMove::Wait);
         }
         let weights: Vec<Weights> = unasked.iter().map(|it| it.weights).collect();
-        let panel = Panel { prior: pool.prior(), answers: &answers, unasked: &weights };
+        let panel = Panel {
+            prior: pool.prior(),
+            answers: &answers,
+            unasked: &weights,
+        };
         // The author sets the deadline, so a panel that it cuts short is not settled by best effort.
         Some(match panel.step(StopRule { best_effort: self.aim.best_effort && may_ask, ..self.aim }) {
             PanelStep::AskOn => ask(1),

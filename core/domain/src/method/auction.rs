@@ -56,7 +56,11 @@ impl Auction {
     /// Where bids are paid, they are bounded by what was held for them.
     pub fn of(plan: &StagePlan, fee: Option<u64>) -> Self {
         let bidding_seconds = plan.bidding_seconds.unwrap_or(Seconds::whole(30));
-        Self { max_price: plan.max_price.or(fee), bidding_seconds, bids: Vec::new() }
+        Self {
+            max_price: plan.max_price.or(fee),
+            bidding_seconds,
+            bids: Vec::new(),
+        }
     }
 
     pub fn closes_at(&self, opened_at: Time) -> Time {
@@ -77,13 +81,21 @@ impl Auction {
         match self.bid_of(&bidder.subject_id) {
             Some(earlier) if earlier.price == price => return Ok(false),
             Some(_) => {
-                let detail = format!("\"{}\" has bid already, and a sealed bid stands", bidder.subject_id);
+                let detail = format!(
+                    "\"{}\" has bid already, and a sealed bid stands",
+                    bidder.subject_id
+                );
                 return Err(Refusal::conflict("already_bid", detail));
             }
             None => {}
         }
-        self.bids.push(Bid { subject_id: bidder.subject_id.clone(), price, score: bidder.score });
-        self.bids.sort_by(|a, b| a.price.cmp(&b.price).then(b.score.total_cmp(&a.score)));
+        self.bids.push(Bid {
+            subject_id: bidder.subject_id.clone(),
+            price,
+            score: bidder.score,
+        });
+        self.bids
+            .sort_by(|a, b| a.price.cmp(&b.price).then(b.score.total_cmp(&a.score)));
         self.bids.truncate(SEATS);
         Ok(true)
     }
@@ -97,6 +109,9 @@ impl Staffing for Auction {
     }
 
     fn need(&self, opened_at: Time) -> Option<(Need, Option<Time>)> {
-        Some((Need::Bidders(self.bids.clone()), Some(self.closes_at(opened_at))))
+        Some((
+            Need::Bidders(self.bids.clone()),
+            Some(self.closes_at(opened_at)),
+        ))
     }
 }

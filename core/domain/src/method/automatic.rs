@@ -44,7 +44,8 @@ pub struct Automatic {
 
 impl Automatic {
     pub fn schema(schema: &Schema, work: Option<&Json>, budget: &mut Budget) -> Self {
-        let missing = || Finding::Undecided("there is no work to check; send it in \"work\"".into());
+        let missing =
+            || Finding::Undecided("there is no work to check; send it in \"work\"".into());
         Self::from(work.map_or_else(missing, |work| schema.check(work, budget)))
     }
 
@@ -54,7 +55,9 @@ impl Automatic {
             Ok(true) => Finding::Pass,
             Ok(false) => {
                 let reason = plan.reason.clone();
-                Finding::Fail(vec![reason.unwrap_or_else(|| format!("the rule does not hold: {source}"))])
+                Finding::Fail(vec![
+                    reason.unwrap_or_else(|| format!("the rule does not hold: {source}")),
+                ])
             }
             Err(fault) => Finding::Undecided(format!("the rule could not be evaluated: {fault}")),
         })
@@ -62,12 +65,17 @@ impl Automatic {
 
     /// For a stored policy's schema or rule that is no longer accepted.
     pub fn refused(what: &str, fault: &str) -> Self {
-        Self::from(Finding::Undecided(format!("the policy's {what} cannot be used: {fault}")))
+        Self::from(Finding::Undecided(format!(
+            "the policy's {what} cannot be used: {fault}"
+        )))
     }
 
     /// For a stage that cannot get its turn.
     pub fn not_run() -> Self {
-        Self { ending: Ending::Undecided, reasons: Vec::new() }
+        Self {
+            ending: Ending::Undecided,
+            reasons: Vec::new(),
+        }
     }
 }
 
@@ -78,7 +86,10 @@ impl From<Finding> for Automatic {
             Finding::Fail(reasons) => (Ending::Failed, reasons),
             Finding::Undecided(reason) => (Ending::Undecided, vec![reason]),
         };
-        Self { ending, reasons: reasons.iter().map(|reason| quote(reason)).collect() }
+        Self {
+            ending,
+            reasons: reasons.iter().map(|reason| quote(reason)).collect(),
+        }
     }
 }
 

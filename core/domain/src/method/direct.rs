@@ -9,7 +9,15 @@ use crate::time::Time;
 
 pub(super) const DIRECT: MethodSpec = MethodSpec {
     needs: &["subjects"],
-    takes: &["decide", "await_all", "timeout_seconds", "criteria", "seats", "required", "distinct_families"],
+    takes: &[
+        "decide",
+        "await_all",
+        "timeout_seconds",
+        "criteria",
+        "seats",
+        "required",
+        "distinct_families",
+    ],
     seats: |stage| stage.subjects.as_ref().map_or(0, Vec::len),
     asks_verifiers: true,
     verifiers_must_qualify: false,
@@ -44,7 +52,9 @@ impl Direct {
             single: subjects.len() == 1 || required.contains(subject),
             deadline: None,
         };
-        Self { named: subjects.iter().map(named).collect() }
+        Self {
+            named: subjects.iter().map(named).collect(),
+        }
     }
 }
 

@@ -36,7 +36,9 @@ pub struct Job {
 
 impl Job {
     pub fn of(plan: &StagePlan) -> Self {
-        Self { lease_seconds: plan.lease_seconds.unwrap_or(Seconds::whole(900)) }
+        Self {
+            lease_seconds: plan.lease_seconds.unwrap_or(Seconds::whole(900)),
+        }
     }
 }
 

@@ -3,7 +3,10 @@
 //! Only this file can tell the methods apart, and it names them all in each match. So the compiler finds
 //! every place that a new one must reach.
 
-#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+#![deny(
+    clippy::wildcard_enum_match_arm,
+    clippy::match_wildcard_for_single_variants
+)]
 
 mod adaptive;
 mod auction;
@@ -211,31 +214,59 @@ impl Method {
     }
 
     pub fn job(&self) -> Option<&Job> {
-        if let State::Job(method) = &self.0 { Some(method) } else { None }
+        if let State::Job(method) = &self.0 {
+            Some(method)
+        } else {
+            None
+        }
     }
 
     pub fn auction(&self) -> Option<&Auction> {
-        if let State::Auction(method) = &self.0 { Some(method) } else { None }
+        if let State::Auction(method) = &self.0 {
+            Some(method)
+        } else {
+            None
+        }
     }
 
     pub fn auction_mut(&mut self) -> Option<&mut Auction> {
-        if let State::Auction(method) = &mut self.0 { Some(method) } else { None }
+        if let State::Auction(method) = &mut self.0 {
+            Some(method)
+        } else {
+            None
+        }
     }
 
     pub fn adaptive(&self) -> Option<&Adaptive> {
-        if let State::Adaptive(method) = &self.0 { Some(method) } else { None }
+        if let State::Adaptive(method) = &self.0 {
+            Some(method)
+        } else {
+            None
+        }
     }
 
     pub fn adaptive_mut(&mut self) -> Option<&mut Adaptive> {
-        if let State::Adaptive(method) = &mut self.0 { Some(method) } else { None }
+        if let State::Adaptive(method) = &mut self.0 {
+            Some(method)
+        } else {
+            None
+        }
     }
 
     pub fn poll(&self) -> Option<&Poll> {
-        if let State::Elect(method) | State::Vote(method) = &self.0 { Some(method) } else { None }
+        if let State::Elect(method) | State::Vote(method) = &self.0 {
+            Some(method)
+        } else {
+            None
+        }
     }
 
     pub fn poll_mut(&mut self) -> Option<&mut Poll> {
-        if let State::Elect(method) | State::Vote(method) = &mut self.0 { Some(method) } else { None }
+        if let State::Elect(method) | State::Vote(method) = &mut self.0 {
+            Some(method)
+        } else {
+            None
+        }
     }
 
     pub fn social_task(&self) -> Option<&SocialTaskId> {

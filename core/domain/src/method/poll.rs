@@ -33,7 +33,12 @@ pub(super) const ELECT: MethodSpec = MethodSpec {
 
 pub(super) const VOTE: MethodSpec = MethodSpec {
     needs: &["subjects"],
-    takes: &["voting_type", "voting_seconds", "timeout_seconds", "criteria"],
+    takes: &[
+        "voting_type",
+        "voting_seconds",
+        "timeout_seconds",
+        "criteria",
+    ],
     seats: |_| 0,
     asks_verifiers: true,
     verifiers_must_qualify: false,
@@ -69,7 +74,9 @@ impl Count {
     /// The one winner, or how the stage ends without one, and why.
     pub fn winner(&self) -> Result<&str, (Ending, String)> {
         match (self.result.outcome, self.result.winners.as_slice()) {
-            _ if self.voted == 0 && self.ran_out => Err((Ending::TimedOut, "nobody voted in time".into())),
+            _ if self.voted == 0 && self.ran_out => {
+                Err((Ending::TimedOut, "nobody voted in time".into()))
+            }
             _ if self.voted == 0 => Err((Ending::Undecided, "every voter abstained".into())),
             (Outcome::Decided, [winner]) => Ok(winner),
             (Outcome::NoWinner, _) => Err((Ending::Undecided, "the vote had no winner".into())),
@@ -81,15 +88,31 @@ impl Count {
     pub fn ending(&self, invited: usize) -> (Ending, String) {
         let Self { result, voted, .. } = self;
         if *voted > 0 && voted * 2 <= invited {
-            return (Ending::Undecided, format!("only {voted} of {invited} voted, and over half must"));
+            return (
+                Ending::Undecided,
+                format!("only {voted} of {invited} voted, and over half must"),
+            );
         }
         let count = |choice: &str| result.tally.get(choice).copied().unwrap_or_default();
-        let tally = format!("the vote was {} for pass and {} for fail", count("pass"), count("fail"));
+        let tally = format!(
+            "the vote was {} for pass and {} for fail",
+            count("pass"),
+            count("fail")
+        );
         match self.winner() {
-            Ok("pass") if self.worst_case.as_ref().is_some_and(|worst| worst.winners != ["pass"]) => (
-                Ending::Undecided,
-                format!("{tally} at the deadline, and those yet to vote could have changed that"),
-            ),
+            Ok("pass")
+                if self
+                    .worst_case
+                    .as_ref()
+                    .is_some_and(|worst| worst.winners != ["pass"]) =>
+            {
+                (
+                    Ending::Undecided,
+                    format!(
+                        "{tally} at the deadline, and those yet to vote could have changed that"
+                    ),
+                )
+            }
             Ok("pass") => (Ending::Passed, tally),
             Ok(_) => (Ending::Failed, tally),
             Err(undecided) => undecided,

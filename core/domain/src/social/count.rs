@@ -30,7 +30,9 @@ impl RuleLookup {
         if !self.unknown.is_empty() {
             return Err(Refusal::conflict("unknown_rule", self.unknown.join(". ")));
         }
-        let Some(source) = &self.qualifier else { return Ok(()) };
+        let Some(source) = &self.qualifier else {
+            return Ok(());
+        };
         let holds = Rule::compile(source, VOTE_VARIABLES).and_then(|rule| {
             let values = [("vote", Json::of(vote)), ("agent", agent.for_rules())];
             rule.holds(&scope(&rule, terms, values), &mut Budget::default())
@@ -40,7 +42,10 @@ impl RuleLookup {
             Ok(false) => "does not qualify this vote".into(),
             Err(fault) => format!("could not be evaluated for this vote: {fault}"),
         };
-        Err(Refusal::forbidden("not_qualified", format!("rule \"{}\" {why}", terms.voting_pqt_dsl_id)))
+        Err(Refusal::forbidden(
+            "not_qualified",
+            format!("rule \"{}\" {why}", terms.voting_pqt_dsl_id),
+        ))
     }
 
     /// The result, and what went wrong with a rule. A rule that is unknown or broken leaves no winner.
@@ -50,35 +55,56 @@ impl RuleLookup {
         ballots: &[(Ballot, f64)],
         electorate: usize,
     ) -> (VotingResult, Vec<String>) {
-        let counted = terms.voting_type.count(terms.choices.as_deref(), ballots, electorate);
+        let counted = terms
+            .voting_type
+            .count(terms.choices.as_deref(), ballots, electorate);
         let chosen = match &self.chooser {
             _ if !self.unknown.is_empty() => Err(self.unknown.clone()),
             None => return (counted, Vec::new()),
             Some(source) => choose(source, terms, &counted, ballots.len()).map_err(|fault| {
-                vec![format!("rule \"{}\" picked no winner: {fault}", terms.choice_evaluation_dsl)]
+                vec![format!(
+                    "rule \"{}\" picked no winner: {fault}",
+                    terms.choice_evaluation_dsl
+                )]
             }),
         };
-        let (winners, warnings) =
-            chosen.map_or_else(|faults| (Vec::new(), faults), |winners| (winners, Vec::new()));
+        let (winners, warnings) = chosen.map_or_else(
+            |faults| (Vec::new(), faults),
+            |winners| (winners, Vec::new()),
+        );
         let outcome = match winners.len() {
             0 => Outcome::NoWinner,
             1 => Outcome::Decided,
             _ => Outcome::Tie,
         };
-        (VotingResult { outcome, winners, ..counted }, warnings)
+        (
+            VotingResult {
+                outcome,
+                winners,
+                ..counted
+            },
+            warnings,
+        )
     }
 }
 
 fn scope<const N: usize>(rule: &Rule, terms: &Terms, values: [(&str, Json); N]) -> Scope {
     let mut scope = Scope::default();
-    values.iter().for_each(|(name, value)| scope.bind(name, value));
+    values
+        .iter()
+        .for_each(|(name, value)| scope.bind(name, value));
     if rule.mentions("task") {
         scope.bind("task", &Json::of(terms));
     }
     scope
 }
 
-fn choose(source: &str, terms: &Terms, counted: &VotingResult, voted: usize) -> Result<Vec<String>, String> {
+fn choose(
+    source: &str,
+    terms: &Terms,
+    counted: &VotingResult,
+    voted: usize,
+) -> Result<Vec<String>, String> {
     let rule = Rule::compile(source, CHOICE_VARIABLES)?;
     let values = [
         ("tally", Json::of(&counted.tally)),
@@ -86,9 +112,14 @@ fn choose(source: &str, terms: &Terms, counted: &VotingResult, voted: usize) -> 
         ("voted", Json::of(&voted)),
     ];
     let value = rule.value(&scope(&rule, terms, values), &mut Budget::default())?;
-    let winners = value.read::<Vec<String>>().or_else(|_| value.read::<Option<String>>().map(Vec::from_iter));
+    let winners = value
+        .read::<Vec<String>>()
+        .or_else(|_| value.read::<Option<String>>().map(Vec::from_iter));
     let mut winners = winners.map_err(|_| "it must give a choice, or a list of choices")?;
-    if let Some(stranger) = winners.iter().find(|winner| !counted.tally.contains_key(*winner)) {
+    if let Some(stranger) = winners
+        .iter()
+        .find(|winner| !counted.tally.contains_key(*winner))
+    {
         return Err(format!("{stranger:.100?} is not in the tally"));
     }
     winners.sort();

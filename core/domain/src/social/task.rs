@@ -100,7 +100,8 @@ pub struct SocialTaskDocument {
 
 impl Terms {
     pub fn new(creator: SubjectId, mut request: TermsRequest) -> Result<Self, Refusal> {
-        let missing = |field: &str| Refusal::invalid(format!("{field}: missing; a social task needs it"));
+        let missing =
+            |field: &str| Refusal::invalid(format!("{field}: missing; a social task needs it"));
         let terms = Self {
             created_by_subject_id: creator,
             voting_type: request.voting_type.ok_or_else(|| missing("voting_type"))?,
@@ -121,12 +122,16 @@ impl Terms {
 
     /// The field, if any, by which `other` asks something else, or counts the answers another way.
     pub fn question_changed_in(&self, other: &Self) -> Option<&'static str> {
-        let goal = (!self.goal_data.tree().same_value(&other.goal_data.tree())).then_some("goal_data");
+        let goal =
+            (!self.goal_data.tree().same_value(&other.goal_data.tree())).then_some("goal_data");
         goal.or((self.voting_type != other.voting_type).then_some("voting_type"))
     }
 
     pub fn changed(self, request: TermsRequest) -> Result<Self, Refusal> {
-        if request.created_by_subject_id.is_some_and(|given| given != self.created_by_subject_id) {
+        if request
+            .created_by_subject_id
+            .is_some_and(|given| given != self.created_by_subject_id)
+        {
             return Err(Refusal::conflict(
                 "fixed_field",
                 "created_by_subject_id: cannot be changed; leave it out",
@@ -134,17 +139,25 @@ impl Terms {
         }
         let terms = Self {
             voting_type: request.voting_type.unwrap_or(self.voting_type),
-            invited_subject_ids: request.invited_subject_ids.unwrap_or(self.invited_subject_ids),
+            invited_subject_ids: request
+                .invited_subject_ids
+                .unwrap_or(self.invited_subject_ids),
             goal_data: request.goal_data.unwrap_or(self.goal_data),
-            status: request.status.map_or(self.status, |status| status.to_string()),
+            status: request
+                .status
+                .map_or(self.status, |status| status.to_string()),
             report: request.report.unwrap_or(self.report),
             voting_pqt_dsl_id: request.voting_pqt_dsl_id.unwrap_or(self.voting_pqt_dsl_id),
-            choice_evaluation_dsl: request.choice_evaluation_dsl.unwrap_or(self.choice_evaluation_dsl),
+            choice_evaluation_dsl: request
+                .choice_evaluation_dsl
+                .unwrap_or(self.choice_evaluation_dsl),
             deadline_time: request.deadline_time.or(self.deadline_time),
             choices: request.choices.or(self.choices),
             ..self
         };
-        if request.voting_result.is_some_and(|result| result.text() != "{}")
+        if request
+            .voting_result
+            .is_some_and(|result| result.text() != "{}")
             || terms.status.eq_ignore_ascii_case(COMPLETE)
         {
             return Err(Refusal::invalid(
@@ -158,7 +171,10 @@ impl Terms {
     fn check(&self) -> Result<(), Refusal> {
         let invited = &self.invited_subject_ids;
         if !(1..=VOTERS).contains(&invited.len()) {
-            let detail = format!("invited_subject_ids: invite 1 to {VOTERS}; this has {}", invited.len());
+            let detail = format!(
+                "invited_subject_ids: invite 1 to {VOTERS}; this has {}",
+                invited.len()
+            );
             return Err(Refusal::invalid(detail));
         }
         if let Some(twice) = repeated(invited) {
@@ -169,12 +185,16 @@ impl Terms {
         check_choices(self.choices.as_deref().unwrap_or_default()).map_err(Refusal::invalid)?;
         Refusal::unless_within("goal_data", self.goal_data.size(), RESULT_BYTES)?;
         Refusal::unless_within("report", self.report.size(), METADATA_BYTES)?;
-        self.rule_ids().try_for_each(|(field, id)| Refusal::unless_within(field, id.len(), NAME_BYTES))?;
+        self.rule_ids()
+            .try_for_each(|(field, id)| Refusal::unless_within(field, id.len(), NAME_BYTES))?;
         self.deadline().map(drop)
     }
 
     fn deadline(&self) -> Result<Option<Time>, Refusal> {
-        self.deadline_time.as_ref().map(|time| fields::read("deadline_time", time)).transpose()
+        self.deadline_time
+            .as_ref()
+            .map(|time| fields::read("deadline_time", time))
+            .transpose()
     }
 
     /// The rules that it names, with the field that names each.
@@ -183,11 +203,16 @@ impl Terms {
             ("voting_pqt_dsl_id", &self.voting_pqt_dsl_id),
             ("choice_evaluation_dsl", &self.choice_evaluation_dsl),
         ];
-        ids.into_iter().map(|(field, id)| (field, id.as_str())).filter(|(_, id)| !id.is_empty())
+        ids.into_iter()
+            .map(|(field, id)| (field, id.as_str()))
+            .filter(|(_, id)| !id.is_empty())
     }
 
     pub fn may_be_read_by(&self, caller: &Caller) -> bool {
-        let mut parties = self.invited_subject_ids.iter().chain([&self.created_by_subject_id]);
+        let mut parties = self
+            .invited_subject_ids
+            .iter()
+            .chain([&self.created_by_subject_id]);
         caller.reads_everything() || parties.any(|party| caller.is(party))
     }
 }
@@ -215,7 +240,10 @@ impl SocialTask {
                 format!("a task takes {EDITS} changes, and all are used"),
             ));
         }
-        Ok(Self { version: self.version + 1, ..Self::new(self.id.clone(), terms, warnings, self.created_at) })
+        Ok(Self {
+            version: self.version + 1,
+            ..Self::new(self.id.clone(), terms, warnings, self.created_at)
+        })
     }
 
     pub fn is_open(&self, now: Time) -> bool {
@@ -227,15 +255,20 @@ impl SocialTask {
     }
 
     pub fn check_open(&self, now: Time) -> Result<(), Refusal> {
-        let closed =
-            || Refusal::conflict("task_closed", "the social task has closed; read its voting_result");
+        let closed = || {
+            Refusal::conflict(
+                "task_closed",
+                "the social task has closed; read its voting_result",
+            )
+        };
         self.is_open(now).then_some(()).ok_or_else(closed)
     }
 
     pub fn may_manage(&self, terms: &Terms, caller: &Caller) -> Result<(), Refusal> {
         if let Some(id) = &self.verification_id {
-            let detail =
-                format!("this task is a stage of verification {id}, and is the service's; cancel that");
+            let detail = format!(
+                "this task is a stage of verification {id}, and is the service's; cancel that"
+            );
             return Err(Refusal::forbidden("service_task", detail));
         }
         caller.may_act_for(&terms.created_by_subject_id)
@@ -269,6 +302,9 @@ impl SocialTask {
 
 impl Payloads for SocialTask {
     fn payloads(&mut self) -> Vec<&mut Payload> {
-        [&mut self.terms].into_iter().chain(&mut self.result).collect()
+        [&mut self.terms]
+            .into_iter()
+            .chain(&mut self.result)
+            .collect()
     }
 }

@@ -55,7 +55,10 @@ impl VoteId {
     pub fn of(task: &SocialTaskId, voter: &SubjectId) -> Self {
         let mut voter_digest = sha256_hex(format!("{task}{voter}").as_bytes());
         voter_digest.truncate(24);
-        Self { task: task.clone(), voter_digest }
+        Self {
+            task: task.clone(),
+            voter_digest,
+        }
     }
 }
 
@@ -83,16 +86,32 @@ impl std::str::FromStr for VoteId {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let halves = text.split_at_checked(24).filter(|(_, voter)| voter.parse::<SocialTaskId>().is_ok());
-        let id = halves
-            .and_then(|(task, voter)| Some(Self { task: task.parse().ok()?, voter_digest: voter.into() }));
+        let halves = text
+            .split_at_checked(24)
+            .filter(|(_, voter)| voter.parse::<SocialTaskId>().is_ok());
+        let id = halves.and_then(|(task, voter)| {
+            Some(Self {
+                task: task.parse().ok()?,
+                voter_digest: voter.into(),
+            })
+        });
         id.ok_or("a vote's id is 48 lowercase hex digits")
     }
 }
 
 impl Vote {
-    pub fn new(task: &SocialTaskId, voter: SubjectId, ballot: Ballot, by: SubjectId, now: Time) -> Self {
-        Self { vote_data: Some(ballot), submitted_by: by, ..Self::blank(task, voter, now) }
+    pub fn new(
+        task: &SocialTaskId,
+        voter: SubjectId,
+        ballot: Ballot,
+        by: SubjectId,
+        now: Time,
+    ) -> Self {
+        Self {
+            vote_data: Some(ballot),
+            submitted_by: by,
+            ..Self::blank(task, voter, now)
+        }
     }
 
     /// An abstention.
@@ -108,11 +127,20 @@ impl Vote {
     }
 
     pub fn check_against(&self, terms: &Terms) -> Result<(), Refusal> {
-        if !terms.invited_subject_ids.contains(&self.submitter_subject_id) {
-            let detail = format!("\"{}\" is not invited to this social task", self.submitter_subject_id);
+        if !terms
+            .invited_subject_ids
+            .contains(&self.submitter_subject_id)
+        {
+            let detail = format!(
+                "\"{}\" is not invited to this social task",
+                self.submitter_subject_id
+            );
             return Err(Refusal::forbidden("not_invited", detail));
         }
         let admits = |ballot| terms.voting_type.admits(ballot, terms.choices.as_deref());
-        self.vote_data.iter().try_for_each(admits).map_err(Refusal::invalid)
+        self.vote_data
+            .iter()
+            .try_for_each(admits)
+            .map_err(Refusal::invalid)
     }
 }

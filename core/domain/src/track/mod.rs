@@ -28,7 +28,10 @@ pub struct Belief {
 impl Belief {
     /// The true answer, from an audit or a ruling.
     pub fn audited(pass: bool) -> Self {
-        Self { pass: f64::from(pass), weight: AUDIT_WEIGHT }
+        Self {
+            pass: f64::from(pass),
+            weight: AUDIT_WEIGHT,
+        }
     }
 
     /// A panel's estimate that the work is good.

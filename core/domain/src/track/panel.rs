@@ -55,17 +55,26 @@ impl StopRule {
 impl Panel<'_> {
     pub fn reading(&self) -> Estimate {
         let passes = self.answers.iter().filter(|(_, answer)| *answer).count();
-        Estimate { q: self.q_with(0.0, 0), passes, fails: self.answers.len() - passes }
+        Estimate {
+            q: self.q_with(0.0, 0),
+            passes,
+            fails: self.answers.len() - passes,
+        }
     }
 
     pub fn step(&self, aim: StopRule) -> PanelStep {
         let reading = self.reading();
         let enough = reading.is_supported()
-            && (reading.certainty() >= aim.confidence || aim.best_effort && self.is_safe(reading.leader()));
+            && (reading.certainty() >= aim.confidence
+                || aim.best_effort && self.is_safe(reading.leader()));
         let may_stop = !aim.whole_panel && self.answers.len() >= LEAST_ANSWERS;
         match (enough, self.unasked.is_empty()) {
-            (true, true) => PanelStep::Decided { pass: reading.leader() },
-            (true, false) if may_stop => PanelStep::Decided { pass: reading.leader() },
+            (true, true) => PanelStep::Decided {
+                pass: reading.leader(),
+            },
+            (true, false) if may_stop => PanelStep::Decided {
+                pass: reading.leader(),
+            },
             (false, true) => PanelStep::Undecided,
             (_, false) => PanelStep::AskOn,
         }
@@ -79,7 +88,11 @@ impl Panel<'_> {
 
     /// The probability of good work, given `further` more answers whose weights add up to `evidence`.
     fn q_with(&self, evidence: f64, further: usize) -> f64 {
-        let given: f64 = self.answers.iter().map(|(weights, answer)| weights.of(*answer)).sum();
+        let given: f64 = self
+            .answers
+            .iter()
+            .map(|(weights, answer)| weights.of(*answer))
+            .sum();
         let discount = 1.0 + OVERLAP * (self.answers.len() + further).saturating_sub(1) as f64;
         let odds = log_odds(self.prior) + (given + evidence) / discount;
         1.0 / (1.0 + (-odds).exp())
@@ -99,7 +112,11 @@ impl Estimate {
 
     /// Whether there is a leader, and some verifier gave that answer. The prior alone decides nothing.
     pub fn is_supported(self) -> bool {
-        let agreeing = if self.leader() { self.passes } else { self.fails };
+        let agreeing = if self.leader() {
+            self.passes
+        } else {
+            self.fails
+        };
         agreeing > 0 && !self.is_tie()
     }
 

@@ -64,12 +64,18 @@ impl TrackRecord {
     pub fn weights(&self) -> Weights {
         if self.rank() < LEAST_ACCURACY {
             let least = log_odds(LEAST_ACCURACY);
-            return Weights { pass: least, fail: -least };
+            return Weights {
+                pass: least,
+                fail: -least,
+            };
         }
         let (on_good, on_bad) = self.accuracy_by_class();
         let overall = log_odds(self.accuracy());
         let blend = |ratio: f64| (BY_CLASS * ratio.ln() + (1.0 - BY_CLASS) * overall).max(0.0);
-        Weights { pass: blend(on_good / (1.0 - on_bad)), fail: -blend(on_bad / (1.0 - on_good)) }
+        Weights {
+            pass: blend(on_good / (1.0 - on_bad)),
+            fail: -blend(on_bad / (1.0 - on_good)),
+        }
     }
 
     fn accuracy(&self) -> f64 {
@@ -82,7 +88,10 @@ impl TrackRecord {
     fn accuracy_by_class(&self) -> (f64, f64) {
         let overall = self.accuracy();
         let on = |right: f64, wrong: f64| (right + overall) / (right + wrong + 1.0);
-        (on(self.passed_good_work, self.failed_good_work), on(self.failed_bad_work, self.passed_bad_work))
+        (
+            on(self.passed_good_work, self.failed_good_work),
+            on(self.failed_bad_work, self.passed_bad_work),
+        )
     }
 }
 

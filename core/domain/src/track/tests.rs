@@ -2,8 +2,15 @@ use proptest::prelude::*;
 
 use super::*;
 
-const STRICT: StopRule = StopRule { confidence: 0.99, best_effort: false, whole_panel: false };
-const BEST_EFFORT: StopRule = StopRule { best_effort: true, ..STRICT };
+const STRICT: StopRule = StopRule {
+    confidence: 0.99,
+    best_effort: false,
+    whole_panel: false,
+};
+const BEST_EFFORT: StopRule = StopRule {
+    best_effort: true,
+    ..STRICT
+};
 
 /// The record after 100 audits, nine in ten of them on good work.
 fn audited(answer: impl Fn(bool) -> bool) -> TrackRecord {
@@ -24,11 +31,21 @@ fn newcomer() -> Weights {
 }
 
 fn step(prior: f64, answers: &[(Weights, bool)], unasked: &[Weights], aim: StopRule) -> PanelStep {
-    Panel { prior, answers, unasked }.step(aim)
+    Panel {
+        prior,
+        answers,
+        unasked,
+    }
+    .step(aim)
 }
 
 fn reading(prior: f64, answers: &[(Weights, bool)]) -> Estimate {
-    Panel { prior, answers, unasked: &[] }.reading()
+    Panel {
+        prior,
+        answers,
+        unasked: &[],
+    }
+    .reading()
 }
 
 #[test]
@@ -51,9 +68,20 @@ fn two_newcomers_who_agree_give_the_worked_figure() {
 fn a_panel_stops_at_the_second_answer_at_the_earliest() {
     let pass = (expert(), true);
     assert_eq!(step(0.5, &[pass], &[expert()], STRICT), PanelStep::AskOn);
-    assert_eq!(step(0.5, &[pass, pass], &[expert()], STRICT), PanelStep::Decided { pass: true });
     assert_eq!(
-        step(0.5, &[pass, pass], &[expert()], StopRule { whole_panel: true, ..STRICT }),
+        step(0.5, &[pass, pass], &[expert()], STRICT),
+        PanelStep::Decided { pass: true }
+    );
+    assert_eq!(
+        step(
+            0.5,
+            &[pass, pass],
+            &[expert()],
+            StopRule {
+                whole_panel: true,
+                ..STRICT
+            }
+        ),
         PanelStep::AskOn
     );
 }
@@ -63,15 +91,24 @@ fn only_best_effort_settles_for_less_than_the_confidence() {
     let fails = [(newcomer(), false); 2];
     assert_eq!(step(0.5, &fails, &[newcomer()], STRICT), PanelStep::AskOn);
     assert_eq!(step(0.5, &fails, &[], STRICT), PanelStep::Undecided);
-    assert_eq!(step(0.5, &fails, &[newcomer()], BEST_EFFORT), PanelStep::Decided { pass: false });
-    assert_eq!(step(0.5, &fails, &[expert()], BEST_EFFORT), PanelStep::AskOn);
+    assert_eq!(
+        step(0.5, &fails, &[newcomer()], BEST_EFFORT),
+        PanelStep::Decided { pass: false }
+    );
+    assert_eq!(
+        step(0.5, &fails, &[expert()], BEST_EFFORT),
+        PanelStep::AskOn
+    );
 }
 
 #[test]
 fn the_prior_alone_passes_nothing_and_teaches_nothing() {
     let fails = [(newcomer(), false); 2];
     assert!(reading(0.999, &fails).q > 0.99);
-    assert_eq!(step(0.999, &fails, &[newcomer()], BEST_EFFORT), PanelStep::AskOn);
+    assert_eq!(
+        step(0.999, &fails, &[newcomer()], BEST_EFFORT),
+        PanelStep::AskOn
+    );
     assert_eq!(step(0.999, &fails, &[], BEST_EFFORT), PanelStep::Undecided);
     assert_eq!(step(0.999, &[], &[], BEST_EFFORT), PanelStep::Undecided);
     assert_eq!(reading(0.999, &fails).update(), None);
@@ -79,20 +116,36 @@ fn the_prior_alone_passes_nothing_and_teaches_nothing() {
 
 #[test]
 fn a_tie_is_undecided() {
-    assert_eq!(step(0.5, &[(newcomer(), true), (newcomer(), false)], &[], BEST_EFFORT), PanelStep::Undecided);
+    assert_eq!(
+        step(
+            0.5,
+            &[(newcomer(), true), (newcomer(), false)],
+            &[],
+            BEST_EFFORT
+        ),
+        PanelStep::Undecided
+    );
 }
 
 #[test]
 fn a_lone_verifier_teaches_nothing() {
     assert_eq!(reading(0.5, &[(expert(), true)]).update(), None);
-    assert!(reading(0.5, &[(expert(), true), (newcomer(), true)]).update().is_some());
+    assert!(
+        reading(0.5, &[(expert(), true), (newcomer(), true)])
+            .update()
+            .is_some()
+    );
 }
 
 #[test]
 fn confidence_is_no_more_than_audits_have_shown_at_that_level() {
     let mut pool = Pool::default();
     assert_eq!(pool.confidence(0.999), 0.5);
-    let sure = Estimate { q: 0.001, passes: 0, fails: 2 };
+    let sure = Estimate {
+        q: 0.001,
+        passes: 0,
+        fails: 2,
+    };
     for audit in 0..8 {
         pool.calibrate(sure, audit == 0);
     }

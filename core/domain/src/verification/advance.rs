@@ -14,21 +14,40 @@ use crate::time::Time;
 
 impl Verification {
     pub(super) fn seats_at(&self, position: usize) -> impl Iterator<Item = &Seat> + Clone {
-        self.seats.iter().filter(move |seat| seat.position == position)
+        self.seats
+            .iter()
+            .filter(move |seat| seat.position == position)
     }
 
     /// How many verifiers the open stage can seat now. Later stages' seats are kept for them.
     pub fn vacancies(&self) -> usize {
-        let Some(stage) = self.open_stage().filter(|stage| !stage.staffed) else { return 0 };
-        let held = self.seats_at(self.current).filter(|seat| !seat.replaced).count();
-        let promised: usize = self.stages.iter().skip(self.current + 1).map(|later| later.seats).sum();
-        stage.seats.saturating_sub(held).min(SEATS.saturating_sub(self.seats.len() + promised))
+        let Some(stage) = self.open_stage().filter(|stage| !stage.staffed) else {
+            return 0;
+        };
+        let held = self
+            .seats_at(self.current)
+            .filter(|seat| !seat.replaced)
+            .count();
+        let promised: usize = self
+            .stages
+            .iter()
+            .skip(self.current + 1)
+            .map(|later| later.seats)
+            .sum();
+        stage
+            .seats
+            .saturating_sub(held)
+            .min(SEATS.saturating_sub(self.seats.len() + promised))
     }
 
     fn next_move(&self, stage: &Stage) -> NextMove {
         let seats: Vec<&Seat> = self.seats_at(self.current).collect();
         let own = || stage.method.staffing().next_move(&seats, !stage.staffed);
-        stage.ending.map(NextMove::End).or_else(own).unwrap_or_else(|| self.by_decision_rule(stage))
+        stage
+            .ending
+            .map(NextMove::End)
+            .or_else(own)
+            .unwrap_or_else(|| self.by_decision_rule(stage))
     }
 
     /// How the open stage ends if it is undecided.
@@ -36,16 +55,32 @@ impl Verification {
         let mut seats = self.seats_at(self.current);
         let answered = seats.clone().any(|seat| seat.answer().is_some());
         let ran_out = stage.lapsed || seats.any(|seat| seat.state == SeatState::Expired);
-        if ran_out && !answered { Ending::TimedOut } else { Ending::Undecided }
+        if ran_out && !answered {
+            Ending::TimedOut
+        } else {
+            Ending::Undecided
+        }
     }
 
     fn by_decision_rule(&self, stage: &Stage) -> NextMove {
         let seats = self.seats_at(self.current);
         let tally = |single: bool, seats_in_all: usize, vacancies: usize| {
-            let group = seats.clone().filter(|seat| !seat.replaced && seat.single == single);
-            let count = |answer| group.clone().filter(|seat| seat.answer() == Some(answer)).count();
+            let group = seats
+                .clone()
+                .filter(|seat| !seat.replaced && seat.single == single);
+            let count = |answer| {
+                group
+                    .clone()
+                    .filter(|seat| seat.answer() == Some(answer))
+                    .count()
+            };
             let awaited = group.clone().filter(|seat| seat.is_open()).count() + vacancies;
-            Tally { seats: seats_in_all, passes: count(Answer::Pass), fails: count(Answer::Fail), awaited }
+            Tally {
+                seats: seats_in_all,
+                passes: count(Answer::Pass),
+                fails: count(Answer::Fail),
+                awaited,
+            }
         };
         let singles = match stage.method.staffing().named() {
             [] => usize::from(stage.seats == 1),
@@ -58,12 +93,16 @@ impl Verification {
         ];
         let groups = groups.iter().filter(|(_, tally)| tally.seats > 0);
         let awaited = groups.clone().any(|(_, tally)| tally.awaited > 0);
-        let standing = groups.map(|(rule, tally)| rule.standing(*tally)).reduce(Standing::and);
+        let standing = groups
+            .map(|(rule, tally)| rule.standing(*tally))
+            .reduce(Standing::and);
 
         match standing {
             // A vote has no seats; it ends by its count, or by the verification's deadline.
             None if !stage.staffed => NextMove::Wait,
-            Some(standing) if !standing.is_settled() || (stage.await_all && awaited) => NextMove::Wait,
+            Some(standing) if !standing.is_settled() || (stage.await_all && awaited) => {
+                NextMove::Wait
+            }
             Some(Standing { failed: true, .. }) => NextMove::End(Ending::Failed),
             Some(Standing { passed: true, .. }) => NextMove::End(Ending::Passed),
             _ => NextMove::GiveUp(None),
@@ -110,7 +149,9 @@ impl Transition {
                 self.expire_seat(index);
             }
         }
-        let Some(stage) = self.state.open_stage() else { return };
+        let Some(stage) = self.state.open_stage() else {
+            return;
+        };
         if self.is_past(Time::earliest(self.state.deadline, stage.closes_at())) {
             let stage = self.stage();
             (stage.staffed, stage.lapsed) = (true, true);
@@ -126,13 +167,20 @@ impl Transition {
     }
 
     fn expire_seat(&mut self, index: usize) {
-        self.data.steps.push(Step::SeatExpired { subject_id: self.state.seats[index].subject.clone() });
+        self.data.steps.push(Step::SeatExpired {
+            subject_id: self.state.seats[index].subject.clone(),
+        });
         self.close_seat(index, SeatState::Expired);
     }
 
     /// For one who is asked again: a seat left open in an earlier stage would keep it blind after it answers.
     pub(super) fn expire_seat_left_by(&mut self, subject: &SubjectId) {
-        if let Some(left) = self.state.seats.iter().position(|it| it.subject == *subject && it.is_open()) {
+        if let Some(left) = self
+            .state
+            .seats
+            .iter()
+            .position(|it| it.subject == *subject && it.is_open())
+        {
             self.state.seats[left].deadline = Some(self.now);
             self.expire_seat(left);
         }
@@ -140,7 +188,9 @@ impl Transition {
 
     pub(super) fn fill_seat(&mut self, seat: Seat) {
         self.expire_seat_left_by(&seat.subject);
-        self.data.steps.push(Step::SeatFilled { subject_id: seat.subject.clone() });
+        self.data.steps.push(Step::SeatFilled {
+            subject_id: seat.subject.clone(),
+        });
         self.state.seats.push(seat);
     }
 
@@ -166,29 +216,50 @@ impl Transition {
         }
         let (place, named) = (stage.place, stage.method.staffing().named().to_vec());
         let timeout = stage.timeout_seconds.map(|timeout| now.after(timeout));
-        self.data.steps.push(Step::StageOpened { stage: place.stage, fallback: place.fallback });
+        self.data.steps.push(Step::StageOpened {
+            stage: place.stage,
+            fallback: place.fallback,
+        });
         for named in named.into_iter().filter(|_| !out_of_time) {
-            self.fill_seat(Seat::new(named.subject, position, named.single, named.deadline.or(timeout)));
+            self.fill_seat(Seat::new(
+                named.subject,
+                position,
+                named.single,
+                named.deadline.or(timeout),
+            ));
         }
     }
 
     fn end_stage(&mut self, ending: Ending) {
         self.stage().ending = Some(ending);
         let (position, place) = (self.state.current, self.stage().place);
-        self.data.steps.push(Step::StageEnded { stage: place.stage, fallback: place.fallback, ending });
+        self.data.steps.push(Step::StageEnded {
+            stage: place.stage,
+            fallback: place.fallback,
+            ending,
+        });
         match ending {
             Ending::Failed => self.reach_verdict(false),
             Ending::Passed => self.open_next_stage(),
             Ending::Skipped if place.fallback == 0 => self.open_next_stage(),
             // A skipped fallback leaves the stage before it undecided, so it never clears the way.
             Ending::Skipped | Ending::Undecided | Ending::TimedOut => {
-                let has_fallback =
-                    self.state.stages.get(position + 1).is_some_and(|next| next.place.fallback > 0);
+                let has_fallback = self
+                    .state
+                    .stages
+                    .get(position + 1)
+                    .is_some_and(|next| next.place.fallback > 0);
                 if has_fallback && !self.is_past(self.state.deadline) {
                     return self.open_stage(position + 1);
                 }
-                let mut endings = self.state.stages[..=position].iter().rev().map(|stage| stage.ending);
-                match endings.find(|ending| *ending != Some(Ending::Skipped)).flatten() {
+                let mut endings = self.state.stages[..=position]
+                    .iter()
+                    .rev()
+                    .map(|stage| stage.ending);
+                match endings
+                    .find(|ending| *ending != Some(Ending::Skipped))
+                    .flatten()
+                {
                     Some(Ending::TimedOut) => self.conclude(Status::Expired),
                     _ => self.conclude(Status::Inconclusive),
                 }
@@ -198,9 +269,13 @@ impl Transition {
 
     fn open_next_stage(&mut self) {
         let stages = &self.state.stages;
-        match (self.state.current + 1..stages.len()).find(|next| stages[*next].place.fallback == 0) {
+        match (self.state.current + 1..stages.len()).find(|next| stages[*next].place.fallback == 0)
+        {
             Some(next) => self.open_stage(next),
-            None if stages.iter().any(|stage| stage.ending == Some(Ending::Passed)) => {
+            None if stages
+                .iter()
+                .any(|stage| stage.ending == Some(Ending::Passed)) =>
+            {
                 self.reach_verdict(true);
             }
             None => self.conclude(Status::Inconclusive),

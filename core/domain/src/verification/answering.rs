@@ -21,13 +21,17 @@ pub struct TargetStage {
 
 impl From<StagePath> for TargetStage {
     fn from(place: StagePath) -> Self {
-        Self { stage: Some(place.stage), fallback: Some(place.fallback) }
+        Self {
+            stage: Some(place.stage),
+            fallback: Some(place.fallback),
+        }
     }
 }
 
 impl TargetStage {
     fn fits(self, place: StagePath) -> bool {
-        self.stage.is_none_or(|it| it == place.stage) && self.fallback.is_none_or(|it| it == place.fallback)
+        self.stage.is_none_or(|it| it == place.stage)
+            && self.fallback.is_none_or(|it| it == place.fallback)
     }
 }
 
@@ -41,13 +45,20 @@ impl Transition {
         qualification: Option<Qualification>,
     ) -> Outcome {
         let state = &self.state;
-        let meant = |seat: &Seat| seat.subject == verifier && aim.fits(state.stages[seat.position].place);
+        let meant =
+            |seat: &Seat| seat.subject == verifier && aim.fits(state.stages[seat.position].place);
         let repeats = |seat: &Seat| {
             let sent = seat.submission.as_ref();
-            sent.is_some_and(|sent| sent.status == reading.status && sent.fingerprint == reading.fingerprint)
+            sent.is_some_and(|sent| {
+                sent.status == reading.status && sent.fingerprint == reading.fingerprint
+            })
         };
         // A retry of an answer must not answer the seat that it opened too.
-        if state.seats.iter().any(|seat| meant(seat) && seat.has_answered() && repeats(seat)) {
+        if state
+            .seats
+            .iter()
+            .any(|seat| meant(seat) && seat.has_answered() && repeats(seat))
+        {
             return Ok(None);
         }
         let is_on_offer = matches!(state.offer(self.now), Some(Offer::Job { .. }))
@@ -64,14 +75,22 @@ impl Transition {
         let kind = match reading.answer {
             Some(answer) => {
                 self.data.answer = Some(answer);
-                self.close_seat(index, SeatState::Answered { answer, reason: reading.reason });
+                self.close_seat(
+                    index,
+                    SeatState::Answered {
+                        answer,
+                        reason: reading.reason,
+                    },
+                );
                 EventType::Answered
             }
             None => {
                 match stage.method.job() {
                     Some(job) => {
-                        let renewed =
-                            Time::earliest(Some(self.now.after(job.lease_seconds)), stage.closes_at());
+                        let renewed = Time::earliest(
+                            Some(self.now.after(job.lease_seconds)),
+                            stage.closes_at(),
+                        );
                         self.state.seats[index].deadline = renewed;
                     }
                     _ if repeats(seat) => return Ok(None),
@@ -81,9 +100,19 @@ impl Transition {
                 EventType::Progressed
             }
         };
-        let ParsedAnswer { status, fingerprint, data, .. } = reading;
+        let ParsedAnswer {
+            status,
+            fingerprint,
+            data,
+            ..
+        } = reading;
         let seat = &mut self.state.seats[index];
-        seat.submission = Some(Submission { status, fingerprint, by: caller.name(), at: self.now });
+        seat.submission = Some(Submission {
+            status,
+            fingerprint,
+            by: caller.name(),
+            at: self.now,
+        });
         seat.data = (data.text() != "{}").then_some(Payload::Inline(data));
         Ok(Some(kind))
     }
@@ -97,18 +126,36 @@ impl Transition {
         let seat = &self.state.seats[index];
         let (code, what) = match (&seat.state, self.state.deadline_of(seat)) {
             (SeatState::Open, _) => return Ok(()),
-            (SeatState::Answered { .. }, _) => ("already_answered", "has its answer, which is final".into()),
-            (SeatState::Declined, _) => ("seat_declined", "was declined, which is final".into()),
-            (SeatState::Expired, Some(at)) => {
-                ("seat_expired", format!("expired at {at}; ask the author for a new verification"))
+            (SeatState::Answered { .. }, _) => {
+                ("already_answered", "has its answer, which is final".into())
             }
-            _ => ("cancelled", "was cancelled with the verification; nothing more is needed".into()),
+            (SeatState::Declined, _) => ("seat_declined", "was declined, which is final".into()),
+            (SeatState::Expired, Some(at)) => (
+                "seat_expired",
+                format!("expired at {at}; ask the author for a new verification"),
+            ),
+            _ => (
+                "cancelled",
+                "was cancelled with the verification; nothing more is needed".into(),
+            ),
         };
-        Err(Refusal::conflict(code, format!("the seat of \"{}\" {what}", seat.subject)))
+        Err(Refusal::conflict(
+            code,
+            format!("the seat of \"{}\" {what}", seat.subject),
+        ))
     }
 
-    pub(super) fn claim(&mut self, verifier: &SubjectId, qualification: Option<Qualification>) -> Outcome {
-        if let Some(held) = self.state.seats.iter().rposition(|seat| seat.subject == *verifier) {
+    pub(super) fn claim(
+        &mut self,
+        verifier: &SubjectId,
+        qualification: Option<Qualification>,
+    ) -> Outcome {
+        if let Some(held) = self
+            .state
+            .seats
+            .iter()
+            .rposition(|seat| seat.subject == *verifier)
+        {
             return self.check_open(held).map(|()| None);
         }
         match (self.state.offer(self.now), qualification) {
@@ -134,18 +181,27 @@ impl Transition {
     }
 
     pub(super) fn bid(&mut self, price: u64, qualification: Option<Qualification>) -> Outcome {
-        match (self.state.offer(self.now), qualification, self.stage().method.auction_mut()) {
-            (Some(Offer::Auction { .. }), Some(qualification), Some(auction)) => {
-                Ok(auction.take(&qualification?, price)?.then_some(EventType::Bid))
-            }
-            _ => {
-                Err(Refusal::conflict("not_bidding", "no auction is open here; bid on what the inbox lists"))
-            }
+        match (
+            self.state.offer(self.now),
+            qualification,
+            self.stage().method.auction_mut(),
+        ) {
+            (Some(Offer::Auction { .. }), Some(qualification), Some(auction)) => Ok(auction
+                .take(&qualification?, price)?
+                .then_some(EventType::Bid)),
+            _ => Err(Refusal::conflict(
+                "not_bidding",
+                "no auction is open here; bid on what the inbox lists",
+            )),
         }
     }
 
     pub(super) fn decline(&mut self, verifier: &SubjectId) -> Outcome {
-        let held = self.state.seats.iter().rposition(|seat| seat.subject == *verifier);
+        let held = self
+            .state
+            .seats
+            .iter()
+            .rposition(|seat| seat.subject == *verifier);
         let index = held.ok_or_else(|| self.no_seat(verifier))?;
         if self.state.seats[index].state == SeatState::Declined {
             return Ok(None);

@@ -84,7 +84,9 @@ impl SeatRequest {
     /// The seat, or why it is not a pending one.
     pub(super) fn named(&self, single: bool) -> Result<Named, String> {
         let filled = |part: &Option<Json>| part.as_ref().is_some_and(|part| part.text() != "{}");
-        if self.status.is_some_and(|status| status != ResultStatus::Pending)
+        if self
+            .status
+            .is_some_and(|status| status != ResultStatus::Pending)
             || filled(&self.verification_result)
             || filled(&self.verification_output)
         {
@@ -94,26 +96,46 @@ impl SeatRequest {
                 self.target_subject_id
             ));
         }
-        Ok(Named { subject: self.target_subject_id.clone(), single, deadline: self.deadline })
+        Ok(Named {
+            subject: self.target_subject_id.clone(),
+            single,
+            deadline: self.deadline,
+        })
     }
 }
 
 impl CreateRequest {
     /// Whether making it runs a schema or a rule, which needs a thread with a large stack.
     pub fn runs_checks(&self) -> bool {
-        self.plan.is_some() || self.verification_type.as_ref().is_some_and(|kind| kind.as_str() == "auto")
+        self.plan.is_some()
+            || self
+                .verification_type
+                .as_ref()
+                .is_some_and(|kind| kind.as_str() == "auto")
     }
 
     /// Those of its fields that would steer a policy's check.
     pub fn steering_fields(&self) -> impl Iterator<Item = AuthorField> {
-        let criteria = self.criteria.as_ref().filter(|it| it.text() != "null").map(|_| AuthorField::Criteria);
-        criteria.into_iter().chain(self.task_type.as_ref().map(|_| AuthorField::TaskType))
+        let criteria = self
+            .criteria
+            .as_ref()
+            .filter(|it| it.text() != "null")
+            .map(|_| AuthorField::Criteria);
+        criteria
+            .into_iter()
+            .chain(self.task_type.as_ref().map(|_| AuthorField::TaskType))
     }
 
     /// Refuses a request that says in two ways who verifies.
     pub fn check_one_plan(&self) -> Result<(), Refusal> {
-        let mut lists = [&self.single_subject_results, &self.multi_agent_results].into_iter().flatten();
-        let ways = [self.plan.is_some(), self.policy.is_some(), lists.any(|seats| !seats.is_empty())];
+        let mut lists = [&self.single_subject_results, &self.multi_agent_results]
+            .into_iter()
+            .flatten();
+        let ways = [
+            self.plan.is_some(),
+            self.policy.is_some(),
+            lists.any(|seats| !seats.is_empty()),
+        ];
         if ways.into_iter().filter(|given| *given).count() > 1 {
             return Err(Refusal::invalid_plan(
                 "give one of plan, policy, or seats in the results lists; a plan names verifiers in a direct stage",
@@ -123,27 +145,57 @@ impl CreateRequest {
     }
 
     fn named(&self) -> Result<Vec<Named>, Refusal> {
-        let singles = self.single_subject_results.iter().flatten().map(|seat| seat.named(true));
-        let others = self.multi_agent_results.iter().flatten().map(|seat| seat.named(false));
-        singles.chain(others).collect::<Result<_, _>>().map_err(Refusal::invalid)
+        let singles = self
+            .single_subject_results
+            .iter()
+            .flatten()
+            .map(|seat| seat.named(true));
+        let others = self
+            .multi_agent_results
+            .iter()
+            .flatten()
+            .map(|seat| seat.named(false));
+        singles
+            .chain(others)
+            .collect::<Result<_, _>>()
+            .map_err(Refusal::invalid)
     }
 
     fn default_plan(&self) -> Plan {
-        let stage = |method| StagePlan { method, ..StagePlan::default() };
-        Plan::of(match (self.verification_type.as_ref().map(Name::as_str), &self.criteria) {
-            (Some("auto"), Some(criteria)) if is_schema(criteria) => {
-                StagePlan { schema: Some(criteria.clone()), ..stage(MethodName::Schema) }
-            }
-            (Some("auto" | "single"), _) => stage(MethodName::Ranked),
-            (Some("multi"), _) => StagePlan { seats: Some(3), ..stage(MethodName::Ranked) },
-            _ => stage(MethodName::Job),
-        })
+        let stage = |method| StagePlan {
+            method,
+            ..StagePlan::default()
+        };
+        Plan::of(
+            match (
+                self.verification_type.as_ref().map(Name::as_str),
+                &self.criteria,
+            ) {
+                (Some("auto"), Some(criteria)) if is_schema(criteria) => StagePlan {
+                    schema: Some(criteria.clone()),
+                    ..stage(MethodName::Schema)
+                },
+                (Some("auto" | "single"), _) => stage(MethodName::Ranked),
+                (Some("multi"), _) => StagePlan {
+                    seats: Some(3),
+                    ..stage(MethodName::Ranked)
+                },
+                _ => stage(MethodName::Job),
+            },
+        )
     }
 }
 
 /// The default plan for seats that a request names, and its one stage.
-pub(super) fn plan_for_seats(named: Vec<Named>, author: &SubjectId) -> Result<(Plan, Stage), Refusal> {
-    let singles: Vec<_> = named.iter().filter(|seat| seat.single).map(|seat| seat.subject.clone()).collect();
+pub(super) fn plan_for_seats(
+    named: Vec<Named>,
+    author: &SubjectId,
+) -> Result<(Plan, Stage), Refusal> {
+    let singles: Vec<_> = named
+        .iter()
+        .filter(|seat| seat.single)
+        .map(|seat| seat.subject.clone())
+        .collect();
     let stage = StagePlan {
         method: MethodName::Direct,
         subjects: Some(named.iter().map(|seat| seat.subject.clone()).collect()),
@@ -151,11 +203,21 @@ pub(super) fn plan_for_seats(named: Vec<Named>, author: &SubjectId) -> Result<(P
         await_all: Some(true),
         ..StagePlan::default()
     };
-    let running = new_stage(StagePath { stage: 0, fallback: 0 }, &stage, Gate::Run, Method::direct(named));
+    let running = new_stage(
+        StagePath {
+            stage: 0,
+            fallback: 0,
+        },
+        &stage,
+        Gate::Run,
+        Method::direct(named),
+    );
     let plan = Plan::of(stage);
     plan.compile(Some(author)).map_err(|refusal| {
         let (_, fault) = refusal.detail.split_once(": ").unwrap_or_default();
-        Refusal::invalid_plan(format!("single_subject_results and multi_agent_results: {fault}"))
+        Refusal::invalid_plan(format!(
+            "single_subject_results and multi_agent_results: {fault}"
+        ))
     })?;
     Ok((plan, running))
 }
@@ -179,11 +241,27 @@ fn new_stage(place: StagePath, plan: &StagePlan, gate: Gate, method: Method) -> 
 
 /// Runs every `when`, schema and rule that can matter, under one budget.
 fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec<Stage> {
-    let rules = || compiled.iter().flat_map(|stage| [&stage.when, &stage.rule]).flatten().flatten();
-    let metadata = request.metadata.clone().or_else(|| Some(Json::empty_object()));
+    let rules = || {
+        compiled
+            .iter()
+            .flat_map(|stage| [&stage.when, &stage.rule])
+            .flatten()
+            .flatten()
+    };
+    let metadata = request
+        .metadata
+        .clone()
+        .or_else(|| Some(Json::empty_object()));
     let mut scope = Scope::default();
-    for (name, value) in [("input", &request.input), ("work", &request.work), ("metadata", &metadata)] {
-        if let Some(value) = value.as_ref().filter(|_| rules().any(|rule| rule.mentions(name))) {
+    for (name, value) in [
+        ("input", &request.input),
+        ("work", &request.work),
+        ("metadata", &metadata),
+    ] {
+        if let Some(value) = value
+            .as_ref()
+            .filter(|_| rules().any(|rule| rule.mentions(name)))
+        {
             scope.bind(name, value);
         }
     }
@@ -195,7 +273,9 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
         let gate = match when.map(|when| when.as_ref()?.holds(&scope, &mut budget)) {
             None | Some(Ok(true)) => Gate::Run,
             Some(Ok(false)) => Gate::Skip,
-            Some(Err(fault)) => Gate::Broken(quote(&format!("its \"when\" could not be evaluated: {fault}"))),
+            Some(Err(fault)) => Gate::Broken(quote(&format!(
+                "its \"when\" could not be evaluated: {fault}"
+            ))),
         };
         let automatic = match (&compiled.schema, &compiled.rule) {
             _ if doomed || gate != Gate::Run => Automatic::not_run(),
@@ -208,7 +288,10 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
         doomed |= place.fallback == 0 && automatic.ending == Ending::Failed;
         let stage = new_stage(place, plan, gate, Method::of(plan, automatic, fee));
         // Where answers are paid for, everyone who was asked gets the chance to earn.
-        Stage { await_all: stage.await_all || fee.is_some(), ..stage }
+        Stage {
+            await_all: stage.await_all || fee.is_some(),
+            ..stage
+        }
     };
     plan.flat().zip(compiled).map(stage).collect()
 }
@@ -216,20 +299,44 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
 impl Verification {
     /// Creates the verification. Unlike other transitions, this always produces an event.
     pub fn create(mut request: CreateRequest, given: CreateContext) -> Result<Transition, Refusal> {
-        let CreateContext { id, now, actor, author, authenticated, policy } = given;
-        Refusal::unless_within("metadata", request.metadata.as_ref().map_or(0, Json::size), METADATA_BYTES)?;
+        let CreateContext {
+            id,
+            now,
+            actor,
+            author,
+            authenticated,
+            policy,
+        } = given;
+        Refusal::unless_within(
+            "metadata",
+            request.metadata.as_ref().map_or(0, Json::size),
+            METADATA_BYTES,
+        )?;
         let pointer = request.sub_task_data_ptr.as_ref().map_or(0, String::len);
         Refusal::unless_within("sub_task_data_ptr", pointer, TEXT_BYTES)?;
 
         let named = request.named()?;
         let (source, plan) = match (policy, request.plan.take()) {
-            (Some(Policy { name, version, plan, criteria, task_type, .. }), _) => {
+            (
+                Some(Policy {
+                    name,
+                    version,
+                    plan,
+                    criteria,
+                    task_type,
+                    ..
+                }),
+                _,
+            ) => {
                 request.criteria = criteria.or(request.criteria);
                 request.task_type = task_type.or(request.task_type);
                 (PlanSource::Policy { name, version }, Some(plan))
             }
             (None, Some(plan)) => (PlanSource::Request, Some(plan)),
-            (None, None) => (PlanSource::Default, named.is_empty().then(|| request.default_plan())),
+            (None, None) => (
+                PlanSource::Default,
+                named.is_empty().then(|| request.default_plan()),
+            ),
         };
         let (plan, stages) = match plan {
             Some(plan) => {
@@ -245,7 +352,9 @@ impl Verification {
 
         let (fee, min_stake, hold) = (plan.fee, plan.min_stake.unwrap_or(0), plan.greatest_cost());
         let ties_up_credits = hold > 0 || min_stake > 0;
-        let deadline = request.deadline.or_else(|| ties_up_credits.then(|| now.after(LONGEST_HOLD)));
+        let deadline = request
+            .deadline
+            .or_else(|| ties_up_credits.then(|| now.after(LONGEST_HOLD)));
         let work_digest = request.work.as_ref().map(Json::digest);
         let mut state = Self {
             version: 0,
@@ -274,9 +383,16 @@ impl Verification {
             stages,
             current: 0,
             seats: Vec::new(),
-            credits: (fee.is_some() || min_stake > 0).then_some(Credits { fee, min_stake, hold }),
+            credits: (fee.is_some() || min_stake > 0).then_some(Credits {
+                fee,
+                min_stake,
+                hold,
+            }),
             // The filter stays in the plan, which a deletion erases.
-            dispute_terms: plan.dispute.map(|terms| DisputeTerms { filter: None, ..terms }),
+            dispute_terms: plan.dispute.map(|terms| DisputeTerms {
+                filter: None,
+                ..terms
+            }),
             rounds: Vec::new(),
             audit: None,
             ruling: None,
@@ -285,8 +401,16 @@ impl Verification {
             deleted: false,
         };
         state.selections = state.picks_verifiers().then(Vec::new);
-        let data = EventData { work_digest, ..EventData::default() };
-        let mut transition = Transition { state, now, data, cause: Some((EventType::Created, actor)) };
+        let data = EventData {
+            work_digest,
+            ..EventData::default()
+        };
+        let mut transition = Transition {
+            state,
+            now,
+            data,
+            cause: Some((EventType::Created, actor)),
+        };
         if request.deadline.is_some_and(|deadline| deadline <= now) {
             transition.conclude(Status::Expired);
         } else {

@@ -30,30 +30,46 @@ pub struct Postings {
 impl Verification {
     pub fn postings_since(&self, before: Option<&Self>) -> Postings {
         let mut postings = Postings::default();
-        if let Some(credits) = self.credits.filter(|_| !before.is_some_and(|before| before.status.is_final()))
+        if let Some(credits) = self
+            .credits
+            .filter(|_| !before.is_some_and(|before| before.status.is_final()))
         {
             if before.is_none() {
-                postings.now.push(Posting::new(&self.author, Change::Move(Movement::Hold), credits.hold));
+                postings.now.push(Posting::new(
+                    &self.author,
+                    Change::Move(Movement::Hold),
+                    credits.hold,
+                ));
             }
-            let had_checked =
-                |index| before.and_then(|before| before.seats.get(index)).is_some_and(Seat::has_checked);
+            let had_checked = |index| {
+                before
+                    .and_then(|before| before.seats.get(index))
+                    .is_some_and(Seat::has_checked)
+            };
             let checked = self
                 .seats
                 .iter()
                 .enumerate()
                 .filter(|(index, seat)| seat.has_checked() && !had_checked(*index));
             postings.now.extend(
-                checked.map(|(_, seat)| Posting::new(&seat.subject, Change::Lock, credits.min_stake)),
+                checked
+                    .map(|(_, seat)| Posting::new(&seat.subject, Change::Lock, credits.min_stake)),
             );
             if self.status.is_final() {
                 postings.later = self.settlement(credits);
             }
         }
         for (number, round) in self.rounds.iter().enumerate() {
-            let Some(dispute) = &round.dispute else { continue };
+            let Some(dispute) = &round.dispute else {
+                continue;
+            };
             let was = before.and_then(|before| before.rounds.get(number));
             if was.is_none_or(|was| was.dispute.is_none()) {
-                postings.now.push(Posting::new(&dispute.by, Change::Move(Movement::Bond), dispute.bond));
+                postings.now.push(Posting::new(
+                    &dispute.by,
+                    Change::Move(Movement::Bond),
+                    dispute.bond,
+                ));
             }
             if round.resolution.is_some() && was.is_none_or(|was| was.resolution.is_none()) {
                 postings.later.extend(self.bond_settlement(round));
@@ -64,7 +80,14 @@ impl Verification {
         postings
     }
 
-    fn settlement(&self, Credits { fee, min_stake, hold }: Credits) -> Vec<Posting> {
+    fn settlement(
+        &self,
+        Credits {
+            fee,
+            min_stake,
+            hold,
+        }: Credits,
+    ) -> Vec<Posting> {
         let (mut postings, mut left) = (Vec::new(), hold);
         for seat in self.seats.iter().filter(|seat| seat.has_checked()) {
             let earned = fee
@@ -72,17 +95,27 @@ impl Verification {
                 .map(|fee| seat.price.unwrap_or(fee));
             let paid = earned.unwrap_or(0).min(left);
             left -= paid;
-            postings.push(Posting::new(&seat.subject, Change::Move(Movement::Fee), paid));
+            postings.push(Posting::new(
+                &seat.subject,
+                Change::Move(Movement::Fee),
+                paid,
+            ));
             postings.push(Posting::new(&seat.subject, Change::Unlock, min_stake));
         }
-        postings.push(Posting::new(&self.author, Change::Move(Movement::Refund), left));
+        postings.push(Posting::new(
+            &self.author,
+            Change::Move(Movement::Refund),
+            left,
+        ));
         postings.push(Posting::new(&self.author, Change::Settled, hold));
         postings
     }
 
     /// A verdict that is upheld gives the bond to those who gave it. Otherwise the bond returns.
     fn bond_settlement(&self, round: &Round) -> Vec<Posting> {
-        let Some(dispute) = &round.dispute else { return Vec::new() };
+        let Some(dispute) = &round.dispute else {
+            return Vec::new();
+        };
         let upheld = round.resolution.as_ref().and_then(|it| it.finding()) == Some(round.pass);
         let answers = self.answers_behind(round).into_iter();
         let right: Vec<_> = answers
@@ -95,7 +128,11 @@ impl Verification {
         };
         let mut postings: Vec<Posting> = (0..).zip(right).map(share).collect();
         if postings.is_empty() {
-            postings.push(Posting::new(&dispute.by, Change::Move(Movement::BondReturn), dispute.bond));
+            postings.push(Posting::new(
+                &dispute.by,
+                Change::Move(Movement::BondReturn),
+                dispute.bond,
+            ));
         }
         postings.push(Posting::new(&dispute.by, Change::Settled, dispute.bond));
         postings

@@ -180,20 +180,35 @@ impl Document {
             Visibility::Whole => None,
             Visibility::Verifier { subject, blind, .. } => {
                 let seat = state.seats.iter().rfind(|seat| seat.subject == *subject);
-                let asked_now = *blind && state.stages[state.current].method.social_task().is_some();
+                let asked_now =
+                    *blind && state.stages[state.current].method.social_task().is_some();
                 let held = seat.filter(|seat| seat.is_open() || !asked_now);
                 Some(held.map_or(state.current, |seat| seat.position))
             }
         };
         let visible = |seat: &&Seat| !visibility.is_blind() || Some(seat.position) <= position;
         let seats = |single: bool| {
-            let seats = state.seats.iter().filter(visible).filter(|seat| seat.single == single);
-            seats.map(|seat| SeatResult::of(seat, &state.stages[seat.position], visibility)).collect()
+            let seats = state
+                .seats
+                .iter()
+                .filter(visible)
+                .filter(|seat| seat.single == single);
+            seats
+                .map(|seat| SeatResult::of(seat, &state.stages[seat.position], visibility))
+                .collect()
         };
         let stage_criteria = position.and_then(|position| {
-            state.read_plan()?.flat().nth(position).and_then(|(_, stage)| stage.criteria.clone())
+            state
+                .read_plan()?
+                .flat()
+                .nth(position)
+                .and_then(|(_, stage)| stage.criteria.clone())
         });
-        let stages = state.stages.iter().enumerate().filter(|_| !visibility.is_blind());
+        let stages = state
+            .stages
+            .iter()
+            .enumerate()
+            .filter(|_| !visibility.is_blind());
         Self {
             verification_id: state.id.clone(),
             version: state.version,
@@ -210,16 +225,26 @@ impl Document {
             work: value(&state.work),
             criteria: stage_criteria.or_else(|| value(&state.criteria)),
             work_digest: state.work_digest.clone(),
-            metadata: state.shown_metadata().cloned().or_else(|| Some(Json::empty_object())),
+            metadata: state
+                .shown_metadata()
+                .cloned()
+                .or_else(|| Some(Json::empty_object())),
             plan: value(&state.plan),
             policy,
             policy_version,
-            stages: stages.map(|(position, stage)| StageProgress::of(stage, position, state)).collect(),
+            stages: stages
+                .map(|(position, stage)| StageProgress::of(stage, position, state))
+                .collect(),
             single_subject_results: seats(true),
             multi_agent_results: seats(false),
             credits: state.credits,
-            reviews: (visibility.sees_status() && !state.rounds.is_empty())
-                .then(|| state.rounds.iter().map(|round| Review::of(round, visibility)).collect()),
+            reviews: (visibility.sees_status() && !state.rounds.is_empty()).then(|| {
+                state
+                    .rounds
+                    .iter()
+                    .map(|round| Review::of(round, visibility))
+                    .collect()
+            }),
             audit: state.audit.clone().filter(|_| !visibility.is_blind()),
             ruling: state.ruling.clone().filter(|_| !visibility.is_blind()),
             deadline: state.deadline,
@@ -234,8 +259,13 @@ impl Document {
     pub fn into_push(mut self, whole: bool) -> Json {
         let shed: [fn(&mut Self); 4] = [
             |it| {
-                (it.input, it.work, it.criteria, it.metadata, it.plan) = (None, None, None, None, None);
-                for seat in it.single_subject_results.iter_mut().chain(&mut it.multi_agent_results) {
+                (it.input, it.work, it.criteria, it.metadata, it.plan) =
+                    (None, None, None, None, None);
+                for seat in it
+                    .single_subject_results
+                    .iter_mut()
+                    .chain(&mut it.multi_agent_results)
+                {
                     seat.verification_result = Json::empty_object();
                     seat.verification_output = Json::empty_object();
                 }
@@ -244,7 +274,11 @@ impl Document {
                 it.stages.iter_mut().for_each(|stage| stage.bids = None);
                 it.reviews = None;
             },
-            |it| it.verdict.iter_mut().for_each(|verdict| verdict.reasons.truncate(10)),
+            |it| {
+                it.verdict
+                    .iter_mut()
+                    .for_each(|verdict| verdict.reasons.truncate(10))
+            },
             |it| (it.single_subject_results, it.multi_agent_results) = (Vec::new(), Vec::new()),
         ];
         for (step, shed) in shed.into_iter().enumerate() {
@@ -270,7 +304,11 @@ impl StageProgress {
             ending: stage.ending,
             confidence: state.confidence_at(position),
             social_task_id: stage.method.social_task().cloned(),
-            bids: stage.method.auction().filter(|_| awarded).map(|auction| auction.bids.clone()),
+            bids: stage
+                .method
+                .auction()
+                .filter(|_| awarded)
+                .map(|auction| auction.bids.clone()),
         }
     }
 }
@@ -294,8 +332,13 @@ impl SeatResult {
             (SeatState::Expired, _) => (SeatStatus::Expired, None),
             (SeatState::Cancelled, _) => (SeatStatus::Cancelled, None),
         };
-        let data = value(&seat.data).filter(|_| !hidden).and_then(|data| data.read::<ResultData>().ok());
-        let ResultData { verification_result, verification_output } = data.unwrap_or_default();
+        let data = value(&seat.data)
+            .filter(|_| !hidden)
+            .and_then(|data| data.read::<ResultData>().ok());
+        let ResultData {
+            verification_result,
+            verification_output,
+        } = data.unwrap_or_default();
         Self {
             target_subject_id: seat.subject.clone(),
             status,

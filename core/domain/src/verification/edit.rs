@@ -85,46 +85,83 @@ impl Edit {
         let request: EditRequest = fields::read("", body)?;
         let given: BTreeMap<String, Json> = fields::read("", body)?;
         let known = || EDITABLE.iter().chain(Document::FIELDS).copied();
-        if let Some(stranger) = given.keys().find(|field| !known().any(|name| name == *field)) {
+        if let Some(stranger) = given
+            .keys()
+            .find(|field| !known().any(|name| name == *field))
+        {
             return Err(fields::unknown(stranger, stranger, known()));
         }
         let shown = Json::of(current);
         let shown = shown.tree();
-        let differs =
-            |field: &str| given.get(field).is_some_and(|it| !agrees(field, &it.tree(), shown.get(field)));
+        let differs = |field: &str| {
+            given
+                .get(field)
+                .is_some_and(|it| !agrees(field, &it.tree(), shown.get(field)))
+        };
         if differs("version") {
-            let detail =
-                format!("version: it is now {}; read it again, or leave version out", current.version);
+            let detail = format!(
+                "version: it is now {}; read it again, or leave version out",
+                current.version
+            );
             return Err(Refusal::conflict("stale_version", detail));
         }
-        if let Some(field) = given.keys().find(|field| !EDITABLE.contains(&field.as_str()) && differs(field))
+        if let Some(field) = given
+            .keys()
+            .find(|field| !EDITABLE.contains(&field.as_str()) && differs(field))
         {
             return Err(fixed(field));
         }
-        Refusal::unless_within("metadata", request.metadata.as_ref().map_or(0, Json::size), METADATA_BYTES)?;
+        Refusal::unless_within(
+            "metadata",
+            request.metadata.as_ref().map_or(0, Json::size),
+            METADATA_BYTES,
+        )?;
         let metadata = request.metadata.filter(|_| differs("metadata"));
         let plan = current.plan.as_ref().and_then(|plan| plan.read().ok());
         if let (Some(plan), Some(old), Some(new)) = (&plan, &current.metadata, &metadata) {
             super::metadata::check_change(plan, current.policy.is_some(), old, new)?;
         }
 
-        let mut seats = added("single_subject_results", request.single_subject_results, &shown, true)?;
-        seats.extend(added("multi_agent_results", request.multi_agent_results, &shown, false)?);
+        let mut seats = added(
+            "single_subject_results",
+            request.single_subject_results,
+            &shown,
+            true,
+        )?;
+        seats.extend(added(
+            "multi_agent_results",
+            request.multi_agent_results,
+            &shown,
+            false,
+        )?);
         Ok(Self {
-            verification_type: request.verification_type.filter(|_| differs("verification_type")),
+            verification_type: request
+                .verification_type
+                .filter(|_| differs("verification_type")),
             workflow_level: request.workflow_level.filter(|_| differs("workflow_level")),
             metadata,
-            updated_at: request.updated_at.filter(|given| Some(*given) != current.updated_at),
+            updated_at: request
+                .updated_at
+                .filter(|given| Some(*given) != current.updated_at),
             seats,
         })
     }
 }
 
 /// The seats that `given` has beyond those of the document's `list`, all of which it must keep.
-fn added(list: &str, given: Option<Vec<Json>>, document: &Node, single: bool) -> Result<Vec<Named>, Refusal> {
-    let (Some(given), Some(Node::Array(shown))) = (given, document.get(list)) else { return Ok(Vec::new()) };
+fn added(
+    list: &str,
+    given: Option<Vec<Json>>,
+    document: &Node,
+    single: bool,
+) -> Result<Vec<Named>, Refusal> {
+    let (Some(given), Some(Node::Array(shown))) = (given, document.get(list)) else {
+        return Ok(Vec::new());
+    };
     if given.len() > SEATS {
-        return Err(Refusal::invalid_plan(format!("{list}: a verification has at most {SEATS} seats")));
+        return Err(Refusal::invalid_plan(format!(
+            "{list}: a verification has at most {SEATS} seats"
+        )));
     }
     let mut unmatched: Vec<&Node> = shown.iter().collect();
     let mut added = Vec::new();
@@ -133,21 +170,31 @@ fn added(list: &str, given: Option<Vec<Json>>, document: &Node, single: bool) ->
         let tree = entry.tree();
         let target = tree.get("target_subject_id");
         let held = unmatched.iter().position(|seat| {
-            target.zip(seat.get("target_subject_id")).is_some_and(|(one, other)| one.same_value(other))
+            target
+                .zip(seat.get("target_subject_id"))
+                .is_some_and(|(one, other)| one.same_value(other))
         });
         if let (Some(held), Node::Object(members)) = (held, &tree) {
             let seat = unmatched.remove(held);
-            if let Some((field, _)) = members.iter().find(|(field, it)| !agrees(field, it, seat.get(field))) {
+            if let Some((field, _)) = members
+                .iter()
+                .find(|(field, it)| !agrees(field, it, seat.get(field)))
+            {
                 return Err(fixed(&format!("{place}.{field:.64}")));
             }
         } else {
             let named = fields::read::<SeatRequest>(&place, entry)?.named(single);
-            added.push(named.map_err(|fault| Refusal::conflict("fixed_field", format!("{place}: {fault}")))?);
+            added.push(
+                named.map_err(|fault| {
+                    Refusal::conflict("fixed_field", format!("{place}: {fault}"))
+                })?,
+            );
         }
     }
     if !unmatched.is_empty() {
-        let detail =
-            format!("{list}: a seat cannot be removed; send the seats that are there with the new ones");
+        let detail = format!(
+            "{list}: a seat cannot be removed; send the seats that are there with the new ones"
+        );
         return Err(Refusal::conflict("fixed_field", detail));
     }
     Ok(added)
@@ -201,17 +248,27 @@ impl Transition {
             _ => None,
         };
         if let Some(obstacle) = obstacle {
-            let detail = format!("seats cannot be added, since {obstacle}; create a new verification");
+            let detail =
+                format!("seats cannot be added, since {obstacle}; create a new verification");
             return Err(Refusal::conflict("fixed_field", detail));
         }
         let held = state.seats.iter().filter(|seat| !seat.replaced);
-        let held =
-            held.map(|seat| Named { subject: seat.subject.clone(), single: seat.single, deadline: None });
-        let (plan, mut stage) = plan_for_seats(held.chain(new.iter().cloned()).collect(), &state.author)?;
+        let held = held.map(|seat| Named {
+            subject: seat.subject.clone(),
+            single: seat.single,
+            deadline: None,
+        });
+        let (plan, mut stage) =
+            plan_for_seats(held.chain(new.iter().cloned()).collect(), &state.author)?;
         stage.opened_at = Some(self.now);
         state.plan = Some(Payload::Inline(Json::of(&plan)));
         state.stages = vec![stage];
-        for Named { subject, single, deadline } in new {
+        for Named {
+            subject,
+            single,
+            deadline,
+        } in new
+        {
             self.fill_seat(Seat::new(subject, 0, single, deadline));
         }
         Ok(())

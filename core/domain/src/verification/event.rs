@@ -58,20 +58,46 @@ pub struct EventData {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "step", rename_all = "snake_case")]
 pub enum Step {
-    StageOpened { stage: usize, fallback: usize },
-    StageEnded { stage: usize, fallback: usize, ending: Ending },
-    VoteOpened { stage: usize, fallback: usize },
-    SeatFilled { subject_id: SubjectId },
-    SeatExpired { subject_id: SubjectId },
-    JuryCounted { for_worker: usize, against_worker: usize },
+    StageOpened {
+        stage: usize,
+        fallback: usize,
+    },
+    StageEnded {
+        stage: usize,
+        fallback: usize,
+        ending: Ending,
+    },
+    VoteOpened {
+        stage: usize,
+        fallback: usize,
+    },
+    SeatFilled {
+        subject_id: SubjectId,
+    },
+    SeatExpired {
+        subject_id: SubjectId,
+    },
+    JuryCounted {
+        for_worker: usize,
+        against_worker: usize,
+    },
     Overturned,
-    Decided { status: Status },
+    Decided {
+        status: Status,
+    },
 }
 
 impl Event {
     /// One who may still answer sees the author's events and its own, without what followed them.
     pub fn seen_with(mut self, visibility: &Visibility) -> Option<Self> {
-        let Visibility::Verifier { subject, blind: true, .. } = visibility else { return Some(self) };
+        let Visibility::Verifier {
+            subject,
+            blind: true,
+            ..
+        } = visibility
+        else {
+            return Some(self);
+        };
         let public = matches!(self.kind, EventType::Created | EventType::Updated);
         self.data.steps.clear();
         self.data.status = Some(Status::Pending);

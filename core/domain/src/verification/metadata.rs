@@ -22,11 +22,18 @@ fn rules_see_a_change(plan: &Plan, checked: &Node, other: &Node) -> bool {
 }
 
 /// Refuses to replace `current` with `new` if that would misstate what was checked.
-pub(super) fn check_change(plan: &Plan, is_policy: bool, current: &Json, new: &Json) -> Result<(), Refusal> {
+pub(super) fn check_change(
+    plan: &Plan,
+    is_policy: bool,
+    current: &Json,
+    new: &Json,
+) -> Result<(), Refusal> {
     let (current, new) = (current.tree(), new.tree());
     let asks_verifiers = plan.flat().any(|(_, it)| it.method.spec().asks_verifiers);
     let only_adds = match &current {
-        Node::Object(fields) => fields.iter().all(|(field, value)| is_same(Some(value), new.get(field))),
+        Node::Object(fields) => fields
+            .iter()
+            .all(|(field, value)| is_same(Some(value), new.get(field))),
         _ => false,
     };
     let why = if rules_see_a_change(plan, &current, &new) {
@@ -48,7 +55,8 @@ impl Verification {
         let latest = self.metadata.as_ref()?.json()?;
         let first = self.first_metadata.as_ref().and_then(|first| first.json());
         let differs = |first: &&Json| {
-            self.read_plan().is_some_and(|plan| rules_see_a_change(&plan, &first.tree(), &latest.tree()))
+            self.read_plan()
+                .is_some_and(|plan| rules_see_a_change(&plan, &first.tree(), &latest.tree()))
         };
         Some(first.filter(differs).unwrap_or(latest))
     }

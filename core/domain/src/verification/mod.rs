@@ -138,7 +138,9 @@ pub struct Verification {
 impl Verification {
     /// The stage that is waiting for answers.
     pub fn open_stage(&self) -> Option<&Stage> {
-        self.stages.get(self.current).filter(|_| self.status == Status::Pending)
+        self.stages
+            .get(self.current)
+            .filter(|_| self.status == Status::Pending)
     }
 
     /// The plan, if its payload has been fetched.
@@ -163,70 +165,107 @@ impl Verification {
     /// The seats whose answer the open stage is waiting for.
     pub fn awaited(&self) -> impl Iterator<Item = &Seat> {
         let open = self.open_stage().is_some();
-        self.seats.iter().filter(move |seat| open && seat.position == self.current && seat.is_open())
+        self.seats
+            .iter()
+            .filter(move |seat| open && seat.position == self.current && seat.is_open())
     }
 
     /// What the open stage needs from the service at `now`.
     pub fn need(&self, now: Time) -> Option<Need> {
-        self.next_need().filter(|(_, from)| from.is_none_or(|from| from <= now)).map(|(need, _)| need)
+        self.next_need()
+            .filter(|(_, from)| from.is_none_or(|from| from <= now))
+            .map(|(need, _)| need)
     }
 
     /// Whether any of its stages has the service pick verifiers, which the selection log records.
     pub fn picks_verifiers(&self) -> bool {
-        self.stages.iter().any(|stage| stage.method.spec().picks_verifiers)
+        self.stages
+            .iter()
+            .any(|stage| stage.method.spec().picks_verifiers)
     }
 
     /// Whether `verifier` has an unanswered seat in the open stage because it qualified, and not by name.
     pub fn seat_rests_on_qualifying(&self, verifier: &SubjectId) -> bool {
-        self.open_stage().is_some_and(|stage| stage.method.spec().verifiers_must_qualify)
-            && self.seats_at(self.current).any(|seat| seat.subject == *verifier && !seat.has_answered())
+        self.open_stage()
+            .is_some_and(|stage| stage.method.spec().verifiers_must_qualify)
+            && self
+                .seats_at(self.current)
+                .any(|seat| seat.subject == *verifier && !seat.has_answered())
     }
 
     /// The social tasks of its `vote` stages so far.
     pub fn votes(&self) -> impl Iterator<Item = &SocialTaskId> {
-        let votes = self.stages.iter().filter(|stage| stage.method.spec().votes_on_work);
+        let votes = self
+            .stages
+            .iter()
+            .filter(|stage| stage.method.spec().votes_on_work);
         votes.filter_map(|stage| stage.method.social_task())
     }
 
     /// A `vote` stage's voters verify, so they need what its seats would. An election's do not.
     pub fn stake_to_vote(&self) -> u64 {
-        let is_vote = self.open_stage().is_some_and(|stage| stage.method.spec().votes_on_work);
-        self.credits.filter(|_| is_vote).map_or(0, |credits| credits.min_stake)
+        let is_vote = self
+            .open_stage()
+            .is_some_and(|stage| stage.method.spec().votes_on_work);
+        self.credits
+            .filter(|_| is_vote)
+            .map_or(0, |credits| credits.min_stake)
     }
 
     /// The social task that is still to be counted although the deadline has passed, and that deadline.
     pub fn overdue_vote(&self, now: Time) -> Option<(SocialTaskId, Time)> {
-        let Need::Count(task) = self.need(now)? else { return None };
+        let Need::Count(task) = self.need(now)? else {
+            return None;
+        };
         Some((task, self.deadline.filter(|deadline| *deadline <= now)?))
     }
 
     /// Whether it was this verification's deadline, which its author sets, that closed a `vote` stage `at`.
     pub fn cuts_vote_short(&self, at: Option<Time>) -> bool {
-        self.open_stage().is_some_and(|stage| stage.method.spec().votes_on_work)
-            && self.deadline.zip(at).is_some_and(|(deadline, at)| deadline <= at)
+        self.open_stage()
+            .is_some_and(|stage| stage.method.spec().votes_on_work)
+            && self
+                .deadline
+                .zip(at)
+                .is_some_and(|(deadline, at)| deadline <= at)
     }
 
     fn next_need(&self) -> Option<(Need, Option<Time>)> {
         let stage = self.open_stage().filter(|stage| !stage.staffed)?;
         let wanting = stage.seats == 0 || self.vacancies() > 0;
-        stage.method.staffing().need(stage.opened_at?).filter(|_| wanting)
+        stage
+            .method
+            .staffing()
+            .need(stage.opened_at?)
+            .filter(|_| wanting)
     }
 
     /// Those of `shortlist` whom the open stage seats. `ranked` starts with a full panel or not at all.
     pub fn would_seat<'a>(&self, shortlist: &'a Shortlist) -> &'a [Candidate] {
-        let needs_all = self.open_stage().is_some_and(|stage| stage.method.spec().needs_full_panel);
+        let needs_all = self
+            .open_stage()
+            .is_some_and(|stage| stage.method.spec().needs_full_panel);
         let fewer = if needs_all && self.seats_at(self.current).next().is_none() {
             &[]
         } else {
             &*shortlist.candidates
         };
-        shortlist.candidates.get(..self.vacancies()).unwrap_or(fewer)
+        shortlist
+            .candidates
+            .get(..self.vacancies())
+            .unwrap_or(fewer)
     }
 
     /// When the verification next changes with no request: the time of its one timer.
     pub fn next_due(&self) -> Option<Time> {
-        let seats = self.seats.iter().filter(|seat| seat.is_open()).map(|seat| self.deadline_of(seat));
-        let stage = self.open_stage().map(|stage| [self.deadline, stage.closes_at()]);
+        let seats = self
+            .seats
+            .iter()
+            .filter(|seat| seat.is_open())
+            .map(|seat| self.deadline_of(seat));
+        let stage = self
+            .open_stage()
+            .map(|stage| [self.deadline, stage.closes_at()]);
         let need = self.next_need().and_then(|(_, from)| from);
         seats
             .chain(stage.into_iter().flatten())
@@ -237,8 +276,12 @@ impl Verification {
 
     /// The payloads that make a document bulky, which is all but the plan.
     pub fn bulk(&self) -> usize {
-        let own = [&self.input, &self.work, &self.criteria, &self.metadata].into_iter().flatten();
-        own.chain(self.seats.iter().filter_map(|seat| seat.data.as_ref())).map(Payload::size).sum()
+        let own = [&self.input, &self.work, &self.criteria, &self.metadata]
+            .into_iter()
+            .flatten();
+        own.chain(self.seats.iter().filter_map(|seat| seat.data.as_ref()))
+            .map(Payload::size)
+            .sum()
     }
 }
 
@@ -252,6 +295,9 @@ impl Payloads for Verification {
             &mut self.input,
             &mut self.work,
         ];
-        own.into_iter().chain(self.seats.iter_mut().map(|seat| &mut seat.data)).flatten().collect()
+        own.into_iter()
+            .chain(self.seats.iter_mut().map(|seat| &mut seat.data))
+            .flatten()
+            .collect()
     }
 }

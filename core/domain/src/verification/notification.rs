@@ -32,15 +32,21 @@ impl Verification {
     pub fn notifications_since(&self, before: Option<&Self>) -> Vec<(SubjectId, Notification)> {
         let known = before.map_or(0, |before| before.seats.len());
         let seated = self.seats.iter().skip(known).filter(|seat| seat.is_open());
-        let mut notification: Vec<_> =
-            seated.map(|seat| (seat.subject.clone(), Notification::Seat)).collect();
+        let mut notification: Vec<_> = seated
+            .map(|seat| (seat.subject.clone(), Notification::Seat))
+            .collect();
 
         let seen = |state: &Self, subject| {
-            state.visibility_for(subject, None).map_or(Status::Pending, |it| it.status_of(state))
+            state
+                .visibility_for(subject, None)
+                .map_or(Status::Pending, |it| it.status_of(state))
         };
         let verifiers: BTreeSet<&SubjectId> = self.seats.iter().map(|seat| &seat.subject).collect();
         for party in [&self.author].into_iter().chain(verifiers) {
-            let (was, is) = (before.map_or(Status::Pending, |before| seen(before, party)), seen(self, party));
+            let (was, is) = (
+                before.map_or(Status::Pending, |before| seen(before, party)),
+                seen(self, party),
+            );
             let is_author = *party == self.author;
             if is != was && is.is_final() {
                 notification.push((party.clone(), Notification::Verdict));
@@ -59,8 +65,14 @@ impl Verification {
             Offer::Dispute { .. } => Notification::Dispute,
         };
         // Asked as of its creation, whatever the earlier state had on the board is still on offer.
-        let earlier =
-            before.and_then(|before| Some((before.current, notification(before.offer(before.created_at)?))));
-        self.offer(at).map(notification).filter(|offered| earlier != Some((self.current, *offered)))
+        let earlier = before.and_then(|before| {
+            Some((
+                before.current,
+                notification(before.offer(before.created_at)?),
+            ))
+        });
+        self.offer(at)
+            .map(notification)
+            .filter(|offered| earlier != Some((self.current, *offered)))
     }
 }

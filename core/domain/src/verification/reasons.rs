@@ -31,17 +31,29 @@ pub struct Reason {
 
 impl Reason {
     fn of_service(reason: String) -> Self {
-        Self { subject_id: SubjectId::service().to_string(), reason }
+        Self {
+            subject_id: SubjectId::service().to_string(),
+            reason,
+        }
     }
 }
 
 impl Verification {
     pub fn verdict(&self) -> Option<Verdict> {
-        let provisional =
-            self.open_round().map(|round| if round.pass { Status::Passed } else { Status::Failed });
+        let provisional = self.open_round().map(|round| {
+            if round.pass {
+                Status::Passed
+            } else {
+                Status::Failed
+            }
+        });
         let (outcome, decided_at) = (provisional.unwrap_or(self.status), self.decided_at?);
         let last = self.stages.get(self.current)?.place.stage;
-        let ran = self.stages.iter().enumerate().filter_map(|(at, stage)| Some((at, stage, stage.ending?)));
+        let ran = self
+            .stages
+            .iter()
+            .enumerate()
+            .filter_map(|(at, stage)| Some((at, stage, stage.ending?)));
         let telling = ran.filter(|(_, stage, ending)| match outcome {
             Status::Passed => *ending == Ending::Passed,
             Status::Failed => *ending == Ending::Failed,
@@ -56,27 +68,48 @@ impl Verification {
                 SubjectId::service(),
                 Json::of(&stage.method.name()).text().trim_matches('"')
             );
-            reasons.extend(
-                stage.notes.iter().map(|note| Reason { subject_id: speaker.clone(), reason: note.clone() }),
-            );
+            reasons.extend(stage.notes.iter().map(|note| Reason {
+                subject_id: speaker.clone(),
+                reason: note.clone(),
+            }));
             reasons.extend(self.seats_at(position).filter_map(|seat| {
-                Some(Reason { subject_id: seat.subject.to_string(), reason: explain(seat, ending)? })
+                Some(Reason {
+                    subject_id: seat.subject.to_string(),
+                    reason: explain(seat, ending)?,
+                })
             }));
         }
-        reasons.extend(self.rounds.iter().flat_map(review_reasons).filter(|_| outcome != Status::Cancelled));
+        reasons.extend(
+            self.rounds
+                .iter()
+                .flat_map(review_reasons)
+                .filter(|_| outcome != Status::Cancelled),
+        );
         let late = self.deadline.filter(|deadline| *deadline <= decided_at);
         match (outcome, late) {
             (Status::Passed | Status::Failed, _) => {}
             (Status::Cancelled, _) => reasons.push(Reason::of_service("it was cancelled".into())),
-            _ if self.rounds.last().is_some_and(|round| round.resolution == Some(Resolution::Nobody)) => {}
-            (_, Some(at)) => reasons.push(Reason::of_service(format!("its deadline, {at}, came first"))),
+            _ if self
+                .rounds
+                .last()
+                .is_some_and(|round| round.resolution == Some(Resolution::Nobody)) => {}
+            (_, Some(at)) => reasons.push(Reason::of_service(format!(
+                "its deadline, {at}, came first"
+            ))),
             _ if !reasons.is_empty() => {}
             _ if self.stages[self.current].ending == Some(Ending::Skipped) && self.none_ran() => {
-                reasons.push(Reason::of_service("every stage was skipped, so nothing was checked".into()));
+                reasons.push(Reason::of_service(
+                    "every stage was skipped, so nothing was checked".into(),
+                ));
             }
             _ => reasons.push(Reason::of_service("no verifier answered in time".into())),
         }
-        Some(Verdict { outcome, decided_at, reasons, confidence })
+        Some(Verdict {
+            outcome,
+            decided_at,
+            reasons,
+            confidence,
+        })
     }
 
     /// How sure an adaptive stage is of the pass or fail that it gave, unless a review found otherwise.
@@ -85,17 +118,25 @@ impl Verification {
         let adaptive = stage.method.adaptive()?;
         let stands = matches!(stage.ending?, Ending::Passed | Ending::Failed)
             && !self.rounds.iter().any(Round::is_overturned);
-        adaptive.confidence(&self.seats_at(position).collect::<Vec<_>>()).filter(|_| stands)
+        adaptive
+            .confidence(&self.seats_at(position).collect::<Vec<_>>())
+            .filter(|_| stands)
     }
 
     fn none_ran(&self) -> bool {
-        self.stages.iter().all(|stage| stage.ending.is_none_or(|ending| ending == Ending::Skipped))
+        self.stages
+            .iter()
+            .all(|stage| stage.ending.is_none_or(|ending| ending == Ending::Skipped))
     }
 }
 
 fn review_reasons(round: &Round) -> Vec<Reason> {
     let verdict = if round.pass { "pass" } else { "fail" };
-    let done = if round.is_overturned() { "overturned" } else { "upheld" };
+    let done = if round.is_overturned() {
+        "overturned"
+    } else {
+        "upheld"
+    };
     let told = match &round.resolution {
         None | Some(Resolution::Window) => return Vec::new(),
         Some(Resolution::Nobody) => {
@@ -108,8 +149,10 @@ fn review_reasons(round: &Round) -> Vec<Reason> {
         }
     };
     let won = round.dispute.iter().filter(|_| round.is_overturned());
-    let won =
-        won.map(|dispute| Reason { subject_id: dispute.by.to_string(), reason: dispute.reason.clone() });
+    let won = won.map(|dispute| Reason {
+        subject_id: dispute.by.to_string(),
+        reason: dispute.reason.clone(),
+    });
     won.chain([Reason::of_service(told)]).collect()
 }
 
@@ -130,7 +173,9 @@ fn explain(seat: &Seat, ending: Ending) -> Option<String> {
         _ if decided => None,
         (Answer::Pass, _) => said("passed the work, but too few others did"),
         (Answer::Fail, _) => said("failed the work, and gave no reason"),
-        (Answer::Unclear, _) => said("gave no clear answer: verification_result needs a boolean \"pass\""),
+        (Answer::Unclear, _) => {
+            said("gave no clear answer: verification_result needs a boolean \"pass\"")
+        }
         (Answer::CouldNotCheck, _) => said("could not check the work"),
     }
 }

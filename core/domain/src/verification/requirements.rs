@@ -14,13 +14,26 @@ impl Requirements {
         stage: &StagePlan,
         agent: impl Fn(&SubjectId) -> Option<&'a Agent>,
     ) -> Self {
-        let holders = verification.seats.iter().filter(|seat| !seat.replaced).map(|seat| &seat.subject);
-        let families = holders.chain([&verification.author]).filter_map(|it| agent(it)?.family.clone());
+        let holders = verification
+            .seats
+            .iter()
+            .filter(|seat| !seat.replaced)
+            .map(|seat| &seat.subject);
+        let families = holders
+            .chain([&verification.author])
+            .filter_map(|it| agent(it)?.family.clone());
         Self {
             author: Some(verification.author.clone()),
-            seated: verification.seats.iter().map(|seat| seat.subject.clone()).collect(),
+            seated: verification
+                .seats
+                .iter()
+                .map(|seat| seat.subject.clone())
+                .collect(),
             task_type: verification.task_type.clone(),
-            families: stage.distinct_families.unwrap_or(true).then(|| families.collect()),
+            families: stage
+                .distinct_families
+                .unwrap_or(true)
+                .then(|| families.collect()),
             trust_bias: stage.trust_bias.unwrap_or(DEFAULT_TRUST_BIAS),
             filter: stage.filter.clone(),
             rank: stage.rank.clone(),
@@ -32,9 +45,21 @@ impl Requirements {
 
     /// Those of a juror: staked, and no party to any stage of `plan`, run or to come.
     pub fn for_jury(self, verification: &Verification, plan: &Plan) -> Self {
-        let named = plan.flat().flat_map(|(_, stage)| [&stage.subjects, &stage.voters]).flatten().flatten();
-        let disputers = verification.rounds.iter().filter_map(|round| Some(&round.dispute.as_ref()?.by));
+        let named = plan
+            .flat()
+            .flat_map(|(_, stage)| [&stage.subjects, &stage.voters])
+            .flatten()
+            .flatten();
+        let disputers = verification
+            .rounds
+            .iter()
+            .filter_map(|round| Some(&round.dispute.as_ref()?.by));
         let parties = named.chain(disputers).cloned().collect();
-        Self { parties, min_stake: self.min_stake.max(1), anyone: false, ..self }
+        Self {
+            parties,
+            min_stake: self.min_stake.max(1),
+            anyone: false,
+            ..self
+        }
     }
 }

@@ -122,7 +122,10 @@ impl Resolution {
 
 impl Round {
     pub fn is_overturned(&self) -> bool {
-        self.resolution.as_ref().and_then(Resolution::finding).is_some_and(|pass| pass != self.pass)
+        self.resolution
+            .as_ref()
+            .and_then(Resolution::finding)
+            .is_some_and(|pass| pass != self.pass)
     }
 
     pub(super) fn next_due(&self) -> Time {
@@ -137,25 +140,39 @@ impl Round {
 impl Verification {
     /// The verdict that is provisional or in dispute.
     pub fn open_round(&self) -> Option<&Round> {
-        self.rounds.last().filter(|round| round.resolution.is_none())
+        self.rounds
+            .last()
+            .filter(|round| round.resolution.is_none())
     }
 
     /// The rule that challengers and jurors of `round` must pass. A pass rests on every stage that ran, so
     /// it has the filter of the last of them that has one.
     pub fn dispute_filter<'a>(&self, round: &Round, plan: &'a Plan) -> Option<&'a String> {
         let behind = |position: usize| {
-            let has_run = self.stages[position].ending.is_some_and(|ending| ending != Ending::Skipped);
+            let has_run = self.stages[position]
+                .ending
+                .is_some_and(|ending| ending != Ending::Skipped);
             position == round.position || (round.pass && has_run)
         };
-        let stages =
-            plan.flat().take(round.position + 1).enumerate().filter(|(position, _)| behind(*position));
-        let of_stage = stages.filter_map(|(_, (_, stage))| stage.filter.as_ref()).last();
-        plan.dispute.as_ref().and_then(|terms| terms.filter.as_ref()).or(of_stage)
+        let stages = plan
+            .flat()
+            .take(round.position + 1)
+            .enumerate()
+            .filter(|(position, _)| behind(*position));
+        let of_stage = stages
+            .filter_map(|(_, (_, stage))| stage.filter.as_ref())
+            .last();
+        plan.dispute
+            .as_ref()
+            .and_then(|terms| terms.filter.as_ref())
+            .or(of_stage)
     }
 
     /// The number of the last round that was disputed, under which its ballots are kept.
     pub fn last_dispute(&self) -> Option<usize> {
-        self.rounds.iter().rposition(|round| round.dispute.is_some())
+        self.rounds
+            .iter()
+            .rposition(|round| round.dispute.is_some())
     }
 }
 
@@ -164,7 +181,8 @@ fn passed_if(pass: bool) -> Status {
 }
 
 fn already_found() -> Refusal {
-    let detail = "the opposite was recorded, and it stands, since track records have learned from it";
+    let detail =
+        "the opposite was recorded, and it stands, since track records have learned from it";
     Refusal::conflict("already_found", detail)
 }
 
@@ -178,14 +196,30 @@ impl Transition {
             .iter()
             .enumerate()
             .filter(|(_, it)| it.ending.is_some_and(|it| it != Ending::Skipped));
-        let Some((position, stage)) = ran.next_back() else { return self.conclude(passed_if(pass)) };
+        let Some((position, stage)) = ran.next_back() else {
+            return self.conclude(passed_if(pass));
+        };
         let mechanical = !pass && !stage.method.spec().asks_verifiers;
-        let reviewed = state.rounds.last().is_some_and(|round| round.position == position);
-        match state.dispute_terms.as_ref().filter(|_| !mechanical && !reviewed) {
+        let reviewed = state
+            .rounds
+            .last()
+            .is_some_and(|round| round.position == position);
+        match state
+            .dispute_terms
+            .as_ref()
+            .filter(|_| !mechanical && !reviewed)
+        {
             None => self.conclude(passed_if(pass)),
             Some(terms) => {
                 let (since, until) = (self.now, self.now.after(terms.window_seconds));
-                state.rounds.push(Round { position, pass, since, until, dispute: None, resolution: None });
+                state.rounds.push(Round {
+                    position,
+                    pass,
+                    since,
+                    until,
+                    dispute: None,
+                    resolution: None,
+                });
                 self.conclude(Status::Provisional);
             }
         }
@@ -193,8 +227,12 @@ impl Transition {
 
     /// Lets the open round's time run out. False if nothing was due.
     pub(super) fn lapse_round(&mut self) -> bool {
-        let quorum =
-            self.state.dispute_terms.as_ref().and_then(|terms| terms.quorum).unwrap_or(DEFAULT_QUORUM);
+        let quorum = self
+            .state
+            .dispute_terms
+            .as_ref()
+            .and_then(|terms| terms.quorum)
+            .unwrap_or(DEFAULT_QUORUM);
         let round = self
             .state
             .rounds
@@ -206,10 +244,19 @@ impl Transition {
             Some(dispute) if dispute.counted => self.resolve(Resolution::Nobody),
             Some(dispute) => {
                 dispute.counted = true;
-                let Dispute { for_worker, against_worker, .. } = *dispute;
-                self.data.steps.push(Step::JuryCounted { for_worker, against_worker });
+                let Dispute {
+                    for_worker,
+                    against_worker,
+                    ..
+                } = *dispute;
+                self.data.steps.push(Step::JuryCounted {
+                    for_worker,
+                    against_worker,
+                });
                 if for_worker + against_worker >= quorum && for_worker != against_worker {
-                    self.resolve(Resolution::Jury { pass: for_worker > against_worker });
+                    self.resolve(Resolution::Jury {
+                        pass: for_worker > against_worker,
+                    });
                 }
             }
         }
@@ -217,21 +264,32 @@ impl Transition {
     }
 
     fn resolve(&mut self, resolution: Resolution) {
-        let Some(round) = self.state.rounds.last_mut() else { return };
-        let Round { pass, since, position, .. } = *round;
+        let Some(round) = self.state.rounds.last_mut() else {
+            return;
+        };
+        let Round {
+            pass,
+            since,
+            position,
+            ..
+        } = *round;
         round.resolution = Some(resolution.clone());
         match (resolution.finding(), resolution) {
             (_, Resolution::Nobody) => self.conclude(Status::Inconclusive),
             (Some(true), _) if !pass => {
                 // The deadline bounds the time spent pending, so the review's time is given back.
-                self.state.deadline =
-                    self.state.deadline.map(|deadline| deadline.after(since.until(self.now)));
+                self.state.deadline = self
+                    .state
+                    .deadline
+                    .map(|deadline| deadline.after(since.until(self.now)));
                 (self.state.status, self.state.decided_at) = (Status::Pending, None);
                 self.state.stages[position].ending = Some(Ending::Passed);
                 self.data.steps.push(Step::Overturned);
             }
             (finding, _) => {
-                self.data.steps.extend((finding == Some(!pass)).then_some(Step::Overturned));
+                self.data
+                    .steps
+                    .extend((finding == Some(!pass)).then_some(Step::Overturned));
                 self.conclude(passed_if(finding.unwrap_or(pass)));
             }
         }
@@ -246,7 +304,8 @@ impl Transition {
         objection: Option<Refusal>,
     ) -> Outcome {
         let state = &mut self.state;
-        if !is_verifier && by != state.author && !state.seats.iter().any(|seat| seat.subject == by) {
+        if !is_verifier && by != state.author && !state.seats.iter().any(|seat| seat.subject == by)
+        {
             return Err(Refusal::forbidden(
                 "not_a_party",
                 "only the author or a verifier can dispute a verdict",
@@ -255,15 +314,18 @@ impl Transition {
         // A verdict is disputed once, so this would take the turn of whoever has a case against the work.
         let has_passed = state.open_round().is_some_and(|round| round.pass);
         if by == state.author && has_passed && matches!(state.source, PlanSource::Policy { .. }) {
-            let detail =
-                "under a policy, an author cannot dispute a pass; if the work is wrong, do not act on it";
+            let detail = "under a policy, an author cannot dispute a pass; if the work is wrong, do not act on it";
             return Err(Refusal::forbidden("own_work", detail));
         }
         let reason = quote(reason);
         let (terms, round) = match (&state.dispute_terms, state.rounds.last_mut()) {
-            (_, Some(Round { dispute: Some(earlier), .. }))
-                if earlier.by == by && earlier.reason == reason =>
-            {
+            (
+                _,
+                Some(Round {
+                    dispute: Some(earlier),
+                    ..
+                }),
+            ) if earlier.by == by && earlier.reason == reason => {
                 return Ok(None);
             }
             (Some(terms), Some(round)) if state.status == Status::Provisional => (terms, round),
@@ -275,11 +337,20 @@ impl Transition {
         if let Some(objection) = objection {
             return Err(objection);
         }
-        let closes_at = self.now.after(terms.voting_seconds.unwrap_or(terms.window_seconds));
+        let closes_at = self
+            .now
+            .after(terms.voting_seconds.unwrap_or(terms.window_seconds));
         let bond = terms.bond.unwrap_or(0);
         self.data.subject_id = Some(by.clone());
-        round.dispute =
-            Some(Dispute { by, reason, bond, closes_at, for_worker: 0, against_worker: 0, counted: false });
+        round.dispute = Some(Dispute {
+            by,
+            reason,
+            bond,
+            closes_at,
+            for_worker: 0,
+            against_worker: 0,
+            counted: false,
+        });
         state.status = Status::Disputed;
         Ok(Some(EventType::Disputed))
     }
@@ -291,16 +362,24 @@ impl Transition {
         earlier: Option<bool>,
         qualification: Option<Qualification>,
     ) -> Outcome {
-        let dispute = self.state.rounds.last_mut().filter(|round| round.resolution.is_none());
-        let dispute = dispute.and_then(|round| round.dispute.as_mut()).filter(|dispute| !dispute.counted);
+        let dispute = self
+            .state
+            .rounds
+            .last_mut()
+            .filter(|round| round.resolution.is_none());
+        let dispute = dispute
+            .and_then(|round| round.dispute.as_mut())
+            .filter(|dispute| !dispute.counted);
         match (earlier, dispute.zip(qualification)) {
             (Some(earlier), _) if earlier == supports_worker => Ok(None),
-            (Some(_), _) => {
-                Err(Refusal::conflict("already_voted", "a juror votes once, and the vote stands"))
-            }
-            (None, None) => {
-                Err(Refusal::conflict("not_disputed", "no jury is voting here; vote on what the inbox lists"))
-            }
+            (Some(_), _) => Err(Refusal::conflict(
+                "already_voted",
+                "a juror votes once, and the vote stands",
+            )),
+            (None, None) => Err(Refusal::conflict(
+                "not_disputed",
+                "no jury is voting here; vote on what the inbox lists",
+            )),
             (None, Some((dispute, qualification))) => {
                 qualification?;
                 if dispute.for_worker + dispute.against_worker >= VOTERS {
@@ -327,8 +406,11 @@ impl Transition {
             return Ok(Some(EventType::Ruled));
         }
         // A verdict that a ruling gave has taught track records already.
-        if let Some(Resolution::Ruling { pass: ruled, .. }) =
-            self.state.rounds.last().and_then(|round| round.resolution.as_ref())
+        if let Some(Resolution::Ruling { pass: ruled, .. }) = self
+            .state
+            .rounds
+            .last()
+            .and_then(|round| round.resolution.as_ref())
         {
             if *ruled == pass {
                 return Ok(None);
@@ -338,7 +420,11 @@ impl Transition {
         }
         self.record_finding(
             |state| &mut state.ruling,
-            OperatorFinding { pass, reason, at: self.now },
+            OperatorFinding {
+                pass,
+                reason,
+                at: self.now,
+            },
             EventType::Ruled,
         )
     }
@@ -346,7 +432,11 @@ impl Transition {
     pub(super) fn audit(&mut self, pass: bool) -> Outcome {
         self.record_finding(
             |state| &mut state.audit,
-            OperatorFinding { pass, reason: None, at: self.now },
+            OperatorFinding {
+                pass,
+                reason: None,
+                at: self.now,
+            },
             EventType::Audited,
         )
     }
@@ -358,7 +448,10 @@ impl Transition {
         kind: EventType,
     ) -> Outcome {
         if self.state.status == Status::Pending {
-            return Err(Refusal::conflict("no_verdict", "it has no verdict yet; wait for one"));
+            return Err(Refusal::conflict(
+                "no_verdict",
+                "it has no verdict yet; wait for one",
+            ));
         }
         match place(&mut self.state) {
             Some(earlier) if earlier.pass == finding.pass => Ok(None),

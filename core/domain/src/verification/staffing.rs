@@ -17,11 +17,22 @@ pub enum Supply {
     /// Those who qualify, best first.
     Verifiers(Shortlist),
     /// Those with the best track records. `draw` is a random number from 0 to 1.
-    Panel { shortlist: Shortlist, pool: Pool, draw: f64 },
+    Panel {
+        shortlist: Shortlist,
+        pool: Pool,
+        draw: f64,
+    },
     /// The stage's social task now exists.
-    Poll { id: SocialTaskId, voters: Vec<SubjectId> },
+    Poll {
+        id: SocialTaskId,
+        voters: Vec<SubjectId>,
+    },
     /// It has closed. `elected` is its winner, if that still qualifies.
-    Count { count: Count, invited: usize, elected: Option<Candidate> },
+    Count {
+        count: Count,
+        invited: usize,
+        elected: Option<Candidate>,
+    },
     /// The need cannot be met, for this reason.
     Nothing(String),
 }
@@ -33,10 +44,18 @@ impl Transition {
         }
         match supply {
             Supply::Verifiers(shortlist) => self.seat(&shortlist),
-            Supply::Panel { shortlist, pool, draw } => self.convene(&shortlist, pool, draw),
+            Supply::Panel {
+                shortlist,
+                pool,
+                draw,
+            } => self.convene(&shortlist, pool, draw),
             Supply::Poll { id, voters } => self.open_poll(id, &voters),
             Supply::Nothing(why) => self.end_with(Ending::Undecided, &why),
-            Supply::Count { count, invited, elected } => {
+            Supply::Count {
+                count,
+                invited,
+                elected,
+            } => {
                 self.close_poll(&count, invited, elected);
                 // One that the deadline ended is counted as of just before it. No fallback opens then.
                 let is_next = |deadline: &Time| deadline.micros() - 1 == self.now.micros();
@@ -78,17 +97,25 @@ impl Transition {
     /// Those whom this change has seated, and whose answer is awaited.
     pub fn newly_seated(&self) -> Vec<SubjectId> {
         let filled = |subject: &SubjectId| {
-            self.data
-                .steps
-                .iter()
-                .any(|step| matches!(step, Step::SeatFilled { subject_id } if subject_id == subject))
+            self.data.steps.iter().any(
+                |step| matches!(step, Step::SeatFilled { subject_id } if subject_id == subject),
+            )
         };
-        self.state.awaited().map(|seat| &seat.subject).filter(|subject| filled(subject)).cloned().collect()
+        self.state
+            .awaited()
+            .map(|seat| &seat.subject)
+            .filter(|subject| filled(subject))
+            .cloned()
+            .collect()
     }
 
     /// Gives a new seat that has no deadline one, `span` from now. Returns the seat's own deadline.
     pub fn limit_seat(&mut self, subject: &SubjectId, span: Seconds) -> Option<Time> {
-        let seat = self.state.seats.iter_mut().rfind(|seat| seat.subject == *subject)?;
+        let seat = self
+            .state
+            .seats
+            .iter_mut()
+            .rfind(|seat| seat.subject == *subject)?;
         Some(*seat.deadline.get_or_insert(self.now.after(span)))
     }
 
@@ -99,11 +126,20 @@ impl Transition {
         let stage = self.stage();
         if seated.len() < vacancies {
             stage.staffed = true;
-            stage.lapsed = stage.method.auction().is_some_and(|auction| auction.bids.is_empty());
-            stage.notes.push(quote(&shortlist.shortfall(vacancies, first)));
+            stage.lapsed = stage
+                .method
+                .auction()
+                .is_some_and(|auction| auction.bids.is_empty());
+            stage
+                .notes
+                .push(quote(&shortlist.shortfall(vacancies, first)));
         }
         seated.iter().for_each(|candidate| {
-            self.seat_picked(candidate.subject_id.clone(), candidate.latency, candidate.price)
+            self.seat_picked(
+                candidate.subject_id.clone(),
+                candidate.latency,
+                candidate.price,
+            )
         });
     }
 
@@ -116,11 +152,18 @@ impl Transition {
     }
 
     fn open_poll(&mut self, id: SocialTaskId, voters: &[SubjectId]) {
-        voters.iter().for_each(|voter| self.expire_seat_left_by(voter));
+        voters
+            .iter()
+            .for_each(|voter| self.expire_seat_left_by(voter));
         let stage = self.stage();
-        let Some(poll) = stage.method.poll_mut() else { return };
+        let Some(poll) = stage.method.poll_mut() else {
+            return;
+        };
         poll.social_task_id = Some(id);
-        let step = Step::VoteOpened { stage: stage.place.stage, fallback: stage.place.fallback };
+        let step = Step::VoteOpened {
+            stage: stage.place.stage,
+            fallback: stage.place.fallback,
+        };
         self.data.steps.push(step);
     }
 
@@ -132,9 +175,10 @@ impl Transition {
                 self.stage().staffed = true;
                 return self.seat_picked(candidate.subject_id, candidate.latency, None);
             }
-            (Ok(winner), None) => {
-                (Ending::Undecided, format!("\"{winner}\" was elected but no longer qualifies"))
-            }
+            (Ok(winner), None) => (
+                Ending::Undecided,
+                format!("\"{winner}\" was elected but no longer qualifies"),
+            ),
             (Err(undecided), _) => undecided,
         };
         self.end_with(ending, &note);

@@ -27,7 +27,11 @@ pub enum Verifiers {
     /// Verifiers and their clear answers.
     Seats(Vec<(SubjectId, bool)>),
     /// The jurors of a round whose names sort after `after`.
-    Jury { verification_id: VerificationId, round: usize, after: Option<String> },
+    Jury {
+        verification_id: VerificationId,
+        round: usize,
+        after: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -42,20 +46,35 @@ pub enum Truth {
 
 impl TrackRecordUpdate {
     /// What to believe of the work, given each verifier's record and answer. With `None`, no record changes.
-    pub fn belief(&self, answers: &[(track::TrackRecord, bool)], pool: &mut Pool) -> Option<Belief> {
+    pub fn belief(
+        &self,
+        answers: &[(track::TrackRecord, bool)],
+        pool: &mut Pool,
+    ) -> Option<Belief> {
         let reading = self.pool.as_ref().map(|(_, reading)| *reading);
         let belief = match self.truth {
             Truth::Panel => {
                 pool.count();
-                let answers: Vec<_> =
-                    answers.iter().map(|(record, answer)| (record.weights(), *answer)).collect();
+                let answers: Vec<_> = answers
+                    .iter()
+                    .map(|(record, answer)| (record.weights(), *answer))
+                    .collect();
                 reading
-                    .unwrap_or_else(|| Panel { prior: 0.5, answers: &answers, unasked: &[] }.reading())
+                    .unwrap_or_else(|| {
+                        Panel {
+                            prior: 0.5,
+                            answers: &answers,
+                            unasked: &[],
+                        }
+                        .reading()
+                    })
                     .update()?
             }
             Truth::Majority(pass) => Belief::estimated(f64::from(u8::from(pass))),
             Truth::Known(pass) => {
-                reading.into_iter().for_each(|reading| pool.calibrate(reading, pass));
+                reading
+                    .into_iter()
+                    .for_each(|reading| pool.calibrate(reading, pass));
                 Belief::audited(pass)
             }
         };
@@ -65,7 +84,9 @@ impl TrackRecordUpdate {
 }
 
 fn clear<'a>(seats: impl Iterator<Item = &'a Seat>) -> Vec<(SubjectId, bool)> {
-    seats.filter_map(|seat| Some((seat.subject.clone(), seat.answer().and_then(Answer::clear)?))).collect()
+    seats
+        .filter_map(|seat| Some((seat.subject.clone(), seat.answer().and_then(Answer::clear)?)))
+        .collect()
 }
 
 impl Verification {
@@ -81,13 +102,25 @@ impl Verification {
     /// The positions of the stages that a round's verdict rests on: the one that failed the work, or
     /// all that have passed it since the last round.
     fn stages_behind(&self, round: &Round) -> std::ops::RangeInclusive<usize> {
-        let earlier =
-            self.rounds.iter().map(|it| it.position + 1).filter(|next| *next <= round.position).max();
-        (if round.pass { earlier.unwrap_or(0) } else { round.position })..=round.position
+        let earlier = self
+            .rounds
+            .iter()
+            .map(|it| it.position + 1)
+            .filter(|next| *next <= round.position)
+            .max();
+        (if round.pass {
+            earlier.unwrap_or(0)
+        } else {
+            round.position
+        })..=round.position
     }
 
     pub(super) fn answers_behind(&self, round: &Round) -> Vec<(SubjectId, bool)> {
-        clear(self.seats.iter().filter(|seat| self.stages_behind(round).contains(&seat.position)))
+        clear(
+            self.seats
+                .iter()
+                .filter(|seat| self.stages_behind(round).contains(&seat.position)),
+        )
     }
 
     fn stage_update(&self, position: usize, truth: Truth) -> Option<TrackRecordUpdate> {
@@ -97,7 +130,11 @@ impl Verification {
             .adaptive()
             .and_then(|adaptive| Some((self.pool(), adaptive.reading(&seats)?)));
         let answers = clear(seats.into_iter());
-        let fewest = if matches!(truth, Truth::Panel) && pool.is_none() { 2 } else { 1 };
+        let fewest = if matches!(truth, Truth::Panel) && pool.is_none() {
+            2
+        } else {
+            1
+        };
         (answers.len() >= fewest).then_some(TrackRecordUpdate {
             verifiers: Verifiers::Seats(answers),
             truth,
@@ -107,7 +144,11 @@ impl Verification {
 
     fn jury_update(&self, round: usize, truth: Truth) -> TrackRecordUpdate {
         TrackRecordUpdate {
-            verifiers: Verifiers::Jury { verification_id: self.id.clone(), round, after: None },
+            verifiers: Verifiers::Jury {
+                verification_id: self.id.clone(),
+                round,
+                after: None,
+            },
             truth,
             pool: None,
         }
@@ -117,7 +158,8 @@ impl Verification {
         let mut track_record_updates = Vec::new();
         let found = |round: &Round| round.resolution.as_ref().and_then(Resolution::finding);
         for (number, round) in self.rounds.iter().enumerate() {
-            let Some(pass) = found(round).filter(|_| before.rounds.get(number).and_then(found).is_none())
+            let Some(pass) =
+                found(round).filter(|_| before.rounds.get(number).and_then(found).is_none())
             else {
                 continue;
             };
@@ -127,7 +169,10 @@ impl Verification {
             );
             match (
                 &round.resolution,
-                round.dispute.as_ref().map_or(0, |it| it.for_worker + it.against_worker),
+                round
+                    .dispute
+                    .as_ref()
+                    .map_or(0, |it| it.for_worker + it.against_worker),
             ) {
                 (Some(Resolution::Jury { .. }), 2..) => {
                     track_record_updates.push(self.jury_update(number, Truth::Majority(pass)))
@@ -144,18 +189,26 @@ impl Verification {
                     .iter()
                     .any(|round| found(round).is_some() && self.stages_behind(round).contains(&at))
             };
-            let ended =
-                (0..self.stages.len()).filter(|at| self.stages[*at].ending.is_some() && !reviewed(*at));
+            let ended = (0..self.stages.len())
+                .filter(|at| self.stages[*at].ending.is_some() && !reviewed(*at));
             track_record_updates
                 .extend(ended.filter_map(|position| self.stage_update(position, Truth::Panel)));
         }
         for (is, was) in [(&self.audit, &before.audit), (&self.ruling, &before.ruling)] {
-            let Some(truth) = is.as_ref().filter(|_| was.is_none()).map(|it| Truth::Known(it.pass)) else {
+            let Some(truth) = is
+                .as_ref()
+                .filter(|_| was.is_none())
+                .map(|it| Truth::Known(it.pass))
+            else {
                 continue;
             };
-            track_record_updates
-                .extend((0..self.stages.len()).filter_map(|position| self.stage_update(position, truth)));
-            track_record_updates.extend(self.last_dispute().map(|round| self.jury_update(round, truth)));
+            track_record_updates.extend(
+                (0..self.stages.len()).filter_map(|position| self.stage_update(position, truth)),
+            );
+            track_record_updates.extend(
+                self.last_dispute()
+                    .map(|round| self.jury_update(round, truth)),
+            );
         }
         track_record_updates
     }

@@ -77,7 +77,12 @@ pub struct Transition {
 impl Transition {
     /// Starts by letting deadlines fall, so that a late timer cannot admit a late answer.
     pub fn begin(state: Verification, now: Time) -> Self {
-        let mut transition = Self { state, now, data: EventData::default(), cause: None };
+        let mut transition = Self {
+            state,
+            now,
+            data: EventData::default(),
+            cause: None,
+        };
         transition.advance();
         transition
     }
@@ -88,7 +93,12 @@ impl Transition {
 
     /// The new state, and its event unless nothing changed.
     pub fn finish(self) -> (Verification, Option<Event>) {
-        let Self { mut state, now, mut data, cause } = self;
+        let Self {
+            mut state,
+            now,
+            mut data,
+            cause,
+        } = self;
         if cause.is_none() && data.steps.is_empty() {
             return (state, None);
         }
@@ -98,7 +108,13 @@ impl Transition {
             state.updated_at = Some(now);
         }
         data.status = Some(state.status);
-        let event = Event { version: state.version, kind, actor, at: now, data };
+        let event = Event {
+            version: state.version,
+            kind,
+            actor,
+            at: now,
+            data,
+        };
         (state, Some(event))
     }
 
@@ -107,30 +123,61 @@ impl Transition {
             return Err(Refusal::not_found("verification", &self.state.id));
         }
         let kind = match command {
-            Command::Submit { verifier, reading, aim, qualification } => {
-                self.acting(caller, &verifier)?.submit(caller, verifier, reading, aim, qualification)?
-            }
-            Command::Claim { verifier, qualification } => {
-                self.acting(caller, &verifier)?.claim(&verifier, qualification)?
-            }
-            Command::Bid { verifier, price, qualification } => {
-                self.acting(caller, &verifier)?.bid(price, qualification)?
-            }
+            Command::Submit {
+                verifier,
+                reading,
+                aim,
+                qualification,
+            } => self.acting(caller, &verifier)?.submit(
+                caller,
+                verifier,
+                reading,
+                aim,
+                qualification,
+            )?,
+            Command::Claim {
+                verifier,
+                qualification,
+            } => self
+                .acting(caller, &verifier)?
+                .claim(&verifier, qualification)?,
+            Command::Bid {
+                verifier,
+                price,
+                qualification,
+            } => self.acting(caller, &verifier)?.bid(price, qualification)?,
             Command::Decline { verifier } => self.acting(caller, &verifier)?.decline(&verifier)?,
             Command::Edit(edit) => self.managing(caller)?.edit(edit)?,
-            Command::Cancel { has_ballots } => self.managing(caller)?.cancel(caller, has_ballots)?,
-            Command::Delete { has_ballots } => self.managing(caller)?.delete(caller, has_ballots)?,
-            Command::Dispute { by, reason, is_verifier, objection } => {
+            Command::Cancel { has_ballots } => {
+                self.managing(caller)?.cancel(caller, has_ballots)?
+            }
+            Command::Delete { has_ballots } => {
+                self.managing(caller)?.delete(caller, has_ballots)?
+            }
+            Command::Dispute {
+                by,
+                reason,
+                is_verifier,
+                objection,
+            } => {
                 caller.may_act_for(&by)?;
                 self.dispute(by, &reason, is_verifier, objection)?
             }
-            Command::JuryVote { juror, supports_worker, earlier, qualification } => {
-                self.acting(caller, &juror)?.cast(supports_worker, earlier, qualification)?
-            }
+            Command::JuryVote {
+                juror,
+                supports_worker,
+                earlier,
+                qualification,
+            } => self
+                .acting(caller, &juror)?
+                .cast(supports_worker, earlier, qualification)?,
             Command::Rule { pass, reason } if caller.is_operator() => self.rule(pass, reason)?,
             Command::Audit { pass } if caller.is_operator() => self.audit(pass)?,
             Command::Rule { .. } | Command::Audit { .. } => {
-                return Err(Refusal::forbidden("operator_only", "only the operator rules and audits"));
+                return Err(Refusal::forbidden(
+                    "operator_only",
+                    "only the operator rules and audits",
+                ));
             }
         };
         match kind {
@@ -158,7 +205,9 @@ impl Transition {
     pub(super) fn count_edit(&mut self) -> Result<(), Refusal> {
         self.state.edits += 1;
         if self.state.edits > EDITS {
-            let detail = format!("a verification takes {EDITS} changes by PUT or progress, and all are used");
+            let detail = format!(
+                "a verification takes {EDITS} changes by PUT or progress, and all are used"
+            );
             return Err(Refusal::conflict("too_many_changes", detail));
         }
         Ok(())

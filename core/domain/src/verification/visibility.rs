@@ -14,7 +14,11 @@ pub enum Visibility {
     /// The author, the operator or an observer.
     Whole,
     /// `blind` while it may still answer. One who is there for a dispute sees that much of it even so.
-    Verifier { subject: SubjectId, blind: bool, in_dispute: bool },
+    Verifier {
+        subject: SubjectId,
+        blind: bool,
+        in_dispute: bool,
+    },
 }
 
 /// What the open stage offers to any qualified verifier.
@@ -47,11 +51,22 @@ impl Visibility {
     }
 
     pub fn sees_status(&self) -> bool {
-        !matches!(self, Self::Verifier { blind: true, in_dispute: false, .. })
+        !matches!(
+            self,
+            Self::Verifier {
+                blind: true,
+                in_dispute: false,
+                ..
+            }
+        )
     }
 
     pub fn status_of(&self, verification: &Verification) -> Status {
-        if self.sees_status() { verification.status } else { Status::Pending }
+        if self.sees_status() {
+            verification.status
+        } else {
+            Status::Pending
+        }
     }
 }
 
@@ -60,17 +75,23 @@ impl Verification {
         if caller.is_operator() || caller.is(&self.author) {
             return Ok(());
         }
-        Err(Refusal::forbidden("not_the_author", "only its author or the operator changes a verification"))
+        Err(Refusal::forbidden(
+            "not_the_author",
+            "only its author or the operator changes a verification",
+        ))
     }
 
     pub fn offer(&self, now: Time) -> Option<Offer> {
         if let Some(dispute) = self.open_round().and_then(|round| round.dispute.as_ref()) {
-            return (!dispute.counted && now < dispute.closes_at)
-                .then_some(Offer::Dispute { until: dispute.closes_at });
+            return (!dispute.counted && now < dispute.closes_at).then_some(Offer::Dispute {
+                until: dispute.closes_at,
+            });
         }
         let stage = self.open_stage().filter(|_| self.vacancies() > 0)?;
         if stage.method.job().is_some() {
-            return Some(Offer::Job { until: Time::earliest(stage.closes_at(), self.deadline) });
+            return Some(Offer::Job {
+                until: Time::earliest(stage.closes_at(), self.deadline),
+            });
         }
         let until = stage.method.auction()?.closes_at(stage.opened_at?);
         (now < until).then_some(Offer::Auction { until })
@@ -78,7 +99,9 @@ impl Verification {
 
     /// Whether [`Self::visibility_for`] needs the plan, which is where voters are listed.
     pub fn has_voters(&self) -> bool {
-        self.stages.iter().any(|stage| stage.method.spec().has_voters)
+        self.stages
+            .iter()
+            .any(|stage| stage.method.spec().has_voters)
     }
 
     /// What `subject` may see, if it has a part here: as the author, in a seat, as a bidder or a voter.
@@ -88,12 +111,20 @@ impl Verification {
         }
         let is_seated = self.seats.iter().any(|seat| seat.subject == *subject);
         let has_disputed = self.has_disputed(subject);
-        if !is_seated && !has_disputed && !self.has_bid(subject) && !self.is_invited_to_vote(subject, plan) {
+        if !is_seated
+            && !has_disputed
+            && !self.has_bid(subject)
+            && !self.is_invited_to_vote(subject, plan)
+        {
             return None;
         }
         // An agent that has had a seat can be asked again only by name.
-        let may_be_asked = !self.status.is_final() && (!is_seated || self.is_named_later(subject, plan));
-        let is_awaited = self.seats.iter().any(|seat| seat.subject == *subject && seat.is_open());
+        let may_be_asked =
+            !self.status.is_final() && (!is_seated || self.is_named_later(subject, plan));
+        let is_awaited = self
+            .seats
+            .iter()
+            .any(|seat| seat.subject == *subject && seat.is_open());
         Some(Visibility::Verifier {
             subject: subject.clone(),
             blind: may_be_asked || is_awaited,
@@ -102,11 +133,17 @@ impl Verification {
     }
 
     fn has_disputed(&self, subject: &SubjectId) -> bool {
-        self.rounds.iter().filter_map(|round| round.dispute.as_ref()).any(|dispute| dispute.by == *subject)
+        self.rounds
+            .iter()
+            .filter_map(|round| round.dispute.as_ref())
+            .any(|dispute| dispute.by == *subject)
     }
 
     fn has_bid(&self, subject: &SubjectId) -> bool {
-        let mut auctions = self.stages.iter().filter_map(|stage| stage.method.auction());
+        let mut auctions = self
+            .stages
+            .iter()
+            .filter_map(|stage| stage.method.auction());
         auctions.any(|auction| auction.bid_of(subject).is_some())
     }
 
@@ -120,14 +157,20 @@ impl Verification {
 
     /// Whether a stage that may yet run names `subject`, as a verifier or a voter.
     fn is_named_later(&self, subject: &SubjectId, plan: Option<&Plan>) -> bool {
-        self.stages.iter().enumerate().filter(|(_, stage)| self.may_yet_run(stage)).any(
-            |(position, stage)| {
-                let is_verifier =
-                    stage.method.staffing().named().iter().any(|named| named.subject == *subject);
+        self.stages
+            .iter()
+            .enumerate()
+            .filter(|(_, stage)| self.may_yet_run(stage))
+            .any(|(position, stage)| {
+                let is_verifier = stage
+                    .method
+                    .staffing()
+                    .named()
+                    .iter()
+                    .any(|named| named.subject == *subject);
                 (position > self.current && is_verifier)
                     || (position >= self.current && is_voter(subject, plan, position))
-            },
-        )
+            })
     }
 
     /// A fallback does not, once the stage that it backs has passed or failed.

@@ -29,7 +29,9 @@ impl Transition {
                 "already_final",
                 format!("it is {status}, and a final status never changes"),
             )),
-            _ => self.withdraw(caller, has_ballots).map(|()| Some(EventType::Cancelled)),
+            _ => self
+                .withdraw(caller, has_ballots)
+                .map(|()| Some(EventType::Cancelled)),
         }
     }
 
@@ -41,14 +43,25 @@ impl Transition {
         self.withdraw(caller, has_ballots)?;
         let state = &mut self.state;
         state.deleted = true;
-        (state.workflow_level, state.verification_type, state.task_type) = (None, None, None);
+        (
+            state.workflow_level,
+            state.verification_type,
+            state.task_type,
+        ) = (None, None, None);
         (state.input, state.work, state.criteria, state.plan) = (None, None, None, None);
-        (state.metadata, state.first_metadata, state.sub_task_data_ptr) = (None, None, None);
+        (
+            state.metadata,
+            state.first_metadata,
+            state.sub_task_data_ptr,
+        ) = (None, None, None);
         for finding in [&mut state.audit, &mut state.ruling].into_iter().flatten() {
             finding.reason = None;
         }
         for round in &mut state.rounds {
-            round.dispute.iter_mut().for_each(|dispute| dispute.reason.clear());
+            round
+                .dispute
+                .iter_mut()
+                .for_each(|dispute| dispute.reason.clear());
             if let Some(Resolution::Ruling { reason, .. }) = &mut round.resolution {
                 *reason = None;
             }
@@ -74,8 +87,7 @@ impl Transition {
                 || has_ballots
                 || self.state.seats.iter().any(has_spoken);
             if under_way && !caller.is_operator() {
-                let detail =
-                    "a verifier has answered, so only the operator can withdraw this; wait for the verdict";
+                let detail = "a verifier has answered, so only the operator can withdraw this; wait for the verdict";
                 return Err(Refusal::forbidden("already_answered", detail));
             }
             if let Some(round) = self.state.rounds.last_mut() {

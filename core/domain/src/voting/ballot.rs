@@ -45,28 +45,51 @@ impl Ballot {
         let Some(unlisted) = self.names().iter().find(|name| !choices.contains(name)) else {
             return Ok(());
         };
-        let shown: Vec<_> = choices.iter().take(CHOICES_SHOWN).map(|choice| format!("{choice:?}")).collect();
-        let more = if choices.len() > CHOICES_SHOWN { " and the task's other `choices`" } else { "" };
-        Err(format!("{unlisted:?} is not a choice in this vote; pick from {}{more}", shown.join(", ")))
+        let shown: Vec<_> = choices
+            .iter()
+            .take(CHOICES_SHOWN)
+            .map(|choice| format!("{choice:?}"))
+            .collect();
+        let more = if choices.len() > CHOICES_SHOWN {
+            " and the task's other `choices`"
+        } else {
+            ""
+        };
+        Err(format!(
+            "{unlisted:?} is not a choice in this vote; pick from {}{more}",
+            shown.join(", ")
+        ))
     }
 }
 
 /// Whether every one of a task's `choices` could be put on a ballot. An empty list means write-ins.
 pub fn check_choices(choices: &[String]) -> Result<(), String> {
-    if choices.is_empty() { Ok(()) } else { check_list("choices", choices) }
+    if choices.is_empty() {
+        Ok(())
+    } else {
+        check_list("choices", choices)
+    }
 }
 
 fn check_list(field: &str, names: &[String]) -> Result<(), String> {
     if !(1..=MAX_CHOICES).contains(&names.len()) {
-        return Err(format!("`{field}` has {} names; give 1 to {MAX_CHOICES}", names.len()));
+        return Err(format!(
+            "`{field}` has {} names; give 1 to {MAX_CHOICES}",
+            names.len()
+        ));
     }
     let mut seen = BTreeSet::new();
     for name in names {
         if !(1..=MAX_CHOICE_BYTES).contains(&name.len()) {
-            return Err(format!("`{field}` has a name of {} bytes; use 1 to {MAX_CHOICE_BYTES}", name.len()));
+            return Err(format!(
+                "`{field}` has a name of {} bytes; use 1 to {MAX_CHOICE_BYTES}",
+                name.len()
+            ));
         }
         if name.chars().any(char::is_control) {
-            return Err(format!("`{field}` has a control character in {name:?}; use printable text"));
+            return Err(format!(
+                "`{field}` has a control character in {name:?}; use printable text"
+            ));
         }
         if !seen.insert(name) {
             return Err(format!("`{field}` repeats {name:?}; give each name once"));

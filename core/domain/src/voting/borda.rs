@@ -17,5 +17,9 @@ pub fn scores<'a>(election: &Election<'a>) -> Scores<'a> {
             above_share[candidate] += 2 * (size - 1 - place) - share;
         }
     }
-    election.scored(above_share.into_iter().map(|halves| (shared + halves) as f64 / 2.0))
+    election.scored(
+        above_share
+            .into_iter()
+            .map(|halves| (shared + halves) as f64 / 2.0),
+    )
 }

@@ -20,10 +20,17 @@ impl<'a> Election<'a> {
         let named = admitted.iter().flat_map(|(ballot, _)| ballot.names());
         let distinct: BTreeSet<&str> = choices.iter().chain(named).map(String::as_str).collect();
         let candidates = Vec::from_iter(distinct);
-        let number = |name: &String| candidates.partition_point(|candidate| *candidate < name.as_str());
-        let ballots =
-            admitted.iter().map(|(ballot, _)| ballot.names().iter().map(number).collect()).collect();
-        Self { candidates, ballots, weights: admitted.iter().map(|(_, weight)| *weight).collect() }
+        let number =
+            |name: &String| candidates.partition_point(|candidate| *candidate < name.as_str());
+        let ballots = admitted
+            .iter()
+            .map(|(ballot, _)| ballot.names().iter().map(number).collect())
+            .collect();
+        Self {
+            candidates,
+            ballots,
+            weights: admitted.iter().map(|(_, weight)| *weight).collect(),
+        }
     }
 
     /// How many ballots name each candidate.

@@ -21,7 +21,8 @@ pub fn weighed<'a>(election: &Election<'a>) -> Scores<'a> {
             totals[candidate] += u128::from(units);
         }
     }
-    let rounded =
-        totals.into_iter().map(|units| (units + UNITS_PER_STEP / 2) / UNITS_PER_STEP * UNITS_PER_STEP);
+    let rounded = totals
+        .into_iter()
+        .map(|units| (units + UNITS_PER_STEP / 2) / UNITS_PER_STEP * UNITS_PER_STEP);
     election.scored(rounded.map(|units| units as f64 / UNITS_PER_WEIGHT))
 }

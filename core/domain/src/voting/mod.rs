@@ -48,11 +48,15 @@ impl VotingType {
         ballots: &[(Ballot, f64)],
         electorate: usize,
     ) -> VotingResult {
-        let admitted: Vec<_> =
-            ballots.iter().filter(|(ballot, _)| self.admits(ballot, choices).is_ok()).collect();
+        let admitted: Vec<_> = ballots
+            .iter()
+            .filter(|(ballot, _)| self.admits(ballot, choices).is_ok())
+            .collect();
         let election = Election::new(choices.unwrap_or_default(), &admitted);
         let scores = match self {
-            Self::Majority | Self::Unanimous | Self::Plurality | Self::Approval => marks::counted(&election),
+            Self::Majority | Self::Unanimous | Self::Plurality | Self::Approval => {
+                marks::counted(&election)
+            }
             Self::Weighted => marks::weighed(&election),
             Self::Borda => borda::scores(&election),
             Self::InstantRunoff => instant_runoff::scores(&election),
@@ -78,11 +82,20 @@ impl VotingType {
         let wanted = match (self, ballot) {
             (_, Ballot::Choice(_))
             | (Self::Approval, Ballot::Approve(_))
-            | (Self::Borda | Self::InstantRunoff | Self::Schulze, Ballot::Ranking(_)) => return Ok(()),
-            (Self::Majority | Self::Unanimous | Self::Plurality | Self::Weighted, _) => r#"{"choice": "a"}"#,
+            | (Self::Borda | Self::InstantRunoff | Self::Schulze, Ballot::Ranking(_)) => {
+                return Ok(());
+            }
+            (Self::Majority | Self::Unanimous | Self::Plurality | Self::Weighted, _) => {
+                r#"{"choice": "a"}"#
+            }
             (Self::Approval, _) => r#"{"approve": ["a", "b"]}"#,
-            (Self::Borda | Self::InstantRunoff | Self::Schulze, _) => r#"{"ranking": ["best", "next"]}"#,
+            (Self::Borda | Self::InstantRunoff | Self::Schulze, _) => {
+                r#"{"ranking": ["best", "next"]}"#
+            }
         };
-        Err(format!("`{}` does not suit this voting type; send a ballot like {wanted}", ballot.field()))
+        Err(format!(
+            "`{}` does not suit this voting type; send a ballot like {wanted}",
+            ballot.field()
+        ))
     }
 }

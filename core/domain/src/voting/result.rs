@@ -39,8 +39,13 @@ impl VotingResult {
         scores.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
         scores.truncate(MAX_CHOICES);
 
-        let winning = scores.first().map(|&(_, top)| top).filter(|&top| is_enough(top));
-        let leaders = scores.iter().take_while(|&&(_, score)| Some(score) == winning);
+        let winning = scores
+            .first()
+            .map(|&(_, top)| top)
+            .filter(|&top| is_enough(top));
+        let leaders = scores
+            .iter()
+            .take_while(|&&(_, score)| Some(score) == winning);
         let winners: Vec<String> = leaders.map(|&(name, _)| name.to_owned()).collect();
         let outcome = match winners.len() {
             0 => Outcome::NoWinner,
@@ -53,7 +58,13 @@ impl VotingResult {
             bytes += json_bytes(name) + SCORE_BYTES;
             bytes <= LISTED_BYTES
         });
-        Self { outcome, winners, tally: listed.map(|(name, score)| (name.to_owned(), score)).collect() }
+        Self {
+            outcome,
+            winners,
+            tally: listed
+                .map(|(name, score)| (name.to_owned(), score))
+                .collect(),
+        }
     }
 }
 
@@ -67,6 +78,13 @@ fn whole_numbers_bare<S: Serializer>(
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_map(tally.iter().map(|(name, &score)| {
         let whole = score as i64;
-        (name, if whole as f64 == score { Some(Number::from(whole)) } else { Number::from_f64(score) })
+        (
+            name,
+            if whole as f64 == score {
+                Some(Number::from(whole))
+            } else {
+                Number::from_f64(score)
+            },
+        )
     }))
 }

@@ -11,10 +11,15 @@ pub fn scores<'a>(election: &Election<'a>) -> Scores<'a> {
     let field = shortlist(election);
     let paths = strongest_paths(margins(election, &field));
     let score = |one: usize| {
-        (0..field.len()).filter(|&other| other != one && paths[one][other] >= paths[other][one]).count()
-            as f64
+        (0..field.len())
+            .filter(|&other| other != one && paths[one][other] >= paths[other][one])
+            .count() as f64
     };
-    field.iter().enumerate().map(|(one, &candidate)| (election.candidates[candidate], score(one))).collect()
+    field
+        .iter()
+        .enumerate()
+        .map(|(one, &candidate)| (election.candidates[candidate], score(one)))
+        .collect()
 }
 
 /// The count takes cubic time, so write-ins are cut to the most-named. The first choice of a majority
@@ -22,7 +27,11 @@ pub fn scores<'a>(election: &Election<'a>) -> Scores<'a> {
 fn shortlist(election: &Election) -> Vec<usize> {
     let mentions = election.mentions();
     let mut firsts = vec![0; election.candidates.len()];
-    for &first in election.ballots.iter().filter_map(|ranking| ranking.first()) {
+    for &first in election
+        .ballots
+        .iter()
+        .filter_map(|ranking| ranking.first())
+    {
         firsts[first] += 1;
     }
     let mut field: Vec<usize> = (0..election.candidates.len()).collect();
@@ -51,7 +60,13 @@ fn margins(election: &Election, field: &[usize]) -> Vec<Vec<usize>> {
             }
         }
     }
-    (0..size).map(|a| (0..size).map(|b| above[a][b].saturating_sub(above[b][a])).collect()).collect()
+    (0..size)
+        .map(|a| {
+            (0..size)
+                .map(|b| above[a][b].saturating_sub(above[b][a]))
+                .collect()
+        })
+        .collect()
 }
 
 /// Floyd-Warshall, where a path is as strong as its weakest step.

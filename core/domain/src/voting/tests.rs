@@ -4,8 +4,16 @@ use serde_json::json;
 use super::VotingType::*;
 use super::*;
 
-const EVERY_TYPE: [VotingType; 8] =
-    [Majority, Unanimous, Plurality, Weighted, Approval, Borda, InstantRunoff, Schulze];
+const EVERY_TYPE: [VotingType; 8] = [
+    Majority,
+    Unanimous,
+    Plurality,
+    Weighted,
+    Approval,
+    Borda,
+    InstantRunoff,
+    Schulze,
+];
 
 /// Candidates are single letters: `"bca"` is b, then c, then a.
 fn letters(text: &str) -> Vec<String> {
@@ -21,7 +29,10 @@ fn ballot(voting_type: VotingType, names: Vec<String>) -> Ballot {
 }
 
 fn cast(voting_type: VotingType, ballots: &str) -> Vec<(Ballot, f64)> {
-    ballots.split_whitespace().map(|names| (ballot(voting_type, letters(names)), 1.0)).collect()
+    ballots
+        .split_whitespace()
+        .map(|names| (ballot(voting_type, letters(names)), 1.0))
+        .collect()
 }
 
 fn count(voting_type: VotingType, ballots: &str, invited: usize) -> VotingResult {
@@ -29,8 +40,10 @@ fn count(voting_type: VotingType, ballots: &str, invited: usize) -> VotingResult
 }
 
 fn weigh(ballots: &[(&str, f64)]) -> VotingResult {
-    let ballots: Vec<_> =
-        ballots.iter().map(|&(name, weight)| (Ballot::Choice(name.into()), weight)).collect();
+    let ballots: Vec<_> = ballots
+        .iter()
+        .map(|&(name, weight)| (Ballot::Choice(name.into()), weight))
+        .collect();
     Weighted.count(None, &ballots, ballots.len())
 }
 
@@ -46,7 +59,8 @@ struct Reference {
 }
 
 fn references() -> Vec<Reference> {
-    let all: Vec<_> = serde_json::from_str(include_str!("../../../../tests/vectors/elections.json")).unwrap();
+    let all: Vec<_> =
+        serde_json::from_str(include_str!("../../../../tests/vectors/elections.json")).unwrap();
     assert!(all.len() >= 300);
     all
 }
@@ -55,7 +69,8 @@ fn references() -> Vec<Reference> {
 fn random_elections_come_out_as_in_pref_voting() {
     for election in references() {
         let choices = letters(&election.choices);
-        let count = |kind: VotingType| kind.count(Some(&choices), &cast(kind, &election.ballots), 0);
+        let count =
+            |kind: VotingType| kind.count(Some(&choices), &cast(kind, &election.ballots), 0);
         for (kind, winners) in [
             (Plurality, &election.plurality),
             (Borda, &election.borda),
@@ -63,10 +78,25 @@ fn random_elections_come_out_as_in_pref_voting() {
             (Schulze, &election.schulze),
         ] {
             let result = count(kind);
-            assert_eq!(result.winners, letters(winners), "{kind:?} of {}", election.ballots);
-            assert_eq!(result.outcome, if winners.len() == 1 { Outcome::Decided } else { Outcome::Tie });
+            assert_eq!(
+                result.winners,
+                letters(winners),
+                "{kind:?} of {}",
+                election.ballots
+            );
+            assert_eq!(
+                result.outcome,
+                if winners.len() == 1 {
+                    Outcome::Decided
+                } else {
+                    Outcome::Tie
+                }
+            );
         }
-        assert_eq!(Vec::from_iter(count(Borda).tally.into_values()), election.borda_points);
+        assert_eq!(
+            Vec::from_iter(count(Borda).tally.into_values()),
+            election.borda_points
+        );
     }
 }
 
@@ -74,7 +104,9 @@ fn random_elections_come_out_as_in_pref_voting() {
 fn shuffling_the_ballots_changes_no_result() {
     let mut state = 1_u64;
     let mut random = move || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1);
         state >> 33
     };
     for election in references() {
@@ -85,7 +117,12 @@ fn shuffling_the_ballots_changes_no_result() {
             }
             let before = kind.count(None, &ballots, ballots.len());
             ballots.sort_by_cached_key(|_| random());
-            assert_eq!(kind.count(None, &ballots, ballots.len()), before, "{kind:?} of {}", election.ballots);
+            assert_eq!(
+                kind.count(None, &ballots, ballots.len()),
+                before,
+                "{kind:?} of {}",
+                election.ballots
+            );
         }
     }
 }
@@ -115,13 +152,22 @@ fn one_heavy_voter_outweighs_two_light_ones() {
 #[test]
 fn weights_that_are_equal_on_paper_tie() {
     let third = ("a", 1.0 / 3.0);
-    assert_eq!(weigh(&[("a", 0.1), ("a", 0.2), ("b", 0.3)]).outcome, Outcome::Tie);
-    assert_eq!(weigh(&[third, third, third, ("b", 1.0)]).outcome, Outcome::Tie);
+    assert_eq!(
+        weigh(&[("a", 0.1), ("a", 0.2), ("b", 0.3)]).outcome,
+        Outcome::Tie
+    );
+    assert_eq!(
+        weigh(&[third, third, third, ("b", 1.0)]).outcome,
+        Outcome::Tie
+    );
 }
 
 #[test]
 fn voters_without_weight_elect_nobody() {
-    assert_eq!(weigh(&[("a", 0.0), ("b", -1.0), ("c", f64::NAN)]).outcome, Outcome::NoWinner);
+    assert_eq!(
+        weigh(&[("a", 0.0), ("b", -1.0), ("c", f64::NAN)]).outcome,
+        Outcome::NoWinner
+    );
 }
 
 #[test]
@@ -136,7 +182,10 @@ fn approval_elects_the_name_on_most_ballots() {
 fn those_left_off_a_borda_ballot_share_its_remaining_points() {
     let result = Borda.count(Some(&letters("abc")), &cast(Borda, "a"), 1);
     assert_eq!(json!(result)["tally"], json!({"a": 2, "b": 0.5, "c": 0.5}));
-    assert_eq!(serde_json::from_value::<VotingResult>(json!(result)).unwrap(), result);
+    assert_eq!(
+        serde_json::from_value::<VotingResult>(json!(result)).unwrap(),
+        result
+    );
 }
 
 #[test]
@@ -160,7 +209,11 @@ fn without_ballots_nobody_wins() {
     for kind in EVERY_TYPE {
         for choices in [None, Some(&letters("a")[..]), Some(&letters("ab")[..])] {
             let result = kind.count(choices, &[], 0);
-            assert_eq!((result.outcome, result.winners.len()), (Outcome::NoWinner, 0), "{kind:?}");
+            assert_eq!(
+                (result.outcome, result.winners.len()),
+                (Outcome::NoWinner, 0),
+                "{kind:?}"
+            );
             assert_eq!(result.tally.len(), choices.unwrap_or_default().len());
         }
     }
@@ -170,14 +223,21 @@ fn without_ballots_nobody_wins() {
 fn a_lone_choice_wins_under_every_type() {
     let ballot: Ballot = serde_json::from_value(json!({"choice": "a"})).unwrap();
     for kind in EVERY_TYPE {
-        assert_eq!(kind.count(None, &[(ballot.clone(), 0.5)], 1).winners, ["a"], "{kind:?}");
+        assert_eq!(
+            kind.count(None, &[(ballot.clone(), 0.5)], 1).winners,
+            ["a"],
+            "{kind:?}"
+        );
     }
 }
 
 #[test]
 fn a_ballot_for_a_withdrawn_choice_is_an_abstention() {
     let result = Majority.count(Some(&letters("ab")), &cast(Majority, "a c c"), 3);
-    assert_eq!(json!(result), json!({"outcome": "no_winner", "winners": [], "tally": {"a": 1, "b": 0}}));
+    assert_eq!(
+        json!(result),
+        json!({"outcome": "no_winner", "winners": [], "tally": {"a": 1, "b": 0}})
+    );
 }
 
 #[test]
@@ -193,27 +253,53 @@ fn a_refused_ballot_is_told_what_to_change() {
         (Majority, json!({"choice": ""}), "0 bytes"),
         (Majority, json!({"choice": "é".repeat(129)}), "258 bytes"),
         (Majority, json!({"choice": "a\n"}), "control character"),
-        (Borda, json!({"ranking": ["a", "B"]}), r#""B" is not a choice in this vote; pick from "a", "b""#),
+        (
+            Borda,
+            json!({"ranking": ["a", "B"]}),
+            r#""B" is not a choice in this vote; pick from "a", "b""#,
+        ),
     ] {
-        let error = kind.admits(&serde_json::from_value(ballot).unwrap(), Some(&letters("ab"))).unwrap_err();
+        let error = kind
+            .admits(
+                &serde_json::from_value(ballot).unwrap(),
+                Some(&letters("ab")),
+            )
+            .unwrap_err();
         assert!(error.contains(advice), "{error}");
     }
 }
 
 #[test]
 fn choices_are_held_to_the_rules_for_ballots_but_may_be_empty() {
-    assert!(check_choices(&letters("aba")).unwrap_err().contains("`choices` repeats"));
+    assert!(
+        check_choices(&letters("aba"))
+            .unwrap_err()
+            .contains("`choices` repeats")
+    );
     assert_eq!(check_choices(&[]), Ok(()));
-    assert_eq!(Plurality.admits(&Ballot::Choice("anyone".into()), Some(&[])), Ok(()));
+    assert_eq!(
+        Plurality.admits(&Ballot::Choice("anyone".into()), Some(&[])),
+        Ok(())
+    );
 }
 
 #[test]
 fn a_thousand_voters_with_their_own_write_ins_get_a_small_result_in_any_order() {
     for kind in [Plurality, Weighted, Approval, Borda, InstantRunoff, Schulze] {
-        let names = |voter| (0..3).map(|place| format!("{:\"<256}", voter * 3 + place)).collect();
-        let mut ballots: Vec<_> = (0..1000).map(|voter| (ballot(kind, names(voter)), 0.123_456)).collect();
+        let names = |voter| {
+            (0..3)
+                .map(|place| format!("{:\"<256}", voter * 3 + place))
+                .collect()
+        };
+        let mut ballots: Vec<_> = (0..1000)
+            .map(|voter| (ballot(kind, names(voter)), 0.123_456))
+            .collect();
         let result = kind.count(None, &ballots, 1000);
-        assert_eq!((result.outcome, result.winners.len()), (Outcome::Tie, MAX_CHOICES), "{kind:?}");
+        assert_eq!(
+            (result.outcome, result.winners.len()),
+            (Outcome::Tie, MAX_CHOICES),
+            "{kind:?}"
+        );
         assert!(json!(result).to_string().len() < 60_000, "{kind:?}");
         ballots.reverse();
         assert_eq!(kind.count(None, &ballots, 1000), result, "{kind:?}");
@@ -222,9 +308,14 @@ fn a_thousand_voters_with_their_own_write_ins_get_a_small_result_in_any_order() 
 
 #[test]
 fn a_full_tie_of_the_longest_names_is_tallied_whole() {
-    let names = (0..MAX_CHOICES).map(|number| format!("{number:x<256}")).collect();
+    let names = (0..MAX_CHOICES)
+        .map(|number| format!("{number:x<256}"))
+        .collect();
     let result = Approval.count(None, &[(Ballot::Approve(names), 1.0)], 1);
-    assert_eq!((result.winners.len(), result.tally.len()), (MAX_CHOICES, MAX_CHOICES));
+    assert_eq!(
+        (result.winners.len(), result.tally.len()),
+        (MAX_CHOICES, MAX_CHOICES)
+    );
 }
 
 #[test]
@@ -233,7 +324,10 @@ fn a_majority_s_first_choice_wins_among_more_often_named_write_ins() {
     let ranking = |voter: usize| {
         let favourite = (voter < 4).then(|| "z".to_owned());
         let rivals = (0..99).map(|place| ((voter * 17 + place) % 120).to_string());
-        (Ballot::Ranking(favourite.into_iter().chain(rivals).collect()), 1.0)
+        (
+            Ballot::Ranking(favourite.into_iter().chain(rivals).collect()),
+            1.0,
+        )
     };
     let ballots: Vec<_> = (0..7).map(ranking).collect();
     assert_eq!(Schulze.count(None, &ballots, 7).winners, ["z"]);

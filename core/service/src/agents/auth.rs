@@ -61,15 +61,22 @@ impl Credential {
     /// Reads the value of an `Authorization` header.
     pub fn of_header(authorization: Option<&str>) -> Self {
         let parts = authorization.and_then(|value| value.trim().split_once(' '));
-        let key =
-            parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim());
-        Self { subject: key.and_then(subject_in), digest: key.map(|key| sha256_hex(key.as_bytes())) }
+        let key = parts
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, key)| key.trim());
+        Self {
+            subject: key.and_then(subject_in),
+            digest: key.map(|key| sha256_hex(key.as_bytes())),
+        }
     }
 }
 
 fn subject_in(key: &str) -> Option<SubjectId> {
     let (name, _) = key.strip_prefix(PREFIX)?.rsplit_once('_')?;
-    String::from_utf8(URL_SAFE_NO_PAD.decode(name).ok()?).ok()?.parse().ok()
+    String::from_utf8(URL_SAFE_NO_PAD.decode(name).ok()?)
+        .ok()?
+        .parse()
+        .ok()
 }
 
 pub(crate) fn new_key(subject: &SubjectId) -> String {
@@ -91,9 +98,13 @@ impl Agents {
         if self.is_open() || credential.digest == self.admin_digest {
             return Ok(Caller::Operator);
         }
-        let refused = |code, detail: &str| Err(Refusal::new(Kind::Unauthenticated, code, detail).into());
+        let refused =
+            |code, detail: &str| Err(Refusal::new(Kind::Unauthenticated, code, detail).into());
         let Some(digest) = &credential.digest else {
-            return refused("missing_key", "this server needs a key; send Authorization: Bearer KEY");
+            return refused(
+                "missing_key",
+                "this server needs a key; send Authorization: Bearer KEY",
+            );
         };
         if let Some(subject) = &credential.subject
             && let Some(record) = self.agent_record(subject).await?
@@ -102,6 +113,9 @@ impl Agents {
             return Ok(Caller::Agent(Arc::new(record.agent)));
         }
         self.wrong_keys.log(credential.subject.as_ref());
-        refused("invalid_key", "the key is unknown or was revoked; ask the operator for a new one")
+        refused(
+            "invalid_key",
+            "the key is unknown or was revoked; ask the operator for a new one",
+        )
     }
 }

@@ -31,12 +31,22 @@ impl Agents {
     pub(crate) async fn features(&self) -> Result<Features> {
         let cached = *self.features.0.lock();
         match cached {
-            Some((all @ Features { webhooks: Some(_), judges: Some(_) }, _)) => Ok(all),
+            Some((
+                all @ Features {
+                    webhooks: Some(_),
+                    judges: Some(_),
+                },
+                _,
+            )) => Ok(all),
             Some((features, read)) if is_recent(read, BELIEVED_FOR) => Ok(features),
             _ => {
                 let read = now();
-                let features =
-                    self.storage.load(&record_keys::features()).await?.map(|it| it.value).unwrap_or_default();
+                let features = self
+                    .storage
+                    .load(&record_keys::features())
+                    .await?
+                    .map(|it| it.value)
+                    .unwrap_or_default();
                 *self.features.0.lock() = Some((features, read));
                 Ok(features)
             }
@@ -44,16 +54,24 @@ impl Agents {
     }
 
     /// Returns once every process knows that `feature` is on.
-    pub(super) async fn turn_on(&self, feature: fn(&mut Features) -> &mut Option<Time>) -> Result<()> {
+    pub(super) async fn turn_on(
+        &self,
+        feature: fn(&mut Features) -> &mut Option<Time>,
+    ) -> Result<()> {
         let since = retry(|| async {
-            let read = self.storage.load::<Features>(&record_keys::features()).await?;
+            let read = self
+                .storage
+                .load::<Features>(&record_keys::features())
+                .await?;
             let mut features = read.as_ref().map(|it| it.value).unwrap_or_default();
             if let Some(since) = *feature(&mut features) {
                 return Ok(since);
             }
             *feature(&mut features) = Some(now());
             self.storage
-                .commit(vec![Record::of(record_keys::features(), &features).put_if(unchanged(&read))])
+                .commit(vec![
+                    Record::of(record_keys::features(), &features).put_if(unchanged(&read)),
+                ])
                 .await?;
             Ok(now())
         });

@@ -42,7 +42,11 @@ pub struct InboxItem {
 }
 
 impl InboxItem {
-    pub(crate) fn of_stage(kind: InboxKind, verification: &Verification, deadline: Option<Time>) -> Self {
+    pub(crate) fn of_stage(
+        kind: InboxKind,
+        verification: &Verification,
+        deadline: Option<Time>,
+    ) -> Self {
         Self {
             kind,
             verification_id: Some(verification.id.clone()),

@@ -66,8 +66,17 @@ impl Amendment {
 
     /// Whether selection would go otherwise now. Balances and small drifts reach the rosters with time.
     fn concerns_rosters(&self) -> bool {
-        let Some(Stored { value: was, .. }) = &self.read else { return true };
-        let Agent { balance, held, locked_stake, reputation, track_record, .. } = was.agent;
+        let Some(Stored { value: was, .. }) = &self.read else {
+            return true;
+        };
+        let Agent {
+            balance,
+            held,
+            locked_stake,
+            reputation,
+            track_record,
+            ..
+        } = was.agent;
         was.deleted != self.record.deleted
             || was.agent
                 != Agent {
@@ -84,17 +93,26 @@ impl Amendment {
     /// Whether the operator has deleted the agent, or changed what a stage may have picked it for.
     fn may_disqualify(&self) -> bool {
         let standing = |it: &AgentRecord| {
-            let Agent { role, groups, family, trust_key, .. } = it.agent.clone();
+            let Agent {
+                role,
+                groups,
+                family,
+                trust_key,
+                ..
+            } = it.agent.clone();
             (it.deleted, role, groups, family, trust_key)
         };
-        self.read.as_ref().is_some_and(|read| standing(&read.value) != standing(&self.record))
+        self.read
+            .as_ref()
+            .is_some_and(|read| standing(&read.value) != standing(&self.record))
     }
 
     /// The records that have changed, and the stamps that tell every roster.
     pub fn writes_of(amendments: impl IntoIterator<Item = Self>) -> Vec<Write> {
         let (mut writes, mut shards) = (Vec::new(), BTreeSet::new());
-        for mut it in
-            amendments.into_iter().filter(|it| it.read.as_ref().is_none_or(|read| read.value != it.record))
+        for mut it in amendments
+            .into_iter()
+            .filter(|it| it.read.as_ref().is_none_or(|read| read.value != it.record))
         {
             if it.concerns_rosters() {
                 it.record.stamped_reputation = it.record.agent.reputation;
@@ -105,14 +123,21 @@ impl Amendment {
                     .put_if(unchanged(&it.read)),
             );
         }
-        writes.extend(shards.into_iter().map(|shard| Record::link(record_keys::stamp(shard)).put()));
+        writes.extend(
+            shards
+                .into_iter()
+                .map(|shard| Record::link(record_keys::stamp(shard)).put()),
+        );
         writes
     }
 }
 
 impl Agents {
     pub(crate) async fn amend(&self, subject: &SubjectId) -> Result<Amendment> {
-        let read = self.storage.load::<AgentRecord>(&record_keys::agent(subject)).await?;
+        let read = self
+            .storage
+            .load::<AgentRecord>(&record_keys::agent(subject))
+            .await?;
         let new = || AgentRecord {
             agent: Agent::new(subject.clone(), now()),
             key_digests: BTreeMap::new(),
@@ -121,7 +146,10 @@ impl Agents {
             stamped_reputation: 0.0,
             deleted: false,
         };
-        Ok(Amendment { record: read.as_ref().map_or_else(new, |read| read.value.clone()), read })
+        Ok(Amendment {
+            record: read.as_ref().map_or_else(new, |read| read.value.clone()),
+            read,
+        })
     }
 
     /// With NATS on, the agent's consumer follows its registration.
@@ -130,15 +158,28 @@ impl Agents {
         amendment: Amendment,
         idempotency_write: Option<Write>,
     ) -> Result<()> {
-        let consumer = self
-            .nats
-            .then(|| Publication::Consumer(amendment.record.agent.subject_id.clone()).effect().put());
+        let consumer = self.nats.then(|| {
+            Publication::Consumer(amendment.record.agent.subject_id.clone())
+                .effect()
+                .put()
+        });
         let subject = amendment.record.agent.subject_id.clone();
         let key = record_keys::requalification(&subject);
-        let requalify = Effect::now(Task::Requalify { subject, after: None });
-        let requalify = amendment.may_disqualify().then(|| requalify.record_at(key).put());
-        let others = consumer.into_iter().chain(idempotency_write).chain(requalify);
-        let writes: Vec<Write> = Amendment::writes_of([amendment]).into_iter().chain(others).collect();
+        let requalify = Effect::now(Task::Requalify {
+            subject,
+            after: None,
+        });
+        let requalify = amendment
+            .may_disqualify()
+            .then(|| requalify.record_at(key).put());
+        let others = consumer
+            .into_iter()
+            .chain(idempotency_write)
+            .chain(requalify);
+        let writes: Vec<Write> = Amendment::writes_of([amendment])
+            .into_iter()
+            .chain(others)
+            .collect();
         if !writes.is_empty() {
             self.storage.commit(writes).await?;
         }
@@ -159,11 +200,18 @@ impl Agents {
     }
 
     pub async fn webhook_of(&self, subject: &SubjectId) -> Result<Option<(Url, WebhookSecret)>> {
-        Ok(self.agent_record(subject).await?.and_then(|it| Some((it.agent.webhook?.url, it.webhook_secret?))))
+        Ok(self
+            .agent_record(subject)
+            .await?
+            .and_then(|it| Some((it.agent.webhook?.url, it.webhook_secret?))))
     }
 
     /// The caller's own record was read with its key, and is not read again.
-    pub(crate) async fn find_agent(&self, caller: &Caller, subject: &SubjectId) -> Result<Option<Agent>> {
+    pub(crate) async fn find_agent(
+        &self,
+        caller: &Caller,
+        subject: &SubjectId,
+    ) -> Result<Option<Agent>> {
         match caller.agent().filter(|_| caller.is(subject)) {
             Some(known) => Ok(Some(known.clone())),
             None => self.registered(subject).await,
@@ -172,32 +220,52 @@ impl Agents {
 
     pub async fn agent(&self, caller: &Caller, subject: &SubjectId) -> Result<Agent> {
         caller.may_read_of(subject)?;
-        Ok(self.find_agent(caller, subject).await?.ok_or_else(|| Refusal::not_found("agent", subject))?)
+        Ok(self
+            .find_agent(caller, subject)
+            .await?
+            .ok_or_else(|| Refusal::not_found("agent", subject))?)
     }
 
     /// By name. An agent that is no observer finds only itself.
     pub async fn agents(&self, caller: &Caller, paging: &Paging) -> Result<Page> {
         let (limit, (_, after)) = (paging.limit()?, paging.position()?);
         if let Some(itself) = caller.agent().filter(|_| !caller.reads_everything()) {
-            return Ok(Page { items: vec![Json::of(itself)], next_cursor: None });
+            return Ok(Page {
+                items: vec![Json::of(itself)],
+                next_cursor: None,
+            });
         }
         let roster = self.registrations().await?;
-        let mut agents: Vec<_> =
-            roster.agents().filter(|it| Some(it.subject_id.as_str()) > after.as_deref()).collect();
+        let mut agents: Vec<_> = roster
+            .agents()
+            .filter(|it| Some(it.subject_id.as_str()) > after.as_deref())
+            .collect();
         agents.sort_unstable_by_key(|agent| &agent.subject_id);
         let mut bytes = 0;
         let fits = |agent: &&&Agent| {
             bytes += Json::of(agent).size();
             bytes <= PAGE_BYTES
         };
-        let page: Vec<&SubjectId> =
-            agents.iter().take(limit).take_while(fits).map(|agent| &agent.subject_id).collect();
+        let page: Vec<&SubjectId> = agents
+            .iter()
+            .take(limit)
+            .take_while(fits)
+            .map(|agent| &agent.subject_id)
+            .collect();
         // The roster's balances may be old.
-        let reads: Vec<_> = page.iter().map(|subject| self.registered(subject)).collect();
+        let reads: Vec<_> = page
+            .iter()
+            .map(|subject| self.registered(subject))
+            .collect();
         let fresh: Vec<Option<Agent>> = stream::iter(reads).buffered(16).try_collect().await?;
-        let next_cursor =
-            page.last().filter(|_| page.len() < agents.len()).map(|last| cursor(0, Some(last.as_str())));
-        Ok(Page { items: fresh.iter().flatten().map(Json::of).collect(), next_cursor })
+        let next_cursor = page
+            .last()
+            .filter(|_| page.len() < agents.len())
+            .map(|last| cursor(0, Some(last.as_str())));
+        Ok(Page {
+            items: fresh.iter().flatten().map(Json::of).collect(),
+            next_cursor,
+        })
     }
 
     pub async fn put_agent(
@@ -224,7 +292,9 @@ impl Agents {
         })
         .await?;
         if change.webhook.is_some() {
-            self.parking.revive(Some(&webhook_destination(subject))).await?;
+            self.parking
+                .revive(Some(&webhook_destination(subject)))
+                .await?;
         }
         Ok(agent)
     }
@@ -235,7 +305,8 @@ impl Agents {
             let mut amendment = amendment.ok_or_else(|| Refusal::not_found("agent", subject))?;
             let record = &mut amendment.record;
             record.agent = record.agent.retired();
-            (record.key_digests, record.webhook_secret, record.deleted) = (BTreeMap::new(), None, true);
+            (record.key_digests, record.webhook_secret, record.deleted) =
+                (BTreeMap::new(), None, true);
             self.register(amendment, None).await
         })
         .await
@@ -252,23 +323,48 @@ impl Agents {
             if let Some(key_id) = once.earlier(&self.storage).await? {
                 return Ok(Created::repeat(IssuedKey { key_id, key: None }));
             }
-            let (mut amendment, key_id, key) =
-                (self.amend(subject).await?, fresh_id(), auth::new_key(subject));
+            let (mut amendment, key_id, key) = (
+                self.amend(subject).await?,
+                fresh_id(),
+                auth::new_key(subject),
+            );
             let record = &mut amendment.record;
-            record.agent.add_key(KeyInfo { key_id: key_id.clone(), created_at: now() })?;
-            record.key_digests.insert(key_id.clone(), sha256_hex(key.as_bytes()));
+            record.agent.add_key(KeyInfo {
+                key_id: key_id.clone(),
+                created_at: now(),
+            })?;
+            record
+                .key_digests
+                .insert(key_id.clone(), sha256_hex(key.as_bytes()));
             record.deleted = false;
-            self.register(amendment, once.idempotency_write(&key_id)).await?;
-            Ok(Created::new(IssuedKey { key_id, key: Some(key) }))
+            self.register(amendment, once.idempotency_write(&key_id))
+                .await?;
+            Ok(Created::new(IssuedKey {
+                key_id,
+                key: Some(key),
+            }))
         })
         .await
     }
 
-    pub async fn revoke_key(&self, _: OperatorRight, subject: &SubjectId, key_id: &str) -> Result<()> {
+    pub async fn revoke_key(
+        &self,
+        _: OperatorRight,
+        subject: &SubjectId,
+        key_id: &str,
+    ) -> Result<()> {
         retry(|| async {
             let mut amendment = self.amend(subject).await?;
-            amendment.record.key_digests.remove(key_id).ok_or_else(|| Refusal::not_found("key", key_id))?;
-            amendment.record.agent.keys.retain(|key| key.key_id != key_id);
+            amendment
+                .record
+                .key_digests
+                .remove(key_id)
+                .ok_or_else(|| Refusal::not_found("key", key_id))?;
+            amendment
+                .record
+                .agent
+                .keys
+                .retain(|key| key.key_id != key_id);
             self.storage.commit(Amendment::writes_of([amendment])).await
         })
         .await

@@ -55,10 +55,20 @@ impl Agents {
     }
 
     async fn roster_as_of(&self, max_age: Option<Duration>) -> Result<Roster> {
-        let stamps =
-            self.storage.store.range(&Range::first(record_keys::ROSTER, record_keys::AGENT_SHARDS)).await?;
-        let stamp =
-            |shard| stamps.iter().find(|stamp| stamp.key == record_keys::stamp(shard)).map(|it| it.revision);
+        let stamps = self
+            .storage
+            .store
+            .range(&Range::first(
+                record_keys::ROSTER,
+                record_keys::AGENT_SHARDS,
+            ))
+            .await?;
+        let stamp = |shard| {
+            stamps
+                .iter()
+                .find(|stamp| stamp.key == record_keys::stamp(shard))
+                .map(|it| it.revision)
+        };
         let shards = try_join_all(
             (0..record_keys::AGENT_SHARDS).map(|shard| self.shard(shard, stamp(shard), max_age)),
         )
@@ -74,14 +84,26 @@ impl Agents {
         max_age: Option<Duration>,
     ) -> Result<Arc<Shard>> {
         let mut cached = self.roster.0[shard].lock().await;
-        if cached.stamp != stamp || cached.read_at.zip(max_age).is_some_and(|(at, age)| !is_recent(at, age)) {
-            let records = self.storage.load_readable::<AgentRecord>(record_keys::agents(shard)).await?;
+        if cached.stamp != stamp
+            || cached
+                .read_at
+                .zip(max_age)
+                .is_some_and(|(at, age)| !is_recent(at, age))
+        {
+            let records = self
+                .storage
+                .load_readable::<AgentRecord>(record_keys::agents(shard))
+                .await?;
             let agents = records
                 .into_iter()
                 .filter(|it| !it.deleted)
                 .map(|it| (it.agent.subject_id.clone(), it.agent))
                 .collect();
-            *cached = Arc::new(Shard { stamp, read_at: Some(now()), agents });
+            *cached = Arc::new(Shard {
+                stamp,
+                read_at: Some(now()),
+                agents,
+            });
         }
         Ok(cached.clone())
     }

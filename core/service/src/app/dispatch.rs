@@ -23,12 +23,20 @@ impl App {
 
     /// Frees the seats that a change to `subject` has cost it, so that the reply to that change can follow.
     pub(crate) async fn free_lost_seats(&self, subject: &SubjectId) {
-        leave_to_the_runner(self.run_effect(&record_keys::requalification(subject)).await);
+        leave_to_the_runner(
+            self.run_effect(&record_keys::requalification(subject))
+                .await,
+        );
     }
 
     async fn try_effect(&self, key: &Key) -> Result<()> {
-        let Some(record) = self.storage.store.get(key).await? else { return Ok(()) };
-        let Stored { value: effect, mut revision } = match record.read::<Effect>() {
+        let Some(record) = self.storage.store.get(key).await? else {
+            return Ok(());
+        };
+        let Stored {
+            value: effect,
+            mut revision,
+        } = match record.read::<Effect>() {
             Ok(stored) => stored,
             Err(error) => return self.put_off_unreadable(record, &error).await,
         };
@@ -38,30 +46,54 @@ impl App {
         let attempt = async {
             match &effect.task {
                 Task::OutboundCall { kind, data, .. } => {
-                    self.run_outbound_call(key, &effect, &mut revision, kind, data).await
+                    self.run_outbound_call(key, &effect, &mut revision, kind, data)
+                        .await
                 }
-                task => self.perform(task, Write::Delete(key.clone(), Expect::Revision(revision))).await,
+                task => {
+                    self.perform(task, Write::Delete(key.clone(), Expect::Revision(revision)))
+                        .await
+                }
             }
         };
         // A panic's message may quote the work, so it is not stored.
-        let panicked = |_| Err(Error::Internal("it panicked; the server's log has the place".into()));
-        let outcome = AssertUnwindSafe(attempt).catch_unwind().await.unwrap_or_else(panicked);
+        let panicked = |_| {
+            Err(Error::Internal(
+                "it panicked; the server's log has the place".into(),
+            ))
+        };
+        let outcome = AssertUnwindSafe(attempt)
+            .catch_unwind()
+            .await
+            .unwrap_or_else(panicked);
         let unchanged = Expect::Revision(revision);
         match outcome {
             Err(error) if !error.is_conflict() => {
-                effect.destination.iter().for_each(|destination| self.parking.on_call_failed(destination));
+                effect
+                    .destination
+                    .iter()
+                    .for_each(|destination| self.parking.on_call_failed(destination));
                 let failed = effect.failed(&error, self.failures_before_parking);
                 tracing::warn!(effect = key.partition, failures = failed.failures, %error, "an effect failed");
-                self.storage.commit(vec![failed.record_at(key.clone()).put_if(unchanged)]).await
+                self.storage
+                    .commit(vec![failed.record_at(key.clone()).put_if(unchanged)])
+                    .await
             }
             outcome => outcome,
         }
     }
 
     async fn put_off_unreadable(&self, record: Record, error: &Error) -> Result<()> {
-        let Some((lane, _)) = Lane::of(&record).filter(|(_, due)| *due <= now()) else { return Ok(()) };
+        let Some((lane, _)) = Lane::of(&record).filter(|(_, due)| *due <= now()) else {
+            return Ok(());
+        };
         tracing::warn!(effect = record.key.partition, %error, "an effect failed");
-        self.storage.commit(vec![unreadable::failed(record, lane, self.failures_before_parking)]).await
+        self.storage
+            .commit(vec![unreadable::failed(
+                record,
+                lane,
+                self.failures_before_parking,
+            )])
+            .await
     }
 
     /// One attempt. `done` removes the effect, unless another runner has had it.
@@ -74,37 +106,59 @@ impl App {
                 self.social.close_early(task, *if_all_voted).await?;
                 self.storage.commit(vec![done]).await
             }
-            Task::SyncInvitations { task, voters } => self.social.sync_invitations(task, voters, done).await,
+            Task::SyncInvitations { task, voters } => {
+                self.social.sync_invitations(task, voters, done).await
+            }
             Task::Link { keys } => {
                 self.storage
-                    .commit(keys.iter().map(|key| Record::link(key.clone()).put()).chain([done]).collect())
+                    .commit(
+                        keys.iter()
+                            .map(|key| Record::link(key.clone()).put())
+                            .chain([done])
+                            .collect(),
+                    )
                     .await
             }
             Task::Discard { keys } => self.discard(keys, done).await,
             Task::Erase { id, after } => self.verifications.erase(id, after.clone(), done).await,
             Task::Requalify { subject, after } => {
-                self.verifications.requalify(subject, after.clone(), done).await
+                self.verifications
+                    .requalify(subject, after.clone(), done)
+                    .await
             }
-            Task::Settle { .. } | Task::UpdateTrackRecords(_) => self.ledger.run_batch(task, done).await,
+            Task::Settle { .. } | Task::UpdateTrackRecords(_) => {
+                self.ledger.run_batch(task, done).await
+            }
             Task::Spawn(effects) => {
-                self.storage.commit(effects.iter().map(Effect::put).chain([done]).collect()).await
+                self.storage
+                    .commit(effects.iter().map(Effect::put).chain([done]).collect())
+                    .await
             }
             Task::Notify(notice) => self.deliveries.fan_out(notice, done).await,
-            Task::OutboundCall { .. } => Err(Error::Internal("an outbound call is run under a lease".into())),
+            Task::OutboundCall { .. } => Err(Error::Internal(
+                "an outbound call is run under a lease".into(),
+            )),
         }
     }
 
     async fn discard(&self, keys: &[Key], done: Write) -> Result<()> {
         // Ten chunks stay within a commit's bytes. The first batch goes with the effect, so a
         // blob that a slow request keeps after all is left whole.
-        let at_once = if keys.iter().any(record_keys::is_chunk) { 10 } else { COMMIT_WRITES - 1 };
-        let mut batches =
-            keys.chunks(at_once).map(|keys| keys.iter().cloned().map(delete).collect::<Vec<_>>());
+        let at_once = if keys.iter().any(record_keys::is_chunk) {
+            10
+        } else {
+            COMMIT_WRITES - 1
+        };
+        let mut batches = keys
+            .chunks(at_once)
+            .map(|keys| keys.iter().cloned().map(delete).collect::<Vec<_>>());
         let first = batches.next().unwrap_or_default();
         for batch in batches.collect::<Vec<_>>() {
             self.storage.commit(batch).await?;
         }
-        self.storage.commit(first.into_iter().chain([done]).collect()).await?;
+        self.storage
+            .commit(first.into_iter().chain([done]).collect())
+            .await?;
         self.storage.store.purge();
         Ok(())
     }

@@ -89,10 +89,23 @@ impl Observer for Feed {
 impl App {
     pub fn new(store: Arc<dyn Store>, settings: Settings) -> Self {
         let (hub, alarms) = (Arc::<Hub>::default(), Arc::<Alarms>::default());
-        let has_feed = store.feed(Arc::new(Feed { alarms: alarms.clone(), hub: hub.clone() }));
-        let storage = Arc::new(Storage { store, closing: Default::default(), hub, has_feed });
-        let parking = Arc::new(Parking { storage: storage.clone(), revivals: Default::default() });
-        let policies = Arc::new(Policies { storage: storage.clone() });
+        let has_feed = store.feed(Arc::new(Feed {
+            alarms: alarms.clone(),
+            hub: hub.clone(),
+        }));
+        let storage = Arc::new(Storage {
+            store,
+            closing: Default::default(),
+            hub,
+            has_feed,
+        });
+        let parking = Arc::new(Parking {
+            storage: storage.clone(),
+            revivals: Default::default(),
+        });
+        let policies = Arc::new(Policies {
+            storage: storage.clone(),
+        });
         let agents = Arc::new(Agents {
             storage: storage.clone(),
             parking: parking.clone(),
@@ -102,10 +115,19 @@ impl App {
             roster: Default::default(),
             features: Default::default(),
         });
-        let ledger =
-            Arc::new(Ledger { storage: storage.clone(), agents: agents.clone(), locks: Default::default() });
-        let eligibility = Arc::new(Eligibility { storage: storage.clone(), agents: agents.clone() });
-        let notifier = Arc::new(Notifier { agents: agents.clone(), nats: settings.nats });
+        let ledger = Arc::new(Ledger {
+            storage: storage.clone(),
+            agents: agents.clone(),
+            locks: Default::default(),
+        });
+        let eligibility = Arc::new(Eligibility {
+            storage: storage.clone(),
+            agents: agents.clone(),
+        });
+        let notifier = Arc::new(Notifier {
+            agents: agents.clone(),
+            nats: settings.nats,
+        });
         let social = Arc::new(Social {
             storage: storage.clone(),
             policies: policies.clone(),
@@ -144,7 +166,9 @@ impl App {
             capacity: settings.capacity,
             websocket_url: settings.websocket_url,
             outbound_calls: settings.outbound_calls,
-            failures_before_parking: settings.failures_before_parking.unwrap_or(FAILURES_BEFORE_PARKING),
+            failures_before_parking: settings
+                .failures_before_parking
+                .unwrap_or(FAILURES_BEFORE_PARKING),
             alarms,
         }))
     }

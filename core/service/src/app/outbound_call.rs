@@ -62,13 +62,25 @@ impl App {
             outbound_call.run(self, data).await
         };
         let renew = async {
-            while finished.run_until_cancelled(tokio::time::sleep(RENEWED_AFTER)).await.is_some() {
-                *revision = self.put_off(key, effect, *revision, LEASE).await.unwrap_or(*revision);
+            while finished
+                .run_until_cancelled(tokio::time::sleep(RENEWED_AFTER))
+                .await
+                .is_some()
+            {
+                *revision = self
+                    .put_off(key, effect, *revision, LEASE)
+                    .await
+                    .unwrap_or(*revision);
             }
         };
         match tokio::join!(call, renew).0 {
             Ok(()) => {
-                self.storage.commit(vec![Write::Delete(key.clone(), Expect::Revision(*revision))]).await?
+                self.storage
+                    .commit(vec![Write::Delete(
+                        key.clone(),
+                        Expect::Revision(*revision),
+                    )])
+                    .await?
             }
             Err(CallError::Later(pause)) => {
                 return self.put_off(key, effect, *revision, pause).await.map(drop);
@@ -88,8 +100,15 @@ impl App {
         revision: Revision,
         pause: Duration,
     ) -> Result<Revision> {
-        let record = Effect { due: now().after(pause), ..effect.clone() }.record_at(key.clone());
+        let record = Effect {
+            due: now().after(pause),
+            ..effect.clone()
+        }
+        .record_at(key.clone());
         let next = record.revision;
-        self.storage.commit(vec![record.put_if(Expect::Revision(revision))]).await.map(|()| next)
+        self.storage
+            .commit(vec![record.put_if(Expect::Revision(revision))])
+            .await
+            .map(|()| next)
     }
 }

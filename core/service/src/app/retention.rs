@@ -34,37 +34,64 @@ pub fn parse_retention(text: &str) -> std::result::Result<Duration, String> {
     let span = text
         .parse::<jiff::Span>()
         .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
-    let span = span.ok().and_then(|span| Duration::try_from(span).ok()).filter(|span| !span.is_zero());
-    span.ok_or_else(|| "write it in weeks, days, hours, minutes or seconds, as in 30d or 12h".into())
+    let span = span
+        .ok()
+        .and_then(|span| Duration::try_from(span).ok())
+        .filter(|span| !span.is_zero());
+    span.ok_or_else(|| {
+        "write it in weeks, days, hours, minutes or seconds, as in 30d or 12h".into()
+    })
 }
 
 fn discard(keys: &[Key]) -> impl Iterator<Item = Write> {
-    keys.chunks(KEYS_PER_EFFECT).map(|keys| Effect::now(Task::Discard { keys: keys.to_vec() }).put())
+    keys.chunks(KEYS_PER_EFFECT).map(|keys| {
+        Effect::now(Task::Discard {
+            keys: keys.to_vec(),
+        })
+        .put()
+    })
 }
 
 impl App {
     /// Looks at one batch of each list for what finished more than `kept_for` ago, and says whether
     /// there is more to look at. Its place is stored, so what is old but still open blocks nothing.
     pub async fn remove_old(&self, kept_for: Duration) -> Result<bool> {
-        let cutoff =
-            Time::from_micros(now().micros().saturating_sub_unsigned(kept_for.as_micros() as u64).max(0));
+        let cutoff = Time::from_micros(
+            now()
+                .micros()
+                .saturating_sub_unsigned(kept_for.as_micros() as u64)
+                .max(0),
+        );
         let (newest, mut more) = (new_id(cutoff, 0), false);
         for list in LISTS {
             let place = record_keys::retention(list);
-            let after = self.storage.load::<String>(&place).await?.map(|it| it.value);
+            let after = self
+                .storage
+                .load::<String>(&place)
+                .await?
+                .map(|it| it.value);
             let mut batch = self
                 .storage
                 .store
-                .scan(&Range { after: after.clone(), ..Range::first(list, AT_ONCE) })
+                .scan(&Range {
+                    after: after.clone(),
+                    ..Range::first(list, AT_ONCE)
+                })
                 .await?;
             batch.retain(|entry| entry.sort < newest);
-            try_join_all(batch.iter().map(|entry| retry(|| self.remove_if_finished(list, entry, cutoff))))
-                .await?;
+            try_join_all(
+                batch
+                    .iter()
+                    .map(|entry| retry(|| self.remove_if_finished(list, entry, cutoff))),
+            )
+            .await?;
             let next = batch.get(AT_ONCE - 1).map(|last| &last.sort);
             more |= next.is_some();
             if next.is_some() || after.is_some() {
-                let write =
-                    next.map_or_else(|| delete(place.clone()), |next| Record::of(place.clone(), next).put());
+                let write = next.map_or_else(
+                    || delete(place.clone()),
+                    |next| Record::of(place.clone(), next).put(),
+                );
                 retry(|| self.storage.commit(vec![write.clone()])).await?;
             }
         }
@@ -77,20 +104,33 @@ impl App {
         Indexed { key, .. }: &Indexed,
         cutoff: Time,
     ) -> Result<()> {
-        let Some(record) = self.storage.store.get(key).await? else { return Ok(()) };
+        let Some(record) = self.storage.store.get(key).await? else {
+            return Ok(());
+        };
         let parts = match list {
             record_keys::list::SELECTIONS => Some(Vec::new()),
-            record_keys::list::SOCIAL_TASKS => self.parts_of_task(record.read()?.value, cutoff).await?,
-            _ => self.parts_of_verification(record.read()?.value, cutoff).await?,
+            record_keys::list::SOCIAL_TASKS => {
+                self.parts_of_task(record.read()?.value, cutoff).await?
+            }
+            _ => {
+                self.parts_of_verification(record.read()?.value, cutoff)
+                    .await?
+            }
         };
         let Some(parts) = parts else { return Ok(()) };
         let head = Write::Delete(record.key, Some(record.revision).into());
-        self.storage.commit([head].into_iter().chain(discard(&parts)).collect()).await?;
+        self.storage
+            .commit([head].into_iter().chain(discard(&parts)).collect())
+            .await?;
         self.storage.store.purge();
         Ok(())
     }
 
-    async fn parts_of_verification(&self, mut head: Verification, cutoff: Time) -> Result<Option<Vec<Key>>> {
+    async fn parts_of_verification(
+        &self,
+        mut head: Verification,
+        cutoff: Time,
+    ) -> Result<Option<Vec<Key>>> {
         if !head.status.is_final() || head.decided_at >= Some(cutoff) {
             return Ok(None);
         }
@@ -105,7 +145,10 @@ impl App {
             let ballots = self
                 .storage
                 .store
-                .range(&Range::first(record_keys::jury(&head.id, round), KEYS_PER_EFFECT))
+                .range(&Range::first(
+                    record_keys::jury(&head.id, round),
+                    KEYS_PER_EFFECT,
+                ))
                 .await?;
             parts.extend(ballots.into_iter().map(|ballot| ballot.key));
         }
@@ -118,12 +161,21 @@ impl App {
         }
         // A stage's task is part of its verification's record, and stays as long.
         if let Some(id) = &task.verification_id
-            && self.storage.store.get(&record_keys::verification(id)).await?.is_some()
+            && self
+                .storage
+                .store
+                .get(&record_keys::verification(id))
+                .await?
+                .is_some()
         {
             return Ok(None);
         }
         let voters = self.social.parties_of(&task.id, false).await?;
-        let ballots = voters.iter().map(|voter| record_keys::vote(&VoteId::of(&task.id, voter)));
-        Ok(Some([ballots.collect(), blobs::keys_of(&mut task)].concat()))
+        let ballots = voters
+            .iter()
+            .map(|voter| record_keys::vote(&VoteId::of(&task.id, voter)));
+        Ok(Some(
+            [ballots.collect(), blobs::keys_of(&mut task)].concat(),
+        ))
     }
 }

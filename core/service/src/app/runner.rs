@@ -20,7 +20,10 @@ const AFTER_AN_ERROR: Duration = Duration::from_secs(1);
 impl App {
     /// Runs every lane until the process is told to stop. An effect that is cut short runs again.
     pub async fn run_effects(self) {
-        self.storage.closing.run_until_cancelled(join_all(Lane::ALL.map(|lane| self.run_lane(lane)))).await;
+        self.storage
+            .closing
+            .run_until_cancelled(join_all(Lane::ALL.map(|lane| self.run_lane(lane))))
+            .await;
     }
 
     async fn run_lane(&self, lane: Lane) {
@@ -30,7 +33,11 @@ impl App {
         loop {
             alarm.micros.store(i64::MAX, Ordering::SeqCst);
             let mut wake = now().after(LONGEST_SLEEP);
-            let listed = self.storage.store.scan(&Range::first(lane.list(), lane.concurrency() + 1)).await;
+            let listed = self
+                .storage
+                .store
+                .scan(&Range::first(lane.list(), lane.concurrency() + 1))
+                .await;
             if let Err(error) = &listed {
                 tracing::warn!(%error, "due effects could not be read");
                 wake = now().after(AFTER_AN_ERROR);
@@ -41,13 +48,21 @@ impl App {
                     wake = wake.min(due);
                     break;
                 }
-                if running.len() < lane.concurrency() && !running.values().any(|key| *key == entry.key) {
-                    running.insert(tasks.spawn(self.clone().run_one(entry.key.clone())).id(), entry.key);
+                if running.len() < lane.concurrency()
+                    && !running.values().any(|key| *key == entry.key)
+                {
+                    running.insert(
+                        tasks.spawn(self.clone().run_one(entry.key.clone())).id(),
+                        entry.key,
+                    );
                 }
             }
             // A full lane has no use for news: it looks again when a task ends.
             let is_full = running.len() == lane.concurrency();
-            alarm.micros.store(if is_full { i64::MIN } else { wake.micros() }, Ordering::SeqCst);
+            alarm.micros.store(
+                if is_full { i64::MIN } else { wake.micros() },
+                Ordering::SeqCst,
+            );
             let mut finished = tokio::select! {
                 Some(finished) = tasks.join_next_with_id() => Some(finished),
                 () = alarm.bell.notified() => None,

@@ -22,13 +22,21 @@ impl ConcurrencyLimit {
     ) -> Option<OwnedSemaphorePermit> {
         let places = {
             let mut all = self.0.lock();
-            all.retain(
-                |name, (given, places)| {
-                    if name == agent { *given == count } else { Arc::strong_count(places) > 1 }
-                },
-            );
-            all.entry(agent.clone()).or_insert_with(|| (count, Arc::new(Semaphore::new(count)))).1.clone()
+            all.retain(|name, (given, places)| {
+                if name == agent {
+                    *given == count
+                } else {
+                    Arc::strong_count(places) > 1
+                }
+            });
+            all.entry(agent.clone())
+                .or_insert_with(|| (count, Arc::new(Semaphore::new(count))))
+                .1
+                .clone()
         };
-        tokio::time::timeout(patience, places.acquire_owned()).await.ok()?.ok()
+        tokio::time::timeout(patience, places.acquire_owned())
+            .await
+            .ok()?
+            .ok()
     }
 }

@@ -35,13 +35,18 @@ impl Secrets for Environment {
 
 /// The outbound calls that every deployment runs. Add a [`nats::Bridge`] where there is a broker.
 pub fn outbound_calls(secrets: Arc<dyn Secrets>) -> HashMap<&'static str, Arc<dyn OutboundCall>> {
-    let outbound_calls: [(_, Arc<dyn OutboundCall>); 2] =
-        [(WEBHOOK, Arc::new(webhook::Webhooks::default())), (JUDGE, Arc::new(judge::Judges::new(secrets)))];
+    let outbound_calls: [(_, Arc<dyn OutboundCall>); 2] = [
+        (WEBHOOK, Arc::new(webhook::Webhooks::default())),
+        (JUDGE, Arc::new(judge::Judges::new(secrets))),
+    ];
     outbound_calls.into()
 }
 
 /// Makes ring the TLS provider of every client in this process.
-#[allow(deprecated, reason = "the other provider needs a C toolchain for each target")]
+#[allow(
+    deprecated,
+    reason = "the other provider needs a C toolchain for each target"
+)]
 pub fn use_ring() {
     // An error means that it was done already.
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -72,6 +77,8 @@ fn describe(error: reqwest::Error) -> String {
         return "it did not answer in time".into();
     }
     let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| {
+        cause.source()
+    });
     causes.last().map(ToString::to_string).unwrap_or_default()
 }

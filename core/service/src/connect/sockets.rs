@@ -92,13 +92,26 @@ fn subscribers(topic: &Topic) -> String {
 impl Subscription {
     /// It is found by its connection and by its topic.
     fn keys(&self) -> [Key; 2] {
-        [socket_key(&self.connection), Key::new(subscribers(&self.channel.topic()), &self.connection)]
+        [
+            socket_key(&self.connection),
+            Key::new(subscribers(&self.channel.topic()), &self.connection),
+        ]
     }
 
     fn schedule(&self, due: Time, owed: Unsent) -> Write {
-        let data = Json::of(&PendingPush { connection: self.connection.clone(), owed });
-        Effect::at(due, Task::OutboundCall { kind: Sockets::CALL_KIND.into(), lane: Lane::Outbound, data })
-            .put()
+        let data = Json::of(&PendingPush {
+            connection: self.connection.clone(),
+            owed,
+        });
+        Effect::at(
+            due,
+            Task::OutboundCall {
+                kind: Sockets::CALL_KIND.into(),
+                lane: Lane::Outbound,
+                data,
+            },
+        )
+        .put()
     }
 
     async fn remove(&self, app: &App) -> Result<()> {
@@ -119,17 +132,34 @@ impl Sockets {
         credential: Credential,
         channel: Channel,
     ) -> Result<()> {
-        let lag = if channel.topic() == Topic::Everything { INDEX_LAG } else { Duration::ZERO };
+        let lag = if channel.topic() == Topic::Everything {
+            INDEX_LAG
+        } else {
+            Duration::ZERO
+        };
         let since = now();
-        let subscription = Subscription { connection: connection.into(), credential, channel, since };
-        let put = |key| Record::of(key, &subscription).expiring(since.after(LONGEST_LIFE)).put();
+        let subscription = Subscription {
+            connection: connection.into(),
+            credential,
+            channel,
+            since,
+        };
+        let put = |key| {
+            Record::of(key, &subscription)
+                .expiring(since.after(LONGEST_LIFE))
+                .put()
+        };
         let mut writes = Vec::from(subscription.keys().map(put));
         writes.push(subscription.schedule(since.after(lag), Unsent::Snapshot { cursor: None }));
         retry(|| app.storage.commit(writes.clone())).await
     }
 
     pub async fn disconnect(app: &App, connection: &str) -> Result<()> {
-        match app.storage.load::<Subscription>(&socket_key(connection)).await? {
+        match app
+            .storage
+            .load::<Subscription>(&socket_key(connection))
+            .await?
+        {
             Some(subscription) => subscription.value.remove(app).await,
             None => Ok(()),
         }
@@ -141,27 +171,48 @@ impl Sockets {
         let until = Instant::now() + TIME_SLICE;
         let mut audiences: BTreeMap<String, Vec<VerificationId>> = BTreeMap::new();
         for head in changed {
-            let Some(Watched::Verification(id)) = record_keys::watched(&head.key) else { continue };
-            for topic in Topic::channels_of(head).into_iter().chain([Topic::Everything]) {
+            let Some(Watched::Verification(id)) = record_keys::watched(&head.key) else {
+                continue;
+            };
+            for topic in Topic::channels_of(head)
+                .into_iter()
+                .chain([Topic::Everything])
+            {
                 let ids = audiences.entry(subscribers(&topic)).or_default();
                 if !ids.contains(&id) {
                     ids.push(id.clone());
                 }
             }
         }
-        let lookups: Vec<_> =
-            audiences.keys().map(|partition| grouped_subscriptions(app, partition)).collect();
-        let found: Vec<_> = stream::iter(lookups).buffered(AT_ONCE).try_collect().await?;
+        let lookups: Vec<_> = audiences
+            .keys()
+            .map(|partition| grouped_subscriptions(app, partition))
+            .collect();
+        let found: Vec<_> = stream::iter(lookups)
+            .buffered(AT_ONCE)
+            .try_collect()
+            .await?;
         let mut tellings = Vec::new();
         for (groups, ids) in found.iter().zip(audiences.values()) {
             for group in groups {
-                tellings.extend(ids.iter().map(|id| self.send_to_group(app, group, id, until)));
+                tellings.extend(
+                    ids.iter()
+                        .map(|id| self.send_to_group(app, group, id, until)),
+                );
             }
         }
         // One outbound call for each subscriber, however many it missed: the stream waits for these commits.
         let mut missed: BTreeMap<&str, (&Subscription, Vec<VerificationId>)> = BTreeMap::new();
-        for (subscription, id) in stream::iter(tellings).buffer_unordered(AT_ONCE).concat().await {
-            missed.entry(&subscription.connection).or_insert((subscription, Vec::new())).1.push(id.clone());
+        for (subscription, id) in stream::iter(tellings)
+            .buffer_unordered(AT_ONCE)
+            .concat()
+            .await
+        {
+            missed
+                .entry(&subscription.connection)
+                .or_insert((subscription, Vec::new()))
+                .1
+                .push(id.clone());
         }
         let outbound_calls: Vec<Write> = missed
             .into_values()
@@ -182,12 +233,25 @@ impl Sockets {
         until: Instant,
     ) -> Vec<(&'a Subscription, &'a VerificationId)> {
         let later = |subscription| (subscription, id);
-        let Some(Subscription { credential, channel, .. }) = group.first() else { return Vec::new() };
+        let Some(Subscription {
+            credential,
+            channel,
+            ..
+        }) = group.first()
+        else {
+            return Vec::new();
+        };
         if Instant::now() > until {
             return group.iter().map(later).collect();
         }
         let read = async {
-            app.deliveries.push(&Viewer::of(&app.agents.authenticate(credential).await?), channel, id).await
+            app.deliveries
+                .push(
+                    &Viewer::of(&app.agents.authenticate(credential).await?),
+                    channel,
+                    id,
+                )
+                .await
         };
         let push = match read.await {
             Ok(Some(push)) => push,
@@ -198,7 +262,8 @@ impl Sockets {
         let mut sends = Vec::new();
         for subscription in group {
             sends.push(async {
-                let sent = Instant::now() <= until && self.send(app, subscription, &push).await.is_ok();
+                let sent =
+                    Instant::now() <= until && self.send(app, subscription, &push).await.is_ok();
                 Vec::from_iter((!sent).then(|| later(subscription)))
             });
         }
@@ -218,7 +283,11 @@ impl Sockets {
 
     async fn deliver(&self, app: &App, delivery: PendingPush) -> Result<()> {
         let until = Instant::now() + TIME_SLICE;
-        let Some(stored) = app.storage.load::<Subscription>(&socket_key(&delivery.connection)).await? else {
+        let Some(stored) = app
+            .storage
+            .load::<Subscription>(&socket_key(&delivery.connection))
+            .await?
+        else {
             return Ok(());
         };
         let subscription = stored.value;
@@ -232,7 +301,12 @@ impl Sockets {
             match paid {
                 Some(rest) => owed = rest,
                 // A new outbound call keeps the progress that a retry of this one would lose.
-                None => return app.storage.commit(vec![subscription.schedule(now(), next)]).await,
+                None => {
+                    return app
+                        .storage
+                        .commit(vec![subscription.schedule(now(), next)])
+                        .await;
+                }
             }
         }
         Ok(())
@@ -252,12 +326,26 @@ impl Sockets {
         let (pushes, rest) = match owed {
             Unsent::Latest(mut ids) => {
                 let Some(id) = ids.pop() else { return Ok(None) };
-                let push = app.deliveries.push(&viewer, &subscription.channel, &id).await?;
-                (Vec::from_iter(push), (!ids.is_empty()).then_some(Unsent::Latest(ids)))
+                let push = app
+                    .deliveries
+                    .push(&viewer, &subscription.channel, &id)
+                    .await?;
+                (
+                    Vec::from_iter(push),
+                    (!ids.is_empty()).then_some(Unsent::Latest(ids)),
+                )
             }
             Unsent::Snapshot { cursor } => {
-                let page = app.deliveries.snapshot(&viewer, &subscription.channel, cursor).await?;
-                (page.items, page.next_cursor.map(|cursor| Unsent::Snapshot { cursor: Some(cursor) }))
+                let page = app
+                    .deliveries
+                    .snapshot(&viewer, &subscription.channel, cursor)
+                    .await?;
+                (
+                    page.items,
+                    page.next_cursor.map(|cursor| Unsent::Snapshot {
+                        cursor: Some(cursor),
+                    }),
+                )
             }
         };
         for push in &pushes {
@@ -271,7 +359,9 @@ impl Sockets {
     async fn dismiss(&self, app: &App, subscription: &Subscription) -> Result<()> {
         match self.0.close(&subscription.connection).await {
             Ok(()) | Err(PostError::Gone) => subscription.remove(app).await,
-            Err(error) => Err(Error::Internal(format!("a socket could not be closed: {error}"))),
+            Err(error) => Err(Error::Internal(format!(
+                "a socket could not be closed: {error}"
+            ))),
         }
     }
 }
@@ -279,9 +369,16 @@ impl Sockets {
 /// The live subscriptions of a partition, in groups that are sent the same.
 async fn grouped_subscriptions(app: &App, partition: &str) -> Result<Vec<Vec<Subscription>>> {
     let mut groups: HashMap<_, Vec<Subscription>> = HashMap::new();
-    for subscription in app.storage.load_all::<Subscription>(partition.into()).await? {
+    for subscription in app
+        .storage
+        .load_all::<Subscription>(partition.into())
+        .await?
+    {
         if now() < subscription.since.after(LONGEST_LIFE) {
-            let likeness = (subscription.credential.clone(), subscription.channel.clone());
+            let likeness = (
+                subscription.credential.clone(),
+                subscription.channel.clone(),
+            );
             groups.entry(likeness).or_default().push(subscription);
         }
     }
@@ -291,7 +388,9 @@ async fn grouped_subscriptions(app: &App, partition: &str) -> Result<Vec<Vec<Sub
 #[async_trait]
 impl OutboundCall for Sockets {
     async fn run(&self, app: &App, data: &Json) -> std::result::Result<(), CallError> {
-        let delivery = data.read().map_err(|error| format!("a delivery is unreadable: {error}"))?;
+        let delivery = data
+            .read()
+            .map_err(|error| format!("a delivery is unreadable: {error}"))?;
         Ok(self.deliver(app, delivery).await?)
     }
 }

@@ -41,11 +41,20 @@ impl Webhooks {
     /// While a receiver hangs, one call at a time finds out if it is back. Its other events fail without
     /// a call, so that they back off and are parked, and do not queue in the lane for ever.
     async fn place(&self, agent: &SubjectId, url: &Url) -> Result<OwnedSemaphorePermit, CallError> {
-        if self.timeouts.lock().get(url.as_str()).is_some_and(|at| at.elapsed() < SUSPECTED_FOR) {
+        if self
+            .timeouts
+            .lock()
+            .get(url.as_str())
+            .is_some_and(|at| at.elapsed() < SUSPECTED_FOR)
+        {
             let probe = self.probes.take(agent, 1, Duration::ZERO).await;
-            return probe.ok_or_else(|| "it did not answer earlier calls in time".to_owned().into());
+            return probe
+                .ok_or_else(|| "it did not answer earlier calls in time".to_owned().into());
         }
-        let place = self.places.take(agent, CALLS_PER_AGENT, Duration::from_millis(250)).await;
+        let place = self
+            .places
+            .take(agent, CALLS_PER_AGENT, Duration::from_millis(250))
+            .await;
         place.ok_or_else(|| CallError::Later(Duration::from_millis(rand::random_range(500..3000))))
     }
 
@@ -57,35 +66,55 @@ impl Webhooks {
 }
 
 fn signature(key: &[u8], id: &str, seconds: i64, body: &str) -> String {
-    let tag =
-        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key), format!("{id}.{seconds}.{body}").as_bytes());
+    let tag = hmac::sign(
+        &hmac::Key::new(hmac::HMAC_SHA256, key),
+        format!("{id}.{seconds}.{body}").as_bytes(),
+    );
     format!("v1,{}", STANDARD.encode(tag))
 }
 
 #[async_trait]
 impl OutboundCall for Webhooks {
     async fn run(&self, app: &App, data: &Json) -> Result<(), CallError> {
-        let delivery: Delivery = data.read().map_err(|_| "the effect's data is unreadable".to_owned())?;
-        let Some((url, secret)) = app.agents.webhook_of(&delivery.to).await? else { return Ok(()) };
+        let delivery: Delivery = data
+            .read()
+            .map_err(|_| "the effect's data is unreadable".to_owned())?;
+        let Some((url, secret)) = app.agents.webhook_of(&delivery.to).await? else {
+            return Ok(());
+        };
         let _place = self.place(&delivery.to, &url).await?;
-        let Some(data) = app.deliveries.data_of(&delivery).await? else { return Ok(()) };
+        let Some(data) = app.deliveries.data_of(&delivery).await? else {
+            return Ok(());
+        };
 
         let (id, seconds) = (delivery.id(), now().micros() / 1_000_000);
         let body = Message::text(&delivery.notification.to_string(), &data);
-        let request = self.http.client().await?.post(url.as_str()).timeout(TIMEOUT);
+        let request = self
+            .http
+            .client()
+            .await?
+            .post(url.as_str())
+            .timeout(TIMEOUT);
         let request = request
             .header("content-type", "application/json")
-            .header("webhook-signature", signature(secret.key(), &id, seconds, &body))
+            .header(
+                "webhook-signature",
+                signature(secret.key(), &id, seconds, &body),
+            )
             .header("webhook-id", id)
             .header("webhook-timestamp", seconds);
         let response = request.body(body).send().await;
-        self.note(&url, response.as_ref().is_err_and(reqwest::Error::is_timeout));
+        self.note(
+            &url,
+            response.as_ref().is_err_and(reqwest::Error::is_timeout),
+        );
         let status = response.map_err(describe)?.status();
         match status {
             _ if status.is_success() => Ok(()),
-            _ if status.is_redirection() => {
-                Err(format!("it answered {status}; redirects are not followed, so set the final URL").into())
-            }
+            _ if status.is_redirection() => Err(format!(
+                "it answered {status}; redirects are not followed, so set the final URL"
+            )
+            .into()),
             _ => Err(format!("it answered {status}").into()),
         }
     }

@@ -29,12 +29,22 @@ impl Deliveries {
         wait: Duration,
     ) -> Result<Page> {
         caller.may_read_of(subject)?;
-        let mut sources = vec![PageSource::Partition(record_keys::inbox(subject), Order::Ascending)];
+        let mut sources = vec![PageSource::Partition(
+            record_keys::inbox(subject),
+            Order::Ascending,
+        )];
         let mut topics = vec![Topic::Inbox(subject.clone())];
         if self.agents.is_open()
-            || self.agents.find_agent(caller, subject).await?.is_some_and(|it| it.role == Role::Verifier)
+            || self
+                .agents
+                .find_agent(caller, subject)
+                .await?
+                .is_some_and(|it| it.role == Role::Verifier)
         {
-            sources.push(PageSource::Index(record_keys::list::BOARD, Order::Ascending));
+            sources.push(PageSource::Index(
+                record_keys::list::BOARD,
+                Order::Ascending,
+            ));
             topics.push(Topic::Board);
         }
         let look = || async {
@@ -66,14 +76,21 @@ impl Deliveries {
     /// Invitations are written and removed by effects, so each is checked against its task.
     async fn own_item(&self, subject: &SubjectId, entry: Entry) -> Result<Option<InboxItem>> {
         let item: Option<InboxItem> = self.storage.value_of(entry).await?;
-        let Some(id) = item.as_ref().and_then(|item| item.social_task_id.as_ref()) else { return Ok(item) };
+        let Some(id) = item.as_ref().and_then(|item| item.social_task_id.as_ref()) else {
+            return Ok(item);
+        };
         let open = self
             .storage
             .load::<SocialTask>(&record_keys::social_task(id))
             .await?
             .is_some_and(|it| it.value.is_open(now()));
-        let awaited =
-            open && self.storage.store.get(&record_keys::vote(&VoteId::of(id, subject))).await?.is_none();
+        let awaited = open
+            && self
+                .storage
+                .store
+                .get(&record_keys::vote(&VoteId::of(id, subject)))
+                .await?
+                .is_none();
         Ok(item.filter(|_| awaited))
     }
 
@@ -83,21 +100,33 @@ impl Deliveries {
         entry: &Entry,
         roster: &Roster,
     ) -> Result<Option<InboxItem>> {
-        let Some(verification) = self.verifications.linked(entry).await? else { return Ok(None) };
-        let (kind, deadline) =
-            match (verification.offer(now()), verification.open_stage().and_then(|it| it.method.auction())) {
-                (_, Some(auction)) if auction.bid_of(subject).is_some() => return Ok(None),
-                (Some(Offer::Auction { until }), _) => (InboxKind::Auction, Some(until)),
-                (Some(Offer::Job { until }), _) => (InboxKind::Job, until),
-                (Some(Offer::Dispute { .. }), _)
-                    if self.eligibility.jury_ballot(&verification, subject).await?.is_some() =>
-                {
-                    return Ok(None);
-                }
-                (Some(Offer::Dispute { until }), _) => (InboxKind::Dispute, Some(until)),
-                (None, _) => return Ok(None),
-            };
-        let qualifies = self.eligibility.qualify(&verification, subject, roster).await?.is_ok();
+        let Some(verification) = self.verifications.linked(entry).await? else {
+            return Ok(None);
+        };
+        let (kind, deadline) = match (
+            verification.offer(now()),
+            verification.open_stage().and_then(|it| it.method.auction()),
+        ) {
+            (_, Some(auction)) if auction.bid_of(subject).is_some() => return Ok(None),
+            (Some(Offer::Auction { until }), _) => (InboxKind::Auction, Some(until)),
+            (Some(Offer::Job { until }), _) => (InboxKind::Job, until),
+            (Some(Offer::Dispute { .. }), _)
+                if self
+                    .eligibility
+                    .jury_ballot(&verification, subject)
+                    .await?
+                    .is_some() =>
+            {
+                return Ok(None);
+            }
+            (Some(Offer::Dispute { until }), _) => (InboxKind::Dispute, Some(until)),
+            (None, _) => return Ok(None),
+        };
+        let qualifies = self
+            .eligibility
+            .qualify(&verification, subject, roster)
+            .await?
+            .is_ok();
         Ok(qualifies.then(|| InboxItem::of_stage(kind, &verification, deadline)))
     }
 }

@@ -28,7 +28,13 @@ pub struct Message<'a> {
 
 impl<'a> Message<'a> {
     pub fn text(event_type: &'a str, event_data: &'a Json) -> String {
-        Json::of(&Self { event_type, sender_subject_id: SubjectId::service(), event_data }).text().to_owned()
+        Json::of(&Self {
+            event_type,
+            sender_subject_id: SubjectId::service(),
+            event_data,
+        })
+        .text()
+        .to_owned()
     }
 }
 
@@ -38,7 +44,11 @@ impl Deliveries {
             (None, _) => Vec::new(),
             (Some(_), About::Verification(id)) => retry(|| self.offered_to(id)).await?,
             (Some(notification), About::SocialTask(id)) => {
-                retry(|| self.social.parties_of(id, notification == Notification::Status)).await?
+                retry(|| {
+                    self.social
+                        .parties_of(id, notification == Notification::Status)
+                })
+                .await?
             }
         };
         let everyone = everyone.into_iter().zip(notice.to_all.into_iter().cycle());
@@ -48,20 +58,36 @@ impl Deliveries {
             to,
             notification,
         };
-        Ok(notice.to.iter().cloned().chain(everyone).map(delivery).collect())
+        Ok(notice
+            .to
+            .iter()
+            .cloned()
+            .chain(everyone)
+            .map(delivery)
+            .collect())
     }
 
     /// The best thousand who qualify for what is on offer. The others find it in their inbox.
     async fn offered_to(&self, id: &VerificationId) -> Result<Vec<SubjectId>> {
-        let head = self.storage.load::<Verification>(&record_keys::verification(id)).await?;
-        let Some(head) = head.map(|it| it.value).filter(|head| head.offer(now()).is_some()) else {
+        let head = self
+            .storage
+            .load::<Verification>(&record_keys::verification(id))
+            .await?;
+        let Some(head) = head
+            .map(|it| it.value)
+            .filter(|head| head.offer(now()).is_some())
+        else {
             return Ok(Vec::new());
         };
         let roster = self.agents.roster().await?;
         let mut terms = self.eligibility.offer_requirements(&head, &roster).await?;
         terms.anyone = false;
         let qualified = shortlist(terms, roster, None).await?.candidates;
-        Ok(qualified.into_iter().take(VOTERS).map(|candidate| candidate.subject_id).collect())
+        Ok(qualified
+            .into_iter()
+            .take(VOTERS)
+            .map(|candidate| candidate.subject_id)
+            .collect())
     }
 
     /// The event's data, unless there is nothing that its agent may see.
@@ -69,12 +95,16 @@ impl Deliveries {
         retry(|| async {
             match &delivery.about {
                 About::Verification(id) => {
-                    let Some(head) =
-                        self.storage.load::<Verification>(&record_keys::verification(id)).await?
+                    let Some(head) = self
+                        .storage
+                        .load::<Verification>(&record_keys::verification(id))
+                        .await?
                     else {
                         return Ok(None);
                     };
-                    let push = self.push_for(&Viewer::Agent(delivery.to.clone()), head.value).await?;
+                    let push = self
+                        .push_for(&Viewer::Agent(delivery.to.clone()), head.value)
+                        .await?;
                     Ok(push.map(|push| push.message))
                 }
                 About::SocialTask(id) => {
@@ -90,12 +120,22 @@ impl Deliveries {
 
     /// Each outbound call's key is its delivery's id, so a second run makes no second outbound call.
     pub(crate) async fn fan_out(&self, notice: &Notice, done: Write) -> Result<()> {
-        let (deliveries, roster) = (self.deliveries(notice).await?, self.agents.registrations().await?);
-        let hooked =
-            deliveries.iter().filter(|it| roster.get(&it.to).is_some_and(|agent| agent.webhook.is_some()));
+        let (deliveries, roster) = (
+            self.deliveries(notice).await?,
+            self.agents.registrations().await?,
+        );
+        let hooked = deliveries.iter().filter(|it| {
+            roster
+                .get(&it.to)
+                .is_some_and(|agent| agent.webhook.is_some())
+        });
         let outbound_call = |delivery: &Delivery| {
-            let effect =
-                Effect::outbound_call(WEBHOOK, Lane::Outbound, webhook_destination(&delivery.to), delivery);
+            let effect = Effect::outbound_call(
+                WEBHOOK,
+                Lane::Outbound,
+                webhook_destination(&delivery.to),
+                delivery,
+            );
             effect.record_at(record_keys::effect(&delivery.id())).put()
         };
         let writes: Vec<Write> = hooked.map(outbound_call).chain([done]).collect();

@@ -57,8 +57,17 @@ impl Channel {
     }
 
     fn filter(&self) -> Filter {
-        let Self { subject_id, task_id, sub_task_id } = self.clone();
-        Filter { subject_id, task_id, sub_task_id, status: None }
+        let Self {
+            subject_id,
+            task_id,
+            sub_task_id,
+        } = self.clone();
+        Filter {
+            subject_id,
+            task_id,
+            sub_task_id,
+            status: None,
+        }
     }
 }
 
@@ -72,12 +81,20 @@ impl Deliveries {
     ) -> Result<Page<Push>> {
         let mut sources = vec![channel.filter().source(viewer, Order::Ascending)];
         if channel.topic() == Topic::Everything && *viewer != Viewer::Everything {
-            sources.push(PageSource::Index(record_keys::list::BOARD, Order::Ascending));
+            sources.push(PageSource::Index(
+                record_keys::list::BOARD,
+                Order::Ascending,
+            ));
         }
-        let paging = Paging { limit: Some(16), cursor };
+        let paging = Paging {
+            limit: Some(16),
+            cursor,
+        };
         self.storage
             .page(&sources, &paging, |_, entry| async move {
-                let Ok(id) = entry.sort.parse() else { return Ok(None) };
+                let Ok(id) = entry.sort.parse() else {
+                    return Ok(None);
+                };
                 self.push_of(viewer, channel, &id, false).await
             })
             .await
@@ -115,13 +132,25 @@ impl Deliveries {
     }
 
     /// `verification` as one frame, if `viewer` may read it. A conflict means that it has changed since.
-    pub async fn push_for(&self, viewer: &Viewer, mut verification: Verification) -> Result<Option<Push>> {
-        let Some(visibility) = self.eligibility.visibility(viewer, &mut verification).await? else {
+    pub async fn push_for(
+        &self,
+        viewer: &Viewer,
+        mut verification: Verification,
+    ) -> Result<Option<Push>> {
+        let Some(visibility) = self
+            .eligibility
+            .visibility(viewer, &mut verification)
+            .await?
+        else {
             return Ok(None);
         };
         let (verification_id, version) = (verification.id.clone(), verification.version);
         let message = if verification.deleted {
-            Json::of(&Tombstone { verification_id: verification_id.clone(), version, deleted: true })
+            Json::of(&Tombstone {
+                verification_id: verification_id.clone(),
+                version,
+                deleted: true,
+            })
         } else {
             let whole = verification.bulk() <= PUSH_BYTES;
             if whole {
@@ -129,6 +158,10 @@ impl Deliveries {
             }
             Document::of(&verification, &visibility).into_push(whole)
         };
-        Ok(Some(Push { verification_id, version, message }))
+        Ok(Some(Push {
+            verification_id,
+            version,
+            message,
+        }))
     }
 }

@@ -46,6 +46,10 @@ impl Lane {
 
     /// An effect that takes others along waits a moment for them.
     pub fn start_of(self, due: Time) -> Time {
-        if self == Self::Accounts { due.after(Duration::from_millis(40)) } else { due }
+        if self == Self::Accounts {
+            due.after(Duration::from_millis(40))
+        } else {
+            due
+        }
     }
 }

@@ -116,8 +116,14 @@ pub struct Effect {
 }
 
 impl Lane {
-    pub const ALL: [Self; 6] =
-        [Self::Internal, Self::Accounts, Self::Judges, Self::Outbound, Self::Nats, Self::Parked];
+    pub const ALL: [Self; 6] = [
+        Self::Internal,
+        Self::Accounts,
+        Self::Judges,
+        Self::Outbound,
+        Self::Nats,
+        Self::Parked,
+    ];
 
     /// The list of the index that holds the lane's effects, soonest first.
     pub fn list(self) -> &'static str {
@@ -134,13 +140,23 @@ impl Lane {
     /// The lane and due time of `record`, if it is an effect.
     pub fn of(record: &Record) -> Option<(Self, Time)> {
         let place = record.index.as_ref()?;
-        Some((Self::ALL.into_iter().find(|lane| lane.list() == place.partition)?, due_at(&place.sort)?))
+        Some((
+            Self::ALL
+                .into_iter()
+                .find(|lane| lane.list() == place.partition)?,
+            due_at(&place.sort)?,
+        ))
     }
 }
 
 /// The due time that a position in a lane's list stands for.
 pub fn due_at(position: &str) -> Option<Time> {
-    position.split_once('/')?.0.parse().ok().map(Time::from_micros)
+    position
+        .split_once('/')?
+        .0
+        .parse()
+        .ok()
+        .map(Time::from_micros)
 }
 
 /// When an effect that has just failed is next tried.
@@ -153,10 +169,14 @@ struct Retry {
 impl Retry {
     fn after(earlier_failures: u32, failures_before_parking: u32) -> Self {
         let failures = earlier_failures.saturating_add(1);
-        let backoff =
-            Duration::from_secs(1 << earlier_failures.min(4)).mul_f64(0.5 + rand::random::<f64>() / 2.0);
+        let backoff = Duration::from_secs(1 << earlier_failures.min(4))
+            .mul_f64(0.5 + rand::random::<f64>() / 2.0);
         let parked = failures >= failures_before_parking;
-        Self { due: now().after(if parked { PARKED_FOR } else { backoff }), failures, parked }
+        Self {
+            due: now().after(if parked { PARKED_FOR } else { backoff }),
+            failures,
+            parked,
+        }
     }
 }
 
@@ -171,12 +191,31 @@ impl Effect {
     }
 
     pub fn at(due: Time, task: Task) -> Self {
-        Self { task, due, failures: 0, parked: false, destination: None, last_error: None }
+        Self {
+            task,
+            due,
+            failures: 0,
+            parked: false,
+            destination: None,
+            last_error: None,
+        }
     }
 
-    pub fn outbound_call(kind: &str, lane: Lane, destination: String, data: &impl Serialize) -> Self {
-        let task = Task::OutboundCall { kind: kind.into(), lane, data: Json::of(data) };
-        Self { destination: Some(destination), ..Self::now(task) }
+    pub fn outbound_call(
+        kind: &str,
+        lane: Lane,
+        destination: String,
+        data: &impl Serialize,
+    ) -> Self {
+        let task = Task::OutboundCall {
+            kind: kind.into(),
+            lane,
+            data: Json::of(data),
+        };
+        Self {
+            destination: Some(destination),
+            ..Self::now(task)
+        }
     }
 
     pub fn lane(&self) -> Lane {
@@ -194,7 +233,12 @@ impl Effect {
 
     pub fn record_at(&self, key: Key) -> Record {
         let mut position = position(self.due, &key);
-        position.extend(self.destination.as_deref().filter(|_| self.parked).map(parked::suffix));
+        position.extend(
+            self.destination
+                .as_deref()
+                .filter(|_| self.parked)
+                .map(parked::suffix),
+        );
         Record::of(key, self).listed(self.lane().list(), position)
     }
 
@@ -204,9 +248,19 @@ impl Effect {
 
     /// The effect as it is stored after one more failure.
     pub(crate) fn failed(&self, error: &Error, patience: u32) -> Self {
-        let Retry { due, failures, parked } = Retry::after(self.failures, patience);
+        let Retry {
+            due,
+            failures,
+            parked,
+        } = Retry::after(self.failures, patience);
         let last_error = Some(format!("{:.500}", error.to_string()));
-        Self { due, failures, parked, last_error, ..self.clone() }
+        Self {
+            due,
+            failures,
+            parked,
+            last_error,
+            ..self.clone()
+        }
     }
 }
 

@@ -68,8 +68,9 @@ fn id_of(key: &Key) -> String {
 }
 
 fn key_of(id: &str) -> Option<Key> {
-    let (partition, sort) =
-        id.rsplit_once('.').filter(|(partition, sort)| !partition.is_empty() && !sort.is_empty())?;
+    let (partition, sort) = id
+        .rsplit_once('.')
+        .filter(|(partition, sort)| !partition.is_empty() && !sort.is_empty())?;
     Some(Key::new(partition.replace('.', "/"), sort))
 }
 
@@ -79,7 +80,8 @@ impl ParkedEffect {
         let effect = match record.read::<Effect>() {
             Ok(stored) => stored.value,
             Err(error) => {
-                let (failures, last_error) = (unreadable::failures(record), Some(error.to_string()));
+                let (failures, last_error) =
+                    (unreadable::failures(record), Some(error.to_string()));
                 return Self {
                     effect_id,
                     kind: "unreadable".into(),
@@ -96,16 +98,32 @@ impl ParkedEffect {
             (_, Node::Object(variant)) => variant.iter().map(|(name, _)| &**name).collect(),
             _ => String::new(),
         };
-        let Effect { destination, failures, last_error, .. } = effect;
-        Self { effect_id, kind, destination, failures, last_error, due }
+        let Effect {
+            destination,
+            failures,
+            last_error,
+            ..
+        } = effect;
+        Self {
+            effect_id,
+            kind,
+            destination,
+            failures,
+            last_error,
+            due,
+        }
     }
 }
 
 impl Parking {
     /// The record at `key` and its due time, if it is a parked effect.
     async fn parked(&self, key: &Key) -> Result<Option<(Record, Time)>> {
-        let Some(record) = self.storage.store.get(key).await? else { return Ok(None) };
-        let due = Lane::of(&record).filter(|(lane, _)| *lane == Lane::Parked).map(|(_, due)| due);
+        let Some(record) = self.storage.store.get(key).await? else {
+            return Ok(None);
+        };
+        let due = Lane::of(&record)
+            .filter(|(lane, _)| *lane == Lane::Parked)
+            .map(|(_, due)| due);
         Ok(due.map(|due| (record, due)))
     }
 
@@ -127,13 +145,19 @@ impl Parking {
     /// It keeps its failures, so one more parks it again.
     async fn unpark(&self, key: &Key) -> Result<bool> {
         retry(|| async {
-            let Some((record, _)) = self.parked(key).await? else { return Ok(false) };
+            let Some((record, _)) = self.parked(key).await? else {
+                return Ok(false);
+            };
             let write = match record.read::<Effect>() {
                 Ok(stored) => {
                     let unchanged = stored.unchanged();
-                    Effect { due: now(), parked: false, ..stored.value }
-                        .record_at(key.clone())
-                        .put_if(unchanged)
+                    Effect {
+                        due: now(),
+                        parked: false,
+                        ..stored.value
+                    }
+                    .record_at(key.clone())
+                    .put_if(unchanged)
                 }
                 Err(_) => {
                     let failures = unreadable::failures(&record);
@@ -163,24 +187,37 @@ impl Parking {
         let (mut range, mut keys) = (Range::first(Lane::Parked.list(), 500), Vec::new());
         loop {
             let page = self.storage.store.scan(&range).await?;
-            range.after = page.last().filter(|_| page.len() == range.limit).map(|entry| entry.sort.clone());
+            range.after = page
+                .last()
+                .filter(|_| page.len() == range.limit)
+                .map(|entry| entry.sort.clone());
             keys.extend(
-                page.into_iter().filter(|entry| entry.sort.ends_with(&suffix)).map(|entry| entry.key),
+                page.into_iter()
+                    .filter(|entry| entry.sort.ends_with(&suffix))
+                    .map(|entry| entry.key),
             );
             if range.after.is_none() || keys.len() >= RETRIED_AT_ONCE {
                 break;
             }
         }
-        let revived =
-            stream::iter(keys).map(|key| async move { self.unpark(&key).await }).buffer_unordered(32);
-        revived.try_fold(0, |count, revived| async move { Ok(count + usize::from(revived)) }).await
+        let revived = stream::iter(keys)
+            .map(|key| async move { self.unpark(&key).await })
+            .buffer_unordered(32);
+        revived
+            .try_fold(0, |count, revived| async move {
+                Ok(count + usize::from(revived))
+            })
+            .await
     }
 
     /// A call to `destination` has worked.
     pub(crate) async fn on_call_succeeded(&self, destination: &str) {
         {
             let mut looked = self.revivals.0.lock();
-            if looked.get(destination).is_some_and(|at| at.elapsed() < REVIVED_EVERY) {
+            if looked
+                .get(destination)
+                .is_some_and(|at| at.elapsed() < REVIVED_EVERY)
+            {
                 return;
             }
             looked.insert(destination.into(), Instant::now());
@@ -215,11 +252,18 @@ impl Parking {
         loop {
             let page = self.storage.store.scan(&range).await?;
             let times = page.iter().filter_map(|entry| due_at(&entry.sort));
-            let times: Vec<Time> = times.filter(|at| lane == Lane::Parked || *at <= now).collect();
+            let times: Vec<Time> = times
+                .filter(|at| lane == Lane::Parked || *at <= now)
+                .collect();
             due.extend(&times);
             if times.len() < range.limit || due.len() >= COUNTED {
-                let age = due.first().map_or(Duration::ZERO, |oldest: &Time| oldest.until(now));
-                return Ok(Backlog { count: due.len().min(COUNTED), age });
+                let age = due
+                    .first()
+                    .map_or(Duration::ZERO, |oldest: &Time| oldest.until(now));
+                return Ok(Backlog {
+                    count: due.len().min(COUNTED),
+                    age,
+                });
             }
             (range.after, range.limit) = (page.last().map(|entry| entry.sort.clone()), 1000);
         }

@@ -27,15 +27,22 @@ impl StagedBlobs {
         let mut keeps = Vec::new();
         let payloads: Vec<_> = too_large(record).collect();
         for (payload, json) in payloads {
-            let earlier =
-                self.0.lock().iter().find(|(it, _, keep)| *it == json && !keeps.contains(keep)).cloned();
+            let earlier = self
+                .0
+                .lock()
+                .iter()
+                .find(|(it, _, keep)| *it == json && !keeps.contains(keep))
+                .cloned();
             let (blob, keep) = match earlier {
                 Some((_, blob, keep)) => (blob, keep),
                 None => {
                     let (blob, mut writes) = write(&json);
-                    let discard = Task::Discard { keys: chunks(&blob).collect() };
+                    let discard = Task::Discard {
+                        keys: chunks(&blob).collect(),
+                    };
                     let discard = Effect::at(now().after(ABANDONED_AFTER), discard).record();
-                    let keep = Write::Delete(discard.key.clone(), Expect::Revision(discard.revision));
+                    let keep =
+                        Write::Delete(discard.key.clone(), Expect::Revision(discard.revision));
                     writes.push(discard.put());
                     storage.commit(writes).await?;
                     self.0.lock().push((json, blob.clone(), keep.clone()));

@@ -11,7 +11,10 @@ use crate::storage::store::{Expect, Record, Revision, Write};
 const FAILURES_MARK: &str = "/unreadable-";
 
 pub fn failures(record: &Record) -> u32 {
-    let count = record.index.as_ref().and_then(|index| index.sort.rsplit_once(FAILURES_MARK));
+    let count = record
+        .index
+        .as_ref()
+        .and_then(|index| index.sort.rsplit_once(FAILURES_MARK));
     count.and_then(|(_, count)| count.parse().ok()).unwrap_or(0)
 }
 
@@ -25,5 +28,10 @@ pub fn failed(record: Record, lane: Lane, failures_before_parking: u32) -> Write
 pub fn relisted(record: Record, lane: Lane, due: Time, failures: u32) -> Write {
     let position = format!("{}{FAILURES_MARK}{failures}", position(due, &record.key));
     let unchanged = Expect::Revision(record.revision);
-    Record { revision: Revision::fresh(), ..record }.listed(lane.list(), position).put_if(unchanged)
+    Record {
+        revision: Revision::fresh(),
+        ..record
+    }
+    .listed(lane.list(), position)
+    .put_if(unchanged)
 }

@@ -23,7 +23,9 @@ use crate::storage::store::{Order, Record, Write};
 
 pub(crate) fn log(selection: &Selection) -> Write {
     let id = &selection.selection_id;
-    Record::of(record_keys::selection(id), selection).listed(record_keys::list::SELECTIONS, id).put()
+    Record::of(record_keys::selection(id), selection)
+        .listed(record_keys::list::SELECTIONS, id)
+        .put()
 }
 
 /// Those of `among` who qualify, in their order; or of every agent, best first.
@@ -35,7 +37,12 @@ pub(crate) async fn shortlist(
     let seed = rand::random();
     check_pool::run_if(terms.has_rules() || among.is_none(), move || match &among {
         Some(names) => terms.sift(names.iter().map(|name| (name, roster.get(name)))),
-        None => terms.rank(roster.agents().map(|agent| (&agent.subject_id, Some(agent))), seed),
+        None => terms.rank(
+            roster
+                .agents()
+                .map(|agent| (&agent.subject_id, Some(agent))),
+            seed,
+        ),
     })
     .await
 }
@@ -47,14 +54,25 @@ fn lost_plan(verification: &Verification) -> Error {
 impl Eligibility {
     /// The plan of the stage that is open, or was last.
     pub(crate) async fn stage_plan(&self, verification: &Verification) -> Result<StagePlan> {
-        let stage =
-            self.plan(verification).await?.flat().nth(verification.current).map(|(_, stage)| stage.clone());
+        let stage = self
+            .plan(verification)
+            .await?
+            .flat()
+            .nth(verification.current)
+            .map(|(_, stage)| stage.clone());
         stage.ok_or_else(|| lost_plan(verification))
     }
 
     async fn plan(&self, verification: &Verification) -> Result<Plan> {
-        let plan =
-            self.storage.fetch(verification.plan.as_ref().ok_or_else(|| lost_plan(verification))?).await?;
+        let plan = self
+            .storage
+            .fetch(
+                verification
+                    .plan
+                    .as_ref()
+                    .ok_or_else(|| lost_plan(verification))?,
+            )
+            .await?;
         plan.read().map_err(|_| lost_plan(verification))
     }
 
@@ -67,12 +85,19 @@ impl Eligibility {
         let mut stage = self.stage_plan(verification).await?;
         let Some(round) = verification.open_round() else {
             let terms = self.requirements(verification, &stage, roster).await?;
-            return Ok(Requirements { volunteers: true, ..terms });
+            return Ok(Requirements {
+                volunteers: true,
+                ..terms
+            });
         };
         let plan = self.plan(verification).await?;
         (stage.filter, stage.rank) = (verification.dispute_filter(round, &plan).cloned(), None);
         let terms = self.requirements(verification, &stage, roster).await?;
-        Ok(Requirements { volunteers: true, ..terms }.for_jury(verification, &plan))
+        Ok(Requirements {
+            volunteers: true,
+            ..terms
+        }
+        .for_jury(verification, &plan))
     }
 
     pub(crate) async fn requirements(
@@ -82,13 +107,25 @@ impl Eligibility {
         roster: &Roster,
     ) -> Result<Requirements> {
         let mut terms = Requirements::of(verification, stage, |subject| roster.get(subject));
-        terms.anyone = self.agents.is_open() && stage.method == MethodName::Job && stage.filter.is_none();
+        terms.anyone =
+            self.agents.is_open() && stage.method == MethodName::Job && stage.filter.is_none();
         // A name that is only part of a word or a string costs a needless read, and no more.
-        let is_read =
-            |name: &&str| [&stage.filter, &stage.rank].into_iter().flatten().any(|it| it.contains(*name));
-        for name in WORK_VARIABLES.iter().copied().filter(is_read).collect::<Vec<_>>() {
+        let is_read = |name: &&str| {
+            [&stage.filter, &stage.rank]
+                .into_iter()
+                .flatten()
+                .any(|it| it.contains(*name))
+        };
+        for name in WORK_VARIABLES
+            .iter()
+            .copied()
+            .filter(is_read)
+            .collect::<Vec<_>>()
+        {
             match verification.variable(name) {
-                Some(payload) => terms.values.push((name, self.storage.fetch(payload).await?)),
+                Some(payload) => terms
+                    .values
+                    .push((name, self.storage.fetch(payload).await?)),
                 None if name == "metadata" => terms.values.push((name, Json::empty_object())),
                 None => {}
             }
@@ -128,13 +165,20 @@ impl Eligibility {
         retry(|| async {
             if let Some(id) = once.earlier::<String>(&self.storage).await? {
                 let logged = self.storage.load(&record_keys::selection(&id)).await?;
-                return Ok(Created::repeat(logged.ok_or_else(|| Refusal::not_found("selection", id))?.value));
+                return Ok(Created::repeat(
+                    logged
+                        .ok_or_else(|| Refusal::not_found("selection", id))?
+                        .value,
+                ));
             }
             let roster = self.agents.roster().await?;
             let list = match &request.candidates {
                 Some(names) => {
                     let names: std::collections::BTreeSet<_> = names.iter().collect();
-                    terms.rank(names.into_iter().map(|name| (name, roster.get(name))), rand::random())
+                    terms.rank(
+                        names.into_iter().map(|name| (name, roster.get(name))),
+                        rand::random(),
+                    )
                 }
                 None => shortlist(terms.clone(), roster, None).await?,
             };
@@ -155,7 +199,10 @@ impl Eligibility {
     /// Newest first.
     pub async fn selections(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
         self.storage
-            .page_of_records(PageSource::Index(record_keys::list::SELECTIONS, Order::Descending), paging)
+            .page_of_records(
+                PageSource::Index(record_keys::list::SELECTIONS, Order::Descending),
+                paging,
+            )
             .await
     }
 }

@@ -18,12 +18,18 @@ pub enum Viewer {
 
 impl Viewer {
     pub fn of(caller: &Caller) -> Self {
-        if caller.reads_everything() { Self::Everything } else { Self::Agent(caller.name()) }
+        if caller.reads_everything() {
+            Self::Everything
+        } else {
+            Self::Agent(caller.name())
+        }
     }
 
     /// One who reads everything may ask to see only what `seen_by` would.
     pub fn chosen(caller: &Caller, seen_by: Option<SubjectId>) -> Result<Self> {
-        let Some(subject) = seen_by else { return Ok(Self::of(caller)) };
+        let Some(subject) = seen_by else {
+            return Ok(Self::of(caller));
+        };
         caller.may_read_of(&subject)?;
         Ok(Self::Agent(subject))
     }
@@ -36,10 +42,14 @@ impl Eligibility {
         viewer: &Viewer,
         verification: &mut Verification,
     ) -> Result<Option<Visibility>> {
-        let Viewer::Agent(subject) = viewer else { return Ok(Some(Visibility::Whole)) };
+        let Viewer::Agent(subject) = viewer else {
+            return Ok(Some(Visibility::Whole));
+        };
         let mut plan = None;
         if verification.has_voters() {
-            self.storage.hydrate(verification.plan.iter_mut().collect()).await?;
+            self.storage
+                .hydrate(verification.plan.iter_mut().collect())
+                .await?;
             plan = verification.read_plan();
         }
         if let Some(visibility) = verification.visibility_for(subject, plan.as_ref()) {
@@ -47,7 +57,10 @@ impl Eligibility {
         }
         let offered = self.jury_ballot(verification, subject).await?.is_some()
             || (verification.offer(now()).is_some()
-                && self.qualify(verification, subject, &self.agents.roster().await?).await?.is_ok());
+                && self
+                    .qualify(verification, subject, &self.agents.roster().await?)
+                    .await?
+                    .is_ok());
         Ok(offered.then(|| Visibility::of_newcomer(subject, verification)))
     }
 
@@ -57,7 +70,9 @@ impl Eligibility {
         verification: &Verification,
         juror: &SubjectId,
     ) -> Result<Option<bool>> {
-        let Some(round) = verification.last_dispute() else { return Ok(None) };
+        let Some(round) = verification.last_dispute() else {
+            return Ok(None);
+        };
         let ballot = self
             .storage
             .load::<JuryBallot>(&record_keys::jury_ballot(&verification.id, round, juror))

@@ -25,7 +25,11 @@ use crate::storage::idempotency::Idempotency;
 const DRAINED_BYTES: usize = 16 * REQUEST_BYTES;
 
 pub fn credential(headers: &HeaderMap) -> Credential {
-    Credential::of_header(headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()))
+    Credential::of_header(
+        headers
+            .get(header::AUTHORIZATION)
+            .and_then(|value| value.to_str().ok()),
+    )
 }
 
 impl FromRequestParts<App> for App {
@@ -50,20 +54,24 @@ impl FromRequestParts<App> for Caller {
 /// The path's parameter number `N`.
 pub struct Path<T, const N: usize = 0>(pub T);
 
-impl<T: std::str::FromStr<Err: std::fmt::Display>, const N: usize> FromRequestParts<App> for Path<T, N> {
+impl<T: std::str::FromStr<Err: std::fmt::Display>, const N: usize> FromRequestParts<App>
+    for Path<T, N>
+{
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
         let parameters = RawPathParams::from_request_parts(parts, app).await;
-        let parameters =
-            parameters.map_err(|_| Refusal::invalid("the path is not UTF-8; percent-encode it as that"))?;
+        let parameters = parameters
+            .map_err(|_| Refusal::invalid("the path is not UTF-8; percent-encode it as that"))?;
         let (name, text) = parameters.iter().nth(N).unwrap_or_default();
         text.parse().map(Self).map_err(|fault| match name {
             // An id that the service cannot have made names nothing.
-            "verification_id" | "social_task_id" | "vote_id" => {
-                Refusal::new(Kind::NotFound, "not_found", format!("{name}: nothing has this id; {fault}"))
-                    .into()
-            }
+            "verification_id" | "social_task_id" | "vote_id" => Refusal::new(
+                Kind::NotFound,
+                "not_found",
+                format!("{name}: nothing has this id; {fault}"),
+            )
+            .into(),
             _ => Refusal::invalid(format!("{name}: {fault}")).into(),
         })
     }
@@ -74,10 +82,13 @@ pub struct Query<T>(pub T);
 
 /// An empty value is an absent one.
 pub fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T, Refusal> {
-    let given =
-        query.split('&').filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()));
+    let given = query.split('&').filter(|pair| {
+        pair.split_once('=')
+            .is_some_and(|(_, value)| !value.is_empty())
+    });
     let given = given.collect::<Vec<_>>().join("&");
-    let deserializer = serde_urlencoded::Deserializer::new(form_urlencoded::parse(given.as_bytes()));
+    let deserializer =
+        serde_urlencoded::Deserializer::new(form_urlencoded::parse(given.as_bytes()));
     serde_path_to_error::deserialize(deserializer).map_err(|error| fields::explain("", &error))
 }
 
@@ -104,7 +115,8 @@ impl FromRequestParts<App> for Wait {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
         let Query(WaitQuery { wait }) = Query::from_request_parts(parts, app).await?;
         let span = Duration::try_from_secs_f64(wait.unwrap_or(0.0)).ok();
-        let detail = || format!("wait: must be from 0 to {WAIT_SECONDS} seconds; ask again to wait longer");
+        let detail =
+            || format!("wait: must be from 0 to {WAIT_SECONDS} seconds; ask again to wait longer");
         let span = span.filter(|span| *span <= Duration::from_secs(WAIT_SECONDS));
         Ok(Self(span.ok_or_else(|| Refusal::invalid(detail()))?))
     }
@@ -126,10 +138,20 @@ impl FromRequest<App> for Json {
 }
 
 /// The whole body, within the limits of size and time.
-pub(super) async fn read_body(body: axum::body::Body, patience: Duration) -> Result<Vec<u8>, Problem> {
-    let slow =
-        |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "too_slow", "the body came too slowly; send it again");
-    Ok(tokio::time::timeout(patience, read(body)).await.map_err(slow)??)
+pub(super) async fn read_body(
+    body: axum::body::Body,
+    patience: Duration,
+) -> Result<Vec<u8>, Problem> {
+    let slow = |_| {
+        Problem::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "too_slow",
+            "the body came too slowly; send it again",
+        )
+    };
+    Ok(tokio::time::timeout(patience, read(body))
+        .await
+        .map_err(slow)??)
 }
 
 async fn read(body: axum::body::Body) -> Result<Vec<u8>, Refusal> {
@@ -156,13 +178,20 @@ impl<T: FromRequest<App, Rejection = Problem>> FromRequest<App> for Filled<T> {
     async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
         let (parts, body) = request.into_parts();
         let bytes = read(body).await?;
-        if bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii().is_empty() {
+        if bytes
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(&bytes)
+            .trim_ascii()
+            .is_empty()
+        {
             return Err(Refusal::invalid(
                 "the body is empty; send a JSON object, as /openapi.json describes",
             )
             .into());
         }
-        T::from_request(Request::from_parts(parts, bytes.into()), app).await.map(Self)
+        T::from_request(Request::from_parts(parts, bytes.into()), app)
+            .await
+            .map(Self)
     }
 }
 
@@ -172,7 +201,10 @@ impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
-        Ok(Self(fields::read("", &Json::from_request(request, app).await?)?))
+        Ok(Self(fields::read(
+            "",
+            &Json::from_request(request, app).await?,
+        )?))
     }
 }
 
@@ -185,14 +217,19 @@ impl<T: DeserializeOwned> FromRequest<App> for Once<T> {
     async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
         let (mut parts, body) = request.into_parts();
         let caller = Caller::from_request_parts(&mut parts, app).await?;
-        let (key, path) = (parts.headers.get("idempotency-key").cloned(), parts.uri.path().to_owned());
+        let (key, path) = (
+            parts.headers.get("idempotency-key").cloned(),
+            parts.uri.path().to_owned(),
+        );
         let body = Json::from_request(Request::from_parts(parts, body), app).await?;
         let once = match key {
             None => Idempotency::default(),
             Some(key) if (1..=NAME_BYTES).contains(&key.len()) => {
                 Idempotency::new(&caller, &hex::encode(key.as_bytes()), &path, &body)
             }
-            Some(_) => Err(Refusal::invalid(format!("Idempotency-Key: must have 1 to {NAME_BYTES} bytes")))?,
+            Some(_) => Err(Refusal::invalid(format!(
+                "Idempotency-Key: must have 1 to {NAME_BYTES} bytes"
+            )))?,
         };
         Ok(Self(fields::read("", &body)?, once))
     }

@@ -36,7 +36,11 @@ pub fn guarded(app: &App, route: Route) -> MethodRouter<App> {
         app: app.clone(),
         access: route.access,
         enveloped: route.enveloped,
-        parameters: route.query.iter().map(|parameter| parameter.name.clone()).collect(),
+        parameters: route
+            .query
+            .iter()
+            .map(|parameter| parameter.name.clone())
+            .collect(),
     });
     let serve = move |request, next| recorded(route.name, guard.clone().serve(request, next));
     route.handler.route_layer(from_fn(serve))
@@ -44,19 +48,33 @@ pub fn guarded(app: &App, route: Route) -> MethodRouter<App> {
 
 impl Guard {
     async fn serve(self: Arc<Self>, request: Request, next: Next) -> Response {
-        let response = self.answer(request, next).await.unwrap_or_else(Problem::into_response);
-        match response.extensions().get::<Problem>().filter(|_| self.enveloped) {
+        let response = self
+            .answer(request, next)
+            .await
+            .unwrap_or_else(Problem::into_response);
+        match response
+            .extensions()
+            .get::<Problem>()
+            .filter(|_| self.enveloped)
+        {
             Some(problem) => problem.clone().enveloped().into_response(),
             None => response,
         }
     }
 
     async fn answer(&self, request: Request, next: Next) -> Result<Response, Problem> {
-        let waits =
-            request.uri().query().is_some_and(|query| query.split('&').any(|it| it.starts_with("wait=")));
+        let waits = request
+            .uri()
+            .query()
+            .is_some_and(|query| query.split('&').any(|it| it.starts_with("wait=")));
         let Some(_place) = self.app.capacity.admit(waits) else {
-            let detail = "the server has all the requests that it can take; send it again in a moment";
-            return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", detail));
+            let detail =
+                "the server has all the requests that it can take; send it again in a moment";
+            return Err(Problem::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "overloaded",
+                detail,
+            ));
         };
         let (mut parts, body) = request.into_parts();
         // Only this process can have set it: the NATS bridge does, from a command's subject.
@@ -71,7 +89,8 @@ impl Guard {
             Err(_) => admit().and_then(|_| reading).await,
         };
         let caller = admit().await?;
-        let is_held_for_agent = waits && known.is_none() && matches!(caller, Some(Caller::Agent(_)));
+        let is_held_for_agent =
+            waits && known.is_none() && matches!(caller, Some(Caller::Agent(_)));
         let key = is_held_for_agent.then(|| credential(&parts.headers));
         if let Some(caller) = caller {
             parts.extensions.insert(caller);
@@ -107,12 +126,14 @@ impl Guard {
             Access::Operator => caller.operator_right().map(drop)?,
             Access::Public | Access::Reader => {}
         }
-        let mut given =
-            form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).map(|(name, _)| name);
+        let mut given = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+            .map(|(name, _)| name);
         match given.find(|name| !self.parameters.iter().any(|known| known == name)) {
-            Some(name) => {
-                Err(fields::unknown(&format!("?{name}"), &name, self.parameters.iter().map(String::as_str)))?
-            }
+            Some(name) => Err(fields::unknown(
+                &format!("?{name}"),
+                &name,
+                self.parameters.iter().map(String::as_str),
+            ))?,
             None => Ok(Some(caller)),
         }
     }
@@ -121,11 +142,18 @@ impl Guard {
 /// With no keys, everyone who can connect is the operator. So a web page must not be able to connect
 /// through its visitor's browser, whether from its own origin or by rebinding its name to loopback.
 fn check_local(headers: &HeaderMap, access: Access) -> Result<(), Refusal> {
-    let text = |name| headers.get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
+    let text = |name| {
+        headers
+            .get(name)
+            .map(|value: &HeaderValue| value.to_str().unwrap_or_default())
+    };
     let host = text("host").map(|host| host.parse::<Authority>().ok().filter(is_loopback));
     let port = host.iter().flatten().next().and_then(Authority::port_u16);
     let is_ours = |origin: &str| {
-        let origin = origin.parse::<Uri>().ok().and_then(|uri| uri.into_parts().authority);
+        let origin = origin
+            .parse::<Uri>()
+            .ok()
+            .and_then(|uri| uri.into_parts().authority);
         origin.is_some_and(|origin| is_loopback(&origin) && origin.port_u16() == port)
     };
     let foreign = if host.is_some_and(|host| host.is_none()) {
@@ -147,5 +175,7 @@ fn check_local(headers: &HeaderMap, access: Access) -> Result<(), Refusal> {
 fn is_loopback(authority: &Authority) -> bool {
     let host = authority.host().trim_matches(['[', ']']);
     host.eq_ignore_ascii_case("localhost")
-        || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+        || host
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }

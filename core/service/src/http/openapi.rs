@@ -19,12 +19,15 @@ pub fn document() -> Value {
         let operations = paths.entry(route.path.replace("{*", "{")).or_default();
         operations.insert(route.method.as_str().to_lowercase(), operation(&route));
         shapes.extend(route.body);
-        if let Returns::One(shape) | Returns::Created(shape) | Returns::Page(shape) = route.returns {
+        if let Returns::One(shape) | Returns::Created(shape) | Returns::Page(shape) = route.returns
+        {
             shapes.push(shape);
         }
     }
     let mut schemas = Vec::new();
-    shapes.iter().for_each(|shape| (shape.collect)(&mut schemas));
+    shapes
+        .iter()
+        .for_each(|shape| (shape.collect)(&mut schemas));
     let mut schemas = json!(BTreeMap::from_iter(schemas));
     unwrap_optional_json(&mut schemas);
     json!({
@@ -51,7 +54,10 @@ pub fn document() -> Value {
 /// match both, which `oneOf` forbids.
 fn unwrap_optional_json(schema: &mut Value) {
     let is_json = |choice: &&Value| choice["$ref"] == reference("Json")["$ref"];
-    if let Some(json) = schema["oneOf"].as_array().and_then(|choices| choices.iter().find(is_json)) {
+    if let Some(json) = schema["oneOf"]
+        .as_array()
+        .and_then(|choices| choices.iter().find(is_json))
+    {
         *schema = json.clone();
     }
     match schema {
@@ -66,7 +72,10 @@ fn reference(name: &str) -> Value {
 }
 
 fn operation(route: &Route) -> Value {
-    let in_path = route.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
+    let in_path = route
+        .path
+        .split('/')
+        .filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let in_path = in_path.map(|name| {
         let schema = json!({"type": "string", "minLength": 1});
         json!({"name": name.trim_start_matches('*'), "in": "path", "required": true, "schema": schema})
@@ -79,7 +88,10 @@ fn operation(route: &Route) -> Value {
             "schema": {"type": "string", "minLength": 1, "maxLength": 256},
         })
     });
-    let parameters: Vec<Value> = in_path.chain(route.query.iter().map(|it| json!(it))).chain(key).collect();
+    let parameters: Vec<Value> = in_path
+        .chain(route.query.iter().map(|it| json!(it)))
+        .chain(key)
+        .collect();
     let mut operation = json!({
         "operationId": route.name,
         "summary": route.summary,
@@ -129,7 +141,9 @@ fn responses(route: &Route) -> Value {
             let schema = if route.enveloped { items } else { page };
             json!({"200": reply("A page. A filtered one may be short, even empty, and not the last.", schema)})
         }
-        Returns::Other(media_type) => json!({"200": {"description": "Done.", "content": {*media_type: {}}}}),
+        Returns::Other(media_type) => {
+            json!({"200": {"description": "Done.", "content": {*media_type: {}}}})
+        }
     };
     responses["default"] = json!({"$ref": "#/components/responses/Problem"});
     responses

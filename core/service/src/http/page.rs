@@ -76,10 +76,13 @@ struct Page {
 static PAGE: LazyLock<Page> = LazyLock::new(|| {
     // A browser hashes the text as it parsed it, with no carriage returns, whatever the checkout has.
     let style = STYLE.replace("\r\n", "\n");
-    let imports: BTreeMap<String, String> =
-        MODULES.iter().map(|(name, source)| (format!("page/{name}.js"), data_url(name, source))).collect();
+    let imports: BTreeMap<String, String> = MODULES
+        .iter()
+        .map(|(name, source)| (format!("page/{name}.js"), data_url(name, source)))
+        .collect();
     Page {
-        html: page_file!("index.html").replace("<style></style>", &format!("<style>{style}</style>")),
+        html: page_file!("index.html")
+            .replace("<style></style>", &format!("<style>{style}</style>")),
         style_hash: STANDARD.encode(digest(&SHA256, style.as_bytes())),
         import_map: json!({"imports": imports}).to_string(),
     }
@@ -89,11 +92,18 @@ fn data_url(name: &str, source: &str) -> String {
     // No path is relative to a `data:` URL, so imports use the names in the map.
     let source = source.replace(" from \"./", " from \"page/");
     let named = format!("{source}\n//# sourceURL=page/scripts/{name}.js");
-    format!("data:text/javascript;charset=utf-8;base64,{}", STANDARD.encode(named))
+    format!(
+        "data:text/javascript;charset=utf-8;base64,{}",
+        STANDARD.encode(named)
+    )
 }
 
 pub async fn serve() -> impl IntoResponse {
-    let Page { html, style_hash, import_map } = &*PAGE;
+    let Page {
+        html,
+        style_hash,
+        import_map,
+    } = &*PAGE;
     // A module's imports inherit its nonce. A hash would admit the entry alone.
     let nonce = hex::encode(rand::random::<[u8; 16]>());
     let scripts = format!(
@@ -106,8 +116,10 @@ pub async fn serve() -> impl IntoResponse {
          img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
          require-trusted-types-for 'script'; trusted-types 'none'"
     );
-    let headers =
-        [(header::CONTENT_SECURITY_POLICY, policy), (header::REFERRER_POLICY, "same-origin".into())];
+    let headers = [
+        (header::CONTENT_SECURITY_POLICY, policy),
+        (header::REFERRER_POLICY, "same-origin".into()),
+    ];
     (headers, Html(html.replace("<script></script>", &scripts)))
 }
 
@@ -121,7 +133,10 @@ mod tests {
         for file in std::fs::read_dir(folder).unwrap() {
             let path = file.unwrap().path();
             let name = path.file_stem().unwrap();
-            assert!(MODULES.iter().any(|(listed, _)| name == *listed), "add {name:?} to MODULES");
+            assert!(
+                MODULES.iter().any(|(listed, _)| name == *listed),
+                "add {name:?} to MODULES"
+            );
         }
     }
 }

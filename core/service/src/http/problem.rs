@@ -30,12 +30,24 @@ impl Problem {
     pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
         let (status, detail) = (status.as_u16(), detail.into());
-        Self { kind: "about:blank", title, status, code, detail, success: None, message: None }
+        Self {
+            kind: "about:blank",
+            title,
+            status,
+            code,
+            detail,
+            success: None,
+            message: None,
+        }
     }
 
     /// As the client of social tasks expects it.
     pub(super) fn enveloped(self) -> Self {
-        Self { success: Some(false), message: Some(self.detail.clone()), ..self }
+        Self {
+            success: Some(false),
+            message: Some(self.detail.clone()),
+            ..self
+        }
     }
 }
 
@@ -69,11 +81,13 @@ impl From<Error> for Problem {
                 "the store did not answer, so a change may or may not have been made; \
                  send it again, with the same Idempotency-Key",
             ),
-            Error::Store(StoreError::Invalid(_)) | Error::Unreadable(_) | Error::Internal(_) => Self::new(
-                StatusCode::INTERNAL_SERVER_ERROR,
-                "internal_error",
-                "the service failed; its log has the cause, under this reply's X-Request-Id",
-            ),
+            Error::Store(StoreError::Invalid(_)) | Error::Unreadable(_) | Error::Internal(_) => {
+                Self::new(
+                    StatusCode::INTERNAL_SERVER_ERROR,
+                    "internal_error",
+                    "the service failed; its log has the cause, under this reply's X-Request-Id",
+                )
+            }
         };
         tracing::error!(%error, "a request failed");
         problem
@@ -85,7 +99,10 @@ impl IntoResponse for Problem {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut response = json_response(status, &self);
         let headers = response.headers_mut();
-        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
+        headers.insert(
+            header::CONTENT_TYPE,
+            HeaderValue::from_static("application/problem+json"),
+        );
         match status {
             StatusCode::UNAUTHORIZED => {
                 headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))

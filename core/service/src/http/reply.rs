@@ -11,7 +11,15 @@ pub type Reply = Result<Response, Problem>;
 
 pub fn json_response(status: StatusCode, value: &impl Serialize) -> Response {
     let body = axum::body::Body::from(text_of(value));
-    (status, [(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response()
+    (
+        status,
+        [(
+            header::CONTENT_TYPE,
+            HeaderValue::from_static("application/json"),
+        )],
+        body,
+    )
+        .into_response()
 }
 
 pub fn ok(value: impl Serialize) -> Reply {
@@ -20,7 +28,14 @@ pub fn ok(value: impl Serialize) -> Reply {
 
 /// 201, or 200 for the repeat of a request.
 pub fn created(value: impl Serialize, is_repeat: bool) -> Reply {
-    Ok(json_response(if is_repeat { StatusCode::OK } else { StatusCode::CREATED }, &value))
+    Ok(json_response(
+        if is_repeat {
+            StatusCode::OK
+        } else {
+            StatusCode::CREATED
+        },
+        &value,
+    ))
 }
 
 pub fn no_content() -> Reply {
@@ -36,5 +51,9 @@ pub fn enveloped(data: impl Serialize, next_cursor: Option<String>) -> Reply {
         data: T,
         next_cursor: Option<String>,
     }
-    ok(Envelope { success: true, data, next_cursor })
+    ok(Envelope {
+        success: true,
+        data,
+        next_cursor,
+    })
 }

@@ -72,7 +72,10 @@ impl Shape {
             schemas.push((T::name().into_owned(), T::schema()));
             T::schemas(schemas);
         };
-        Self { name: T::name().into_owned(), collect }
+        Self {
+            name: T::name().into_owned(),
+            collect,
+        }
     }
 }
 
@@ -84,9 +87,12 @@ impl Route {
         access: Access,
         handler: H,
     ) -> Self {
-        let (method, path) = line.split_once(' ').expect("a route is a method and a path");
+        let (method, path) = line
+            .split_once(' ')
+            .expect("a route is a method and a path");
         let method: Method = method.parse().expect("a route starts with a method");
-        let filter = MethodFilter::try_from(method.clone()).expect("a route's method is a usual one");
+        let filter =
+            MethodFilter::try_from(method.clone()).expect("a route's method is a usual one");
         Self {
             name,
             method,
@@ -103,7 +109,8 @@ impl Route {
     }
 
     pub fn query<T: IntoParams>(mut self) -> Self {
-        self.query.extend(T::into_params(|| Some(ParameterIn::Query)));
+        self.query
+            .extend(T::into_params(|| Some(ParameterIn::Query)));
         self
     }
 
@@ -112,31 +119,52 @@ impl Route {
     }
 
     pub(super) fn takes<T: ToSchema>(self) -> Self {
-        Self { body: Some(Shape::of::<T>()), ..self }
+        Self {
+            body: Some(Shape::of::<T>()),
+            ..self
+        }
     }
 
     pub(super) fn gives<T: ToSchema>(self) -> Self {
-        Self { returns: Returns::One(Shape::of::<T>()), ..self }
+        Self {
+            returns: Returns::One(Shape::of::<T>()),
+            ..self
+        }
     }
 
     pub(super) fn creates<T: ToSchema>(self) -> Self {
-        Self { returns: Returns::Created(Shape::of::<T>()), ..self.once() }
+        Self {
+            returns: Returns::Created(Shape::of::<T>()),
+            ..self.once()
+        }
     }
 
     pub(super) fn lists<T: ToSchema>(self) -> Self {
-        Self { returns: Returns::Page(Shape::of::<T>()), ..self.query::<Paging>() }
+        Self {
+            returns: Returns::Page(Shape::of::<T>()),
+            ..self.query::<Paging>()
+        }
     }
 
     pub(super) fn serves(self, media_type: &'static str) -> Self {
-        Self { returns: Returns::Other(media_type), ..self }
+        Self {
+            returns: Returns::Other(media_type),
+            ..self
+        }
     }
 
     /// It honours `Idempotency-Key`.
     pub(super) fn once(self) -> Self {
-        Self { idempotent: true, ..self }
+        Self {
+            idempotent: true,
+            ..self
+        }
     }
 
     pub(super) fn enveloped(self) -> Self {
-        Self { enveloped: true, ..self }
+        Self {
+            enveloped: true,
+            ..self
+        }
     }
 }

@@ -110,7 +110,9 @@ fn verification_routes() -> Vec<Route> {
 fn agent_routes() -> Vec<Route> {
     use agents::*;
     vec![
-        Route::new("list_agents", "GET /agents", Reader, list).says("List agents by name").lists::<Agent>(),
+        Route::new("list_agents", "GET /agents", Reader, list)
+            .says("List agents by name")
+            .lists::<Agent>(),
         Route::new("get_agent", "GET /agents/{subject_id}", Reader, get)
             .says("Read an agent")
             .gives::<Agent>(),
@@ -118,13 +120,28 @@ fn agent_routes() -> Vec<Route> {
             .says("Register an agent, or change the fields given")
             .takes::<AgentChange>()
             .gives::<Agent>(),
-        Route::new("delete_agent", "DELETE /agents/{subject_id}", Operator, delete)
-            .says("Remove an agent and its keys"),
-        Route::new("create_key", "POST /agents/{subject_id}/keys", Operator, create_key)
-            .says("Issue a key, which is shown once")
-            .creates::<IssuedKey>(),
-        Route::new("revoke_key", "DELETE /agents/{subject_id}/keys/{key_id}", Operator, revoke_key)
-            .says("Revoke a key"),
+        Route::new(
+            "delete_agent",
+            "DELETE /agents/{subject_id}",
+            Operator,
+            delete,
+        )
+        .says("Remove an agent and its keys"),
+        Route::new(
+            "create_key",
+            "POST /agents/{subject_id}/keys",
+            Operator,
+            create_key,
+        )
+        .says("Issue a key, which is shown once")
+        .creates::<IssuedKey>(),
+        Route::new(
+            "revoke_key",
+            "DELETE /agents/{subject_id}/keys/{key_id}",
+            Operator,
+            revoke_key,
+        )
+        .says("Revoke a key"),
         Route::new("get_inbox", "GET /agents/{subject_id}/inbox", Reader, inbox)
             .says("List what awaits an agent")
             .query::<WaitQuery>()
@@ -153,9 +170,16 @@ fn policy_routes() -> Vec<Route> {
             .says("Store the next version of a policy")
             .takes::<PolicyRequest>()
             .gives::<Policy>(),
-        Route::new("delete_policy", "DELETE /policies/{name}", Operator, delete_policy)
-            .says("Remove a policy"),
-        Route::new("list_rules", "GET /rules", Overseer, list_rules).says("List rules").lists::<StoredRule>(),
+        Route::new(
+            "delete_policy",
+            "DELETE /policies/{name}",
+            Operator,
+            delete_policy,
+        )
+        .says("Remove a policy"),
+        Route::new("list_rules", "GET /rules", Overseer, list_rules)
+            .says("List rules")
+            .lists::<StoredRule>(),
         Route::new("get_rule", "GET /rules/{id}", Overseer, get_rule)
             .says("Read a rule")
             .gives::<StoredRule>(),
@@ -163,7 +187,8 @@ fn policy_routes() -> Vec<Route> {
             .says("Store a rule for social tasks")
             .takes::<RuleRequest>()
             .gives::<StoredRule>(),
-        Route::new("delete_rule", "DELETE /rules/{id}", Operator, delete_rule).says("Remove a rule"),
+        Route::new("delete_rule", "DELETE /rules/{id}", Operator, delete_rule)
+            .says("Remove a rule"),
     ]
 }
 
@@ -171,22 +196,52 @@ fn accountability_routes() -> Vec<Route> {
     use accountability::*;
     let moves_credits = |route: Route| route.takes::<AmountRequest>().gives::<Agent>().once();
     vec![
-        moves_credits(Route::new("credit", "POST /agents/{subject_id}/credit", Operator, credit))
-            .says("Add to an agent's balance"),
-        moves_credits(Route::new("slash", "POST /agents/{subject_id}/slash", Operator, slash))
-            .says("Take from an agent's stake, locked or not"),
-        moves_credits(Route::new("stake", "POST /agents/{subject_id}/stake", Writer, stake))
-            .says("Move credits from the balance to the stake"),
-        moves_credits(Route::new("unstake", "POST /agents/{subject_id}/unstake", Writer, unstake))
-            .says("Move credits that are not locked back to the balance"),
-        Route::new("get_ledger", "GET /agents/{subject_id}/ledger", Reader, ledger)
-            .says("List an agent's movements of credits, oldest first")
-            .lists::<LedgerEntry>(),
-        Route::new("dispute", "POST /verifications/{verification_id}/dispute", Writer, dispute)
-            .says("Dispute a provisional verdict, which takes the bond")
-            .takes::<DisputeRequest>()
-            .gives::<Document>()
-            .once(),
+        moves_credits(Route::new(
+            "credit",
+            "POST /agents/{subject_id}/credit",
+            Operator,
+            credit,
+        ))
+        .says("Add to an agent's balance"),
+        moves_credits(Route::new(
+            "slash",
+            "POST /agents/{subject_id}/slash",
+            Operator,
+            slash,
+        ))
+        .says("Take from an agent's stake, locked or not"),
+        moves_credits(Route::new(
+            "stake",
+            "POST /agents/{subject_id}/stake",
+            Writer,
+            stake,
+        ))
+        .says("Move credits from the balance to the stake"),
+        moves_credits(Route::new(
+            "unstake",
+            "POST /agents/{subject_id}/unstake",
+            Writer,
+            unstake,
+        ))
+        .says("Move credits that are not locked back to the balance"),
+        Route::new(
+            "get_ledger",
+            "GET /agents/{subject_id}/ledger",
+            Reader,
+            ledger,
+        )
+        .says("List an agent's movements of credits, oldest first")
+        .lists::<LedgerEntry>(),
+        Route::new(
+            "dispute",
+            "POST /verifications/{verification_id}/dispute",
+            Writer,
+            dispute,
+        )
+        .says("Dispute a provisional verdict, which takes the bond")
+        .takes::<DisputeRequest>()
+        .gives::<Document>()
+        .once(),
         Route::new(
             "vote_in_dispute",
             "POST /verifications/{verification_id}/dispute/votes",
@@ -196,15 +251,25 @@ fn accountability_routes() -> Vec<Route> {
         .says("Vote as a juror")
         .takes::<JuryVoteRequest>()
         .gives::<Document>(),
-        Route::new("rule", "POST /verifications/{verification_id}/ruling", Operator, rule)
-            .says("Decide a provisional or disputed verdict; on a final one, only correct reputations")
-            .takes::<RulingRequest>()
-            .gives::<Document>()
-            .once(),
-        Route::new("audit", "POST /verifications/{verification_id}/audit", Operator, audit)
-            .says("Record the true answer, for track records")
-            .takes::<AuditRequest>()
-            .gives::<Document>(),
+        Route::new(
+            "rule",
+            "POST /verifications/{verification_id}/ruling",
+            Operator,
+            rule,
+        )
+        .says("Decide a provisional or disputed verdict; on a final one, only correct reputations")
+        .takes::<RulingRequest>()
+        .gives::<Document>()
+        .once(),
+        Route::new(
+            "audit",
+            "POST /verifications/{verification_id}/audit",
+            Operator,
+            audit,
+        )
+        .says("Record the true answer, for track records")
+        .takes::<AuditRequest>()
+        .gives::<Document>(),
     ]
 }
 
@@ -214,61 +279,116 @@ fn effect_routes() -> Vec<Route> {
         Route::new("list_parked_effects", "GET /effects/parked", Overseer, list)
             .says("List effects that kept failing")
             .lists::<ParkedEffect>(),
-        Route::new("retry_parked_effects", "POST /effects/parked/retry", Operator, retry)
-            .says("Try one parked effect again now, or all")
-            .takes::<RetryRequest>()
-            .gives::<Retried>(),
-        Route::new("delete_parked_effect", "DELETE /effects/parked/{effect_id}", Operator, delete)
-            .says("Give up a parked call to the outside"),
+        Route::new(
+            "retry_parked_effects",
+            "POST /effects/parked/retry",
+            Operator,
+            retry,
+        )
+        .says("Try one parked effect again now, or all")
+        .takes::<RetryRequest>()
+        .gives::<Retried>(),
+        Route::new(
+            "delete_parked_effect",
+            "DELETE /effects/parked/{effect_id}",
+            Operator,
+            delete,
+        )
+        .says("Give up a parked call to the outside"),
     ]
 }
 
 fn social_routes() -> Vec<Route> {
     use social::*;
     let new_task = |name, line| {
-        let route = Route::new(name, line, Writer, create_task).says("Put a question to invited voters");
-        route.takes::<TermsRequest>().gives::<SocialTaskDocument>().once()
+        let route =
+            Route::new(name, line, Writer, create_task).says("Put a question to invited voters");
+        route
+            .takes::<TermsRequest>()
+            .gives::<SocialTaskDocument>()
+            .once()
     };
     let new_vote = |name, line| {
-        Route::new(name, line, Writer, cast).says("Vote").takes::<VoteRequest>().gives::<Vote>().once()
+        Route::new(name, line, Writer, cast)
+            .says("Vote")
+            .takes::<VoteRequest>()
+            .gives::<Vote>()
+            .once()
     };
     vec![
         new_task("create_social_task", "POST /social_tasks"),
         new_task("create_new_social_task", "POST /create_new_social_task"),
-        Route::new("query_social_tasks", "POST /social_tasks/query", Reader, query_tasks)
-            .says("Find social tasks by equal fields, newest first")
-            .takes::<Query>()
-            .lists::<SocialTaskDocument>(),
-        Route::new("get_social_task", "GET /social_tasks/{social_task_id}", Reader, get_task)
-            .says("Read a social task")
-            .query::<WaitQuery>()
-            .gives::<SocialTaskDocument>(),
-        Route::new("update_social_task", "PUT /social_tasks/{social_task_id}", Writer, update_task)
-            .says("Change an open social task")
-            .takes::<TermsRequest>()
-            .gives::<SocialTaskDocument>(),
-        Route::new("delete_social_task", "DELETE /social_tasks/{social_task_id}", Writer, delete_task)
-            .says("Remove an open social task and its votes")
-            .gives::<Deleted>(),
-        Route::new("start_evaluation", "GET /start_evaluation/{social_task_id}", Writer, start_evaluation)
-            .says("Close a social task now")
-            .gives::<SocialTaskDocument>(),
+        Route::new(
+            "query_social_tasks",
+            "POST /social_tasks/query",
+            Reader,
+            query_tasks,
+        )
+        .says("Find social tasks by equal fields, newest first")
+        .takes::<Query>()
+        .lists::<SocialTaskDocument>(),
+        Route::new(
+            "get_social_task",
+            "GET /social_tasks/{social_task_id}",
+            Reader,
+            get_task,
+        )
+        .says("Read a social task")
+        .query::<WaitQuery>()
+        .gives::<SocialTaskDocument>(),
+        Route::new(
+            "update_social_task",
+            "PUT /social_tasks/{social_task_id}",
+            Writer,
+            update_task,
+        )
+        .says("Change an open social task")
+        .takes::<TermsRequest>()
+        .gives::<SocialTaskDocument>(),
+        Route::new(
+            "delete_social_task",
+            "DELETE /social_tasks/{social_task_id}",
+            Writer,
+            delete_task,
+        )
+        .says("Remove an open social task and its votes")
+        .gives::<Deleted>(),
+        Route::new(
+            "start_evaluation",
+            "GET /start_evaluation/{social_task_id}",
+            Writer,
+            start_evaluation,
+        )
+        .says("Close a social task now")
+        .gives::<SocialTaskDocument>(),
         new_vote("create_vote", "POST /votes"),
         new_vote("create_new_vote", "POST /create_new_vote"),
         Route::new("query_votes", "POST /votes/query", Reader, query_votes)
             .says("Find votes by equal fields")
             .takes::<Query>()
             .lists::<Vote>(),
-        Route::new("list_votes", "GET /votes/social_task/{social_task_id}", Reader, list_votes)
-            .says("List a social task's votes")
-            .lists::<Vote>(),
-        Route::new("get_vote", "GET /votes/{vote_id}", Reader, get_vote).says("Read a vote").gives::<Vote>(),
+        Route::new(
+            "list_votes",
+            "GET /votes/social_task/{social_task_id}",
+            Reader,
+            list_votes,
+        )
+        .says("List a social task's votes")
+        .lists::<Vote>(),
+        Route::new("get_vote", "GET /votes/{vote_id}", Reader, get_vote)
+            .says("Read a vote")
+            .gives::<Vote>(),
         Route::new("update_vote", "PUT /votes/{vote_id}", Writer, update_vote)
             .says("Change a vote while its task is open")
             .takes::<VoteChange>()
             .gives::<Vote>(),
-        Route::new("delete_vote", "DELETE /votes/{vote_id}", Writer, delete_vote)
-            .says("Withdraw a vote while its task is open")
-            .gives::<Deleted>(),
+        Route::new(
+            "delete_vote",
+            "DELETE /votes/{vote_id}",
+            Writer,
+            delete_vote,
+        )
+        .says("Withdraw a vote while its task is open")
+        .gives::<Deleted>(),
     ]
 }

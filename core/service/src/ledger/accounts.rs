@@ -27,16 +27,28 @@ impl Amendment {
     ) -> Result<Option<Write>> {
         let record = &mut self.record;
         let entry = record.books.post(&mut record.agent, posting, now())?;
-        let entry = entry.map(|entry| LedgerEntry { verification_id: id.cloned(), reason, ..entry });
+        let entry = entry.map(|entry| LedgerEntry {
+            verification_id: id.cloned(),
+            reason,
+            ..entry
+        });
         Ok(entry.map(|entry| {
-            Record::of(record_keys::ledger_entry(&posting.subject, entry.sequence), &entry).put()
+            Record::of(
+                record_keys::ledger_entry(&posting.subject, entry.sequence),
+                &entry,
+            )
+            .put()
         }))
     }
 }
 
 impl Ledger {
     /// The writes that make `postings` of verification `id`, or their refusal.
-    pub(crate) async fn post(&self, id: &VerificationId, postings: &[Posting]) -> Result<Vec<Write>> {
+    pub(crate) async fn post(
+        &self,
+        id: &VerificationId,
+        postings: &[Posting],
+    ) -> Result<Vec<Write>> {
         let (mut accounts, mut writes) = (BTreeMap::new(), Vec::new());
         for posting in postings {
             let account = match accounts.entry(&posting.subject) {
@@ -80,9 +92,16 @@ impl Ledger {
                 request.reason.clone(),
             )?;
             let agent = account.record.agent.clone();
-            let others = entry.into_iter().chain(once.idempotency_write(subject.as_str()));
+            let others = entry
+                .into_iter()
+                .chain(once.idempotency_write(subject.as_str()));
             self.storage
-                .commit(Amendment::writes_of([account]).into_iter().chain(others).collect())
+                .commit(
+                    Amendment::writes_of([account])
+                        .into_iter()
+                        .chain(others)
+                        .collect(),
+                )
                 .await
                 .map(|()| agent)
         })
@@ -90,10 +109,18 @@ impl Ledger {
     }
 
     /// Oldest first. It outlives its agent.
-    pub async fn ledger(&self, caller: &Caller, subject: &SubjectId, paging: &Paging) -> Result<Page> {
+    pub async fn ledger(
+        &self,
+        caller: &Caller,
+        subject: &SubjectId,
+        paging: &Paging,
+    ) -> Result<Page> {
         caller.may_read_of(subject)?;
         self.storage
-            .page_of_records(PageSource::Partition(record_keys::ledger(subject), Order::Ascending), paging)
+            .page_of_records(
+                PageSource::Partition(record_keys::ledger(subject), Order::Ascending),
+                paging,
+            )
             .await
     }
 }

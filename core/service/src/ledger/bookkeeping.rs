@@ -37,18 +37,24 @@ struct Batch {
 impl Batch {
     /// Whether one more effect fits, with these accounts and so many ledger entries.
     fn has_room(&self, subjects: BTreeSet<&SubjectId>, entries: usize) -> bool {
-        let accounts =
-            self.accounts.len() + subjects.iter().filter(|it| !self.accounts.contains_key(it)).count();
+        let accounts = self.accounts.len()
+            + subjects
+                .iter()
+                .filter(|it| !self.accounts.contains_key(it))
+                .count();
         let stamps = accounts.min(record_keys::AGENT_SHARDS);
         // Its removal, and its pool or the effect for its rest.
         self.writes.len() + self.pools.len() + accounts + stamps + entries + 2 <= COMMIT_WRITES
     }
 
     async fn open(&mut self, app: &Ledger, subjects: BTreeSet<&SubjectId>) -> Result<()> {
-        let new: Vec<&SubjectId> =
-            subjects.into_iter().filter(|it| !self.accounts.contains_key(it)).collect();
+        let new: Vec<&SubjectId> = subjects
+            .into_iter()
+            .filter(|it| !self.accounts.contains_key(it))
+            .collect();
         let amendments = try_join_all(new.iter().map(|subject| app.agents.amend(subject))).await?;
-        self.accounts.extend(new.into_iter().cloned().zip(amendments));
+        self.accounts
+            .extend(new.into_iter().cloned().zip(amendments));
         Ok(())
     }
 
@@ -61,7 +67,12 @@ impl Batch {
         }
     }
 
-    async fn settle(&mut self, app: &Ledger, id: &VerificationId, postings: &[Posting]) -> Result<bool> {
+    async fn settle(
+        &mut self,
+        app: &Ledger,
+        id: &VerificationId,
+        postings: &[Posting],
+    ) -> Result<bool> {
         let (first, rest) = postings.split_at(postings.len().min(POSTINGS_PER_COMMIT));
         let subjects = || first.iter().map(|posting| &posting.subject).collect();
         if !self.has_room(subjects(), first.len()) {
@@ -74,7 +85,13 @@ impl Batch {
             }
         }
         if !rest.is_empty() {
-            self.writes.push(Effect::now(Task::Settle { id: id.clone(), postings: rest.to_vec() }).put());
+            self.writes.push(
+                Effect::now(Task::Settle {
+                    id: id.clone(),
+                    postings: rest.to_vec(),
+                })
+                .put(),
+            );
         }
         Ok(true)
     }
@@ -87,37 +104,59 @@ impl Batch {
         }
         self.open(app, subjects()).await?;
         let mut unkept = Pool::default();
-        let pool = match update.pool.as_ref().map(|(name, _)| self.pools.entry(name.clone())) {
+        let pool = match update
+            .pool
+            .as_ref()
+            .map(|(name, _)| self.pools.entry(name.clone()))
+        {
             None => &mut unkept,
             Some(Entry::Occupied(pool)) => &mut pool.into_mut().1,
             Some(Entry::Vacant(place)) => {
                 let read = app.pool(place.key()).await?;
-                &mut place.insert((unchanged(&read), read.map(|it| it.value).unwrap_or_default())).1
+                &mut place
+                    .insert((
+                        unchanged(&read),
+                        read.map(|it| it.value).unwrap_or_default(),
+                    ))
+                    .1
             }
         };
         let record = |subject| self.accounts[subject].record.agent.track_record;
-        let known: Vec<_> = answers.iter().map(|(subject, answer)| (record(subject), *answer)).collect();
+        let known: Vec<_> = answers
+            .iter()
+            .map(|(subject, answer)| (record(subject), *answer))
+            .collect();
         if let Some(belief) = update.belief(&known, pool) {
             for (subject, answer) in &answers {
                 // Only a registered agent has a record to keep.
-                if let Some(verifier) = self.accounts.get_mut(subject).filter(|it| it.is_registered()) {
+                if let Some(verifier) = self
+                    .accounts
+                    .get_mut(subject)
+                    .filter(|it| it.is_registered())
+                {
                     verifier.record.agent.learn(*answer, belief);
                 }
             }
         }
-        self.writes.extend(rest.map(|rest| Effect::now(Task::UpdateTrackRecords(rest)).put()));
+        self.writes
+            .extend(rest.map(|rest| Effect::now(Task::UpdateTrackRecords(rest)).put()));
         Ok(true)
     }
 
     fn into_writes(self) -> Vec<Write> {
         // A name with no record gets one by being paid, and not by being looked at.
-        let accounts =
-            self.accounts.into_values().filter(|it| it.is_stored() || it.record.books != Default::default());
-        let pools = self
-            .pools
-            .iter()
-            .map(|(name, (expect, pool))| Record::of(record_keys::pool(name), pool).put_if(*expect));
-        self.writes.into_iter().chain(Amendment::writes_of(accounts)).chain(pools).collect()
+        let accounts = self
+            .accounts
+            .into_values()
+            .filter(|it| it.is_stored() || it.record.books != Default::default());
+        let pools = self.pools.iter().map(|(name, (expect, pool))| {
+            Record::of(record_keys::pool(name), pool).put_if(*expect)
+        });
+        self.writes
+            .into_iter()
+            .chain(Amendment::writes_of(accounts))
+            .chain(pools)
+            .collect()
     }
 }
 
@@ -129,7 +168,9 @@ impl Ledger {
         let former_key = record_keys::pool_under_its_name(name);
         if let Some(former) = self.storage.load::<Pool>(&former_key).await? {
             let moved = Record::of(record_keys::pool(name), &former.value).put_if(Expect::Absent);
-            self.storage.commit(vec![moved, Write::Delete(former_key, former.unchanged())]).await?;
+            self.storage
+                .commit(vec![moved, Write::Delete(former_key, former.unchanged())])
+                .await?;
         }
         // Read again, since another process may have moved it between the two reads above.
         self.storage.load(&record_keys::pool(name)).await
@@ -143,21 +184,39 @@ impl Ledger {
         }
         let mut batch = Batch::default();
         if !batch.add(self, task).await? {
-            return Err(crate::error::Error::Internal("an effect does not fit one commit".into()));
+            return Err(crate::error::Error::Internal(
+                "an effect does not fit one commit".into(),
+            ));
         }
-        let mut due = self.storage.store.scan(&Range::first(Lane::Accounts.list(), TAKEN_ALONG)).await?;
-        due.retain(|entry| entry.key != *done.key() && due_at(&entry.sort).is_some_and(|at| at <= now()));
+        let mut due = self
+            .storage
+            .store
+            .scan(&Range::first(Lane::Accounts.list(), TAKEN_ALONG))
+            .await?;
+        due.retain(|entry| {
+            entry.key != *done.key() && due_at(&entry.sort).is_some_and(|at| at <= now())
+        });
         batch.writes.push(done);
-        let others = join_all(due.iter().map(|entry| self.storage.load::<Effect>(&entry.key))).await;
+        let others = join_all(
+            due.iter()
+                .map(|entry| self.storage.load::<Effect>(&entry.key)),
+        )
+        .await;
         for (entry, other) in due.into_iter().zip(others) {
             // One that is unreadable or has failed before is left to run alone, where it holds up no other.
-            let Some(other) = other.ok().flatten().filter(|other| other.value.failures == 0) else {
+            let Some(other) = other
+                .ok()
+                .flatten()
+                .filter(|other| other.value.failures == 0)
+            else {
                 continue;
             };
             if !batch.add(self, &other.value.task).await? {
                 break;
             }
-            batch.writes.push(Write::Delete(entry.key, other.unchanged()));
+            batch
+                .writes
+                .push(Write::Delete(entry.key, other.unchanged()));
         }
         self.storage.commit(batch.into_writes()).await
     }
@@ -169,17 +228,34 @@ impl Ledger {
     ) -> Result<(Vec<(SubjectId, bool)>, Option<TrackRecordUpdate>)> {
         let (verification_id, round, after) = match update.verifiers.clone() {
             Verifiers::Seats(answers) => return Ok((answers, None)),
-            Verifiers::Jury { verification_id, round, after } => (verification_id, round, after),
+            Verifiers::Jury {
+                verification_id,
+                round,
+                after,
+            } => (verification_id, round, after),
         };
-        let range =
-            Range { after, ..Range::first(record_keys::jury(&verification_id, round), JURORS_PER_COMMIT) };
+        let range = Range {
+            after,
+            ..Range::first(
+                record_keys::jury(&verification_id, round),
+                JURORS_PER_COMMIT,
+            )
+        };
         let page = self.storage.store.range(&range).await?;
-        let rest = page.get(JURORS_PER_COMMIT - 1).map(|last| TrackRecordUpdate {
-            verifiers: Verifiers::Jury { verification_id, round, after: Some(last.key.sort.clone()) },
-            ..update.clone()
-        });
+        let rest = page
+            .get(JURORS_PER_COMMIT - 1)
+            .map(|last| TrackRecordUpdate {
+                verifiers: Verifiers::Jury {
+                    verification_id,
+                    round,
+                    after: Some(last.key.sort.clone()),
+                },
+                ..update.clone()
+            });
         let answer = |record: &Record| {
-            record.read::<JuryBallot>().map(|it| (it.value.juror, it.value.supports_worker))
+            record
+                .read::<JuryBallot>()
+                .map(|it| (it.value.juror, it.value.supports_worker))
         };
         Ok((page.iter().map(answer).collect::<Result<_>>()?, rest))
     }

@@ -41,13 +41,19 @@ impl Policies {
     }
 
     pub async fn policy(&self, _: ReadAllRight, name: &Name) -> Result<Policy> {
-        Ok(self.find_policy(name).await?.ok_or_else(|| Refusal::not_found("policy", name))?)
+        Ok(self
+            .find_policy(name)
+            .await?
+            .ok_or_else(|| Refusal::not_found("policy", name))?)
     }
 
     pub async fn policies(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
         self.storage
             .page(
-                &[PageSource::Partition(record_keys::POLICIES.into(), Order::Ascending)],
+                &[PageSource::Partition(
+                    record_keys::POLICIES.into(),
+                    Order::Ascending,
+                )],
                 paging,
                 |_, entry| async {
                     Ok(self
@@ -62,20 +68,35 @@ impl Policies {
     }
 
     /// The same policy again makes no new version.
-    pub async fn put_policy(&self, _: OperatorRight, name: &Name, request: &PolicyRequest) -> Result<Policy> {
+    pub async fn put_policy(
+        &self,
+        _: OperatorRight,
+        name: &Name,
+        request: &PolicyRequest,
+    ) -> Result<Policy> {
         let plan = request.plan.clone();
         check_pool::run(move || plan.compile(None).map(drop)).await??;
         retry(|| async {
-            let read = self.storage.load::<PolicyRecord>(&record_keys::policy(name)).await?;
+            let read = self
+                .storage
+                .load::<PolicyRecord>(&record_keys::policy(name))
+                .await?;
             let last = read.as_ref().map_or(0, |record| record.value.last_version);
             let policy = request.clone().into_policy(name.clone(), last, now())?;
-            let current = read.as_ref().and_then(|record| record.value.policy.as_ref());
+            let current = read
+                .as_ref()
+                .and_then(|record| record.value.policy.as_ref());
             if let Some(current) = current.filter(|current| current.says_the_same(&policy)) {
                 return Ok(current.clone());
             }
-            let record = PolicyRecord { last_version: policy.version, policy: Some(policy.clone()) };
+            let record = PolicyRecord {
+                last_version: policy.version,
+                policy: Some(policy.clone()),
+            };
             self.storage
-                .commit(vec![Record::of(record_keys::policy(name), &record).put_if(unchanged(&read))])
+                .commit(vec![
+                    Record::of(record_keys::policy(name), &record).put_if(unchanged(&read)),
+                ])
                 .await?;
             Ok(policy)
         })
@@ -84,49 +105,87 @@ impl Policies {
 
     pub async fn delete_policy(&self, _: OperatorRight, name: &Name) -> Result<()> {
         retry(|| async {
-            let read = self.storage.load::<PolicyRecord>(&record_keys::policy(name)).await?;
+            let read = self
+                .storage
+                .load::<PolicyRecord>(&record_keys::policy(name))
+                .await?;
             let read = read
                 .filter(|it| it.value.policy.is_some())
                 .ok_or_else(|| Refusal::not_found("policy", name))?;
-            let record = PolicyRecord { policy: None, ..read.value };
+            let record = PolicyRecord {
+                policy: None,
+                ..read.value
+            };
             self.storage
-                .commit(vec![Record::of(record_keys::policy(name), &record).put_if(read.unchanged())])
+                .commit(vec![
+                    Record::of(record_keys::policy(name), &record).put_if(read.unchanged()),
+                ])
                 .await
         })
         .await
     }
 
     pub(crate) async fn find_rule(&self, id: &Name) -> Result<Option<StoredRule>> {
-        Ok(self.storage.load(&record_keys::rule(id)).await?.map(|record| record.value))
+        Ok(self
+            .storage
+            .load(&record_keys::rule(id))
+            .await?
+            .map(|record| record.value))
     }
 
     pub async fn rule(&self, _: ReadAllRight, id: &Name) -> Result<StoredRule> {
-        Ok(self.find_rule(id).await?.ok_or_else(|| Refusal::not_found("rule", id))?)
+        Ok(self
+            .find_rule(id)
+            .await?
+            .ok_or_else(|| Refusal::not_found("rule", id))?)
     }
 
     pub async fn rules(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
         self.storage
-            .page_of_records(PageSource::Partition(record_keys::RULES.into(), Order::Ascending), paging)
+            .page_of_records(
+                PageSource::Partition(record_keys::RULES.into(), Order::Ascending),
+                paging,
+            )
             .await
     }
 
-    pub async fn put_rule(&self, _: OperatorRight, id: Name, request: RuleRequest) -> Result<StoredRule> {
+    pub async fn put_rule(
+        &self,
+        _: OperatorRight,
+        id: Name,
+        request: RuleRequest,
+    ) -> Result<StoredRule> {
         if request.id.is_some_and(|given| given != id) {
-            return Err(Refusal::invalid("id: differs from the id in the path; leave it out").into());
+            return Err(
+                Refusal::invalid("id: differs from the id in the path; leave it out").into(),
+            );
         }
         let source = request.expression.clone();
-        let compiled = check_pool::run(move || Rule::compile(&source, RULE_VARIABLES).map(drop)).await?;
+        let compiled =
+            check_pool::run(move || Rule::compile(&source, RULE_VARIABLES).map(drop)).await?;
         compiled.map_err(|fault| Refusal::invalid(format!("expression: {fault}")))?;
-        let rule = StoredRule { id, expression: request.expression };
-        retry(|| self.storage.commit(vec![Record::of(record_keys::rule(&rule.id), &rule).put()])).await?;
+        let rule = StoredRule {
+            id,
+            expression: request.expression,
+        };
+        retry(|| {
+            self.storage
+                .commit(vec![Record::of(record_keys::rule(&rule.id), &rule).put()])
+        })
+        .await?;
         Ok(rule)
     }
 
     pub async fn delete_rule(&self, _: OperatorRight, id: &Name) -> Result<()> {
         retry(|| async {
-            let read = self.storage.load::<StoredRule>(&record_keys::rule(id)).await?;
+            let read = self
+                .storage
+                .load::<StoredRule>(&record_keys::rule(id))
+                .await?;
             let read = read.ok_or_else(|| Refusal::not_found("rule", id))?;
-            self.storage.commit(vec![Write::Delete(record_keys::rule(id), read.unchanged())]).await
+            self.storage
+                .commit(vec![Write::Delete(record_keys::rule(id), read.unchanged())])
+                .await
         })
         .await
     }

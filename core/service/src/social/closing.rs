@@ -26,7 +26,11 @@ use crate::storage::{blobs, record_keys};
 
 /// The ballots that are not blank, each with its weight.
 fn weighed(votes: Vec<Vote>, weights: Vec<f64>) -> Vec<(Ballot, f64)> {
-    votes.into_iter().zip(weights).filter_map(|(vote, weight)| Some((vote.vote_data?, weight))).collect()
+    votes
+        .into_iter()
+        .zip(weights)
+        .filter_map(|(vote, weight)| Some((vote.vote_data?, weight)))
+        .collect()
 }
 
 impl Social {
@@ -35,7 +39,11 @@ impl Social {
         match self.find_task(id).await? {
             Some(task) if task.head.value.is_open(now()) => Ok(()),
             Some(task) if !task.head.value.is_complete() => self.close(task).await,
-            _ => self.storage.commit(vec![delete(record_keys::social_timer(id))]).await,
+            _ => {
+                self.storage
+                    .commit(vec![delete(record_keys::social_timer(id))])
+                    .await
+            }
         }
     }
 
@@ -50,15 +58,18 @@ impl Social {
     async fn all_voted(&self, task: &Loaded) -> Result<bool> {
         let id = &task.head.value.id;
         let digest = |voter| VoteId::of(id, voter).voter_digest;
-        let mut missing: BTreeSet<String> = task.terms.invited_subject_ids.iter().map(digest).collect();
+        let mut missing: BTreeSet<String> =
+            task.terms.invited_subject_ids.iter().map(digest).collect();
         let mut range = Range::first(record_keys::ballots(id), 8);
         loop {
             let page = self.storage.store.range(&range).await?;
             for ballot in &page {
                 missing.remove(&ballot.key.sort);
             }
-            let last =
-                page.last().filter(|_| page.len() == range.limit).map(|ballot| ballot.key.sort.clone());
+            let last = page
+                .last()
+                .filter(|_| page.len() == range.limit)
+                .map(|ballot| ballot.key.sort.clone());
             match missing.first() {
                 Some(first) if last.as_ref().is_some_and(|last| last < first) => {}
                 first => return Ok(first.is_none()),
@@ -80,18 +91,31 @@ impl Social {
             self.storage.commit(writes).await?;
         }
         let id = head.value.id.clone();
-        let mut votes = self.storage.load_all::<Vote>(record_keys::ballots(&id)).await?;
+        let mut votes = self
+            .storage
+            .load_all::<Vote>(record_keys::ballots(&id))
+            .await?;
         let invited: BTreeSet<&SubjectId> = terms.invited_subject_ids.iter().collect();
         votes.retain(|vote| invited.contains(&vote.submitter_subject_id));
-        let voted: BTreeSet<&SubjectId> = votes.iter().map(|vote| &vote.submitter_subject_id).collect();
-        let silent: Vec<SubjectId> = invited.difference(&voted).map(|voter| (*voter).clone()).collect();
+        let voted: BTreeSet<&SubjectId> = votes
+            .iter()
+            .map(|vote| &vote.submitter_subject_id)
+            .collect();
+        let silent: Vec<SubjectId> = invited
+            .difference(&voted)
+            .map(|voter| (*voter).clone())
+            .collect();
         let verification = match &head.value.verification_id {
-            Some(id) => {
-                self.storage.load::<Verification>(&record_keys::verification(id)).await?.map(|it| it.value)
-            }
+            Some(id) => self
+                .storage
+                .load::<Verification>(&record_keys::verification(id))
+                .await?
+                .map(|it| it.value),
             None => None,
         };
-        let weights = self.weights(verification.as_ref(), terms.voting_type, &votes).await?;
+        let weights = self
+            .weights(verification.as_ref(), terms.voting_type, &votes)
+            .await?;
         let uninvited = self.uninvited(verification.as_ref(), invited.len()).await?;
         let electorate = invited.len() + uninvited;
         let ballots = weighed(votes, weights);
@@ -100,8 +124,9 @@ impl Social {
         let (result, mut warnings) =
             check_pool::run(move || rules.count(&terms, &ballots, electorate)).await?;
         if uninvited > 0 {
-            warnings
-                .push(format!("{uninvited} of {electorate} voters lacked the stake, and count as absent"));
+            warnings.push(format!(
+                "{uninvited} of {electorate} voters lacked the stake, and count as absent"
+            ));
         }
         let expect = head.unchanged();
         let mut task = SocialTask {
@@ -117,15 +142,33 @@ impl Social {
         writes.extend(sync_invitations(&id, &silent));
         match task.verification_id {
             Some(id) => writes.push(Effect::now(Task::Report(id)).put()),
-            None => writes.extend(self.notifier.announce_task(&task).await?.iter().map(Effect::put)),
+            None => writes.extend(
+                self.notifier
+                    .announce_task(&task)
+                    .await?
+                    .iter()
+                    .map(Effect::put),
+            ),
         }
         self.storage.commit(writes).await
     }
 
     /// How many of a `vote` stage's voters were left out for want of stake.
-    async fn uninvited(&self, verification: Option<&Verification>, invited: usize) -> Result<usize> {
-        let Some(staked) = verification.filter(|it| it.stake_to_vote() > 0) else { return Ok(0) };
-        Ok(self.eligibility.stage_plan(staked).await?.electorate().len().saturating_sub(invited))
+    async fn uninvited(
+        &self,
+        verification: Option<&Verification>,
+        invited: usize,
+    ) -> Result<usize> {
+        let Some(staked) = verification.filter(|it| it.stake_to_vote() > 0) else {
+            return Ok(0);
+        };
+        Ok(self
+            .eligibility
+            .stage_plan(staked)
+            .await?
+            .electorate()
+            .len()
+            .saturating_sub(invited))
     }
 
     /// A weighted vote counts each voter's selection score.
@@ -141,14 +184,28 @@ impl Social {
         let task_type = verification.and_then(|it| it.task_type.as_ref());
         let roster = self.agents.roster().await?;
         let score = |agent: &Agent| agent.score(task_type, DEFAULT_TRUST_BIAS);
-        let weight =
-            |voter| roster.get(voter).map_or_else(|| score(&Agent::new(voter.clone(), now())), score);
-        Ok(votes.iter().map(|vote| weight(&vote.submitter_subject_id)).collect())
+        let weight = |voter| {
+            roster
+                .get(voter)
+                .map_or_else(|| score(&Agent::new(voter.clone(), now())), score)
+        };
+        Ok(votes
+            .iter()
+            .map(|vote| weight(&vote.submitter_subject_id))
+            .collect())
     }
 
     /// `None` until the task is complete.
-    pub(crate) async fn count_of(&self, id: &SocialTaskId, of: &Verification) -> Result<Option<Count>> {
-        let task = self.storage.load(&record_keys::social_task(id)).await?.map(|stored| stored.value);
+    pub(crate) async fn count_of(
+        &self,
+        id: &SocialTaskId,
+        of: &Verification,
+    ) -> Result<Option<Count>> {
+        let task = self
+            .storage
+            .load(&record_keys::social_task(id))
+            .await?
+            .map(|stored| stored.value);
         let Some(SocialTask {
             phase: Phase::Complete { voted },
             result: Some(result),
@@ -160,27 +217,53 @@ impl Social {
             return Ok(None);
         };
         let result = self.storage.fetch(&result).await?.read();
-        let result =
-            result.map_err(|_| Error::Internal(format!("the result of social task {id} is unreadable")))?;
+        let result = result.map_err(|_| {
+            Error::Internal(format!("the result of social task {id} is unreadable"))
+        })?;
         let worst_case = match of.cuts_vote_short(Time::earliest(deadline, closed_at)) {
             true => Some(self.worst_case(id, of).await?),
             false => None,
         };
-        Ok(Some(Count { result, voted, ran_out: deadline.is_some() && deadline <= closed_at, worst_case }))
+        Ok(Some(Count {
+            result,
+            voted,
+            ran_out: deadline.is_some() && deadline <= closed_at,
+            worst_case,
+        }))
     }
 
     /// The result of a stage's vote, had all who were still awaited voted to fail the work.
     async fn worst_case(&self, id: &SocialTaskId, of: &Verification) -> Result<VotingResult> {
         let terms = self.task(id).await?.terms;
-        let mut votes = self.storage.load_all::<Vote>(record_keys::ballots(id)).await?;
-        let voted: BTreeSet<SubjectId> = votes.iter().map(|vote| vote.submitter_subject_id.clone()).collect();
-        for voter in terms.invited_subject_ids.iter().filter(|voter| !voted.contains(voter)) {
+        let mut votes = self
+            .storage
+            .load_all::<Vote>(record_keys::ballots(id))
+            .await?;
+        let voted: BTreeSet<SubjectId> = votes
+            .iter()
+            .map(|vote| vote.submitter_subject_id.clone())
+            .collect();
+        for voter in terms
+            .invited_subject_ids
+            .iter()
+            .filter(|voter| !voted.contains(voter))
+        {
             let [_, fail] = Poll::CHOICES;
-            votes.push(Vote::new(id, voter.clone(), Ballot::Choice(fail.into()), voter.clone(), now()));
+            votes.push(Vote::new(
+                id,
+                voter.clone(),
+                Ballot::Choice(fail.into()),
+                voter.clone(),
+                now(),
+            ));
         }
         let weights = self.weights(Some(of), terms.voting_type, &votes).await?;
         let electorate = self.eligibility.stage_plan(of).await?.electorate().len();
-        Ok(terms.voting_type.count(terms.choices.as_deref(), &weighed(votes, weights), electorate))
+        Ok(terms.voting_type.count(
+            terms.choices.as_deref(),
+            &weighed(votes, weights),
+            electorate,
+        ))
     }
 
     /// Invites those of `voters` whom the task awaits, and removes the others' invitations. One who is
@@ -196,14 +279,18 @@ impl Social {
         let mut writes = vec![done, Write::Check(record_keys::social_task(id), unchanged)];
         for voter in voters {
             let invitation = Key::new(record_keys::inbox(voter), id.as_str());
-            match task.as_ref().filter(|task| task.terms.invited_subject_ids.contains(voter)) {
+            match task
+                .as_ref()
+                .filter(|task| task.terms.invited_subject_ids.contains(voter))
+            {
                 Some(task) if task.head.value.is_open(now()) => {
                     writes.push(InboxItem::invitation(&task.head.value, voter))
                 }
                 Some(_) => writes.push(delete(invitation)),
-                None => {
-                    writes.extend([delete(invitation), delete(record_keys::vote(&VoteId::of(id, voter)))])
-                }
+                None => writes.extend([
+                    delete(invitation),
+                    delete(record_keys::vote(&VoteId::of(id, voter))),
+                ]),
             }
         }
         self.storage.commit(writes).await

@@ -31,8 +31,13 @@ const TASK_FIELDS: &[&str] = &[
     "verification_id",
     "voting_result",
 ];
-const VOTE_FIELDS: &[&str] =
-    &["vote_id", "social_task_id", "submitter_subject_id", "vote_data", "submitted_by"];
+const VOTE_FIELDS: &[&str] = &[
+    "vote_id",
+    "social_task_id",
+    "submitter_subject_id",
+    "vote_data",
+    "submitted_by",
+];
 
 /// Fields and the values that they must equal. A dotted name reaches inside an object, and a list
 /// matches a value that it holds.
@@ -46,7 +51,11 @@ impl Query {
     }
 
     fn check(&self, known: &[&'static str]) -> Result<()> {
-        match self.0.keys().find(|path| !known.contains(&path.split('.').next().unwrap_or_default())) {
+        match self
+            .0
+            .keys()
+            .find(|path| !known.contains(&path.split('.').next().unwrap_or_default()))
+        {
             Some(path) => Err(fields::unknown(path, path, known.iter().copied()).into()),
             None => Ok(()),
         }
@@ -59,7 +68,11 @@ impl Query {
             wanted.tree(),
         ) {
             (_, Node::Null) => true,
-            (Some(Node::Array(items)), wanted) if items.iter().any(|item| item.same_value(&wanted)) => true,
+            (Some(Node::Array(items)), wanted)
+                if items.iter().any(|item| item.same_value(&wanted)) =>
+            {
+                true
+            }
             (found, wanted) => found.is_some_and(|found| found.same_value(&wanted)),
         };
         self.0.iter().all(matches).then(|| item.clone())
@@ -72,38 +85,72 @@ impl Query {
 
 /// The existing client reads no cursor, so its pages are as long as they can be.
 fn longest(paging: &Paging) -> Paging {
-    Paging { limit: paging.limit.or(Some(PAGE)), ..paging.clone() }
+    Paging {
+        limit: paging.limit.or(Some(PAGE)),
+        ..paging.clone()
+    }
 }
 
 impl Social {
     /// Newest first.
-    pub async fn query_social_tasks(&self, caller: &Caller, query: &Query, paging: &Paging) -> Result<Page> {
+    pub async fn query_social_tasks(
+        &self,
+        caller: &Caller,
+        query: &Query,
+        paging: &Paging,
+    ) -> Result<Page> {
         query.check(TASK_FIELDS)?;
         let item = |id: Option<SocialTaskId>| async move {
             let Some(id) = id else { return Ok(None) };
-            match self.find_task(&id).await?.filter(|task| task.terms.may_be_read_by(caller)) {
+            match self
+                .find_task(&id)
+                .await?
+                .filter(|task| task.terms.may_be_read_by(caller))
+            {
                 Some(task) => Ok(query.admit(Json::of(&self.task_document(caller, task).await?))),
                 None => Ok(None),
             }
         };
         if let Some(id) = query.task() {
             return Ok(Page {
-                items: retry(|| item(Some(id.clone()))).await?.into_iter().collect(),
+                items: retry(|| item(Some(id.clone())))
+                    .await?
+                    .into_iter()
+                    .collect(),
                 next_cursor: None,
             });
         }
-        let (sources, paging) =
-            ([PageSource::Index(record_keys::list::SOCIAL_TASKS, Order::Descending)], longest(paging));
-        retry(|| self.storage.page(&sources, &paging, |_, entry| item(entry.sort.parse().ok()))).await
+        let (sources, paging) = (
+            [PageSource::Index(
+                record_keys::list::SOCIAL_TASKS,
+                Order::Descending,
+            )],
+            longest(paging),
+        );
+        retry(|| {
+            self.storage
+                .page(&sources, &paging, |_, entry| item(entry.sort.parse().ok()))
+        })
+        .await
     }
 
-    pub async fn votes_of(&self, caller: &Caller, id: &SocialTaskId, paging: &Paging) -> Result<Page> {
+    pub async fn votes_of(
+        &self,
+        caller: &Caller,
+        id: &SocialTaskId,
+        paging: &Paging,
+    ) -> Result<Page> {
         retry(|| self.readable_task(caller, id)).await?;
         self.query_votes(caller, &Query::of_task(id), paging).await
     }
 
     /// Until its task closes, a list shows a ballot to nobody but its voter.
-    pub async fn query_votes(&self, caller: &Caller, query: &Query, paging: &Paging) -> Result<Page> {
+    pub async fn query_votes(
+        &self,
+        caller: &Caller,
+        query: &Query,
+        paging: &Paging,
+    ) -> Result<Page> {
         query.check(VOTE_FIELDS)?;
         let source = match query.task() {
             Some(id) => PageSource::Partition(record_keys::ballots(&id), Order::Ascending),
@@ -112,7 +159,9 @@ impl Social {
         // For each task met: `None` if the caller may not read it, else whether its ballots are open.
         let tasks = &tokio::sync::Mutex::new(HashMap::<SocialTaskId, Option<bool>>::new());
         let item = |_, entry| async move {
-            let Some(vote) = self.storage.value_of::<Vote>(entry).await? else { return Ok(None) };
+            let Some(vote) = self.storage.value_of::<Vote>(entry).await? else {
+                return Ok(None);
+            };
             let mut tasks = tasks.lock().await;
             if !tasks.contains_key(&vote.social_task_id) {
                 let revealed = match self.find_task(&vote.social_task_id).await? {
@@ -123,9 +172,14 @@ impl Social {
                 };
                 tasks.insert(vote.social_task_id.clone(), revealed);
             }
-            let Some(revealed) = tasks[&vote.social_task_id] else { return Ok(None) };
+            let Some(revealed) = tasks[&vote.social_task_id] else {
+                return Ok(None);
+            };
             let shown = revealed || caller.is(&vote.submitter_subject_id);
-            Ok(query.admit(Json::of(&Vote { vote_data: vote.vote_data.filter(|_| shown), ..vote })))
+            Ok(query.admit(Json::of(&Vote {
+                vote_data: vote.vote_data.filter(|_| shown),
+                ..vote
+            })))
         };
         let (sources, paging) = ([source], longest(paging));
         retry(|| self.storage.page(&sources, &paging, item)).await

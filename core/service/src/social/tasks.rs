@@ -7,7 +7,9 @@ use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
 use countersign_domain::names::{SocialTaskId, SubjectId};
 use countersign_domain::refusal::Refusal;
-use countersign_domain::social::{RuleLookup, SocialTask, SocialTaskDocument, Terms, TermsRequest, Vote};
+use countersign_domain::social::{
+    RuleLookup, SocialTask, SocialTaskDocument, Terms, TermsRequest, Vote,
+};
 use countersign_domain::verification::Verification;
 
 use crate::agents::inbox_item::InboxItem;
@@ -35,17 +37,27 @@ pub(crate) struct Loaded {
 
 pub(crate) fn head_writes(task: &SocialTask, expect: Expect) -> Vec<Write> {
     let id = &task.id;
-    let head =
-        Record::of(record_keys::social_task(id), task).listed(record_keys::list::SOCIAL_TASKS, id.as_str());
+    let head = Record::of(record_keys::social_task(id), task)
+        .listed(record_keys::list::SOCIAL_TASKS, id.as_str());
     vec![
         head.put_if(expect),
-        set_timer(record_keys::social_timer(id), task.next_due(), Task::SocialTimer(id.clone())),
+        set_timer(
+            record_keys::social_timer(id),
+            task.next_due(),
+            Task::SocialTimer(id.clone()),
+        ),
     ]
 }
 
 pub(crate) fn sync_invitations(task: &SocialTaskId, voters: &[SubjectId]) -> Vec<Write> {
-    let effect = |voters: &[SubjectId]| Task::SyncInvitations { task: task.clone(), voters: voters.to_vec() };
-    voters.chunks(INVITATIONS_AT_ONCE).map(|voters| Effect::now(effect(voters)).put()).collect()
+    let effect = |voters: &[SubjectId]| Task::SyncInvitations {
+        task: task.clone(),
+        voters: voters.to_vec(),
+    };
+    voters
+        .chunks(INVITATIONS_AT_ONCE)
+        .map(|voters| Effect::now(effect(voters)).put())
+        .collect()
 }
 
 impl Social {
@@ -58,21 +70,45 @@ impl Social {
     ) -> Result<Vec<Write>> {
         let mut writes = blobs::spill(&mut task);
         writes.extend(head_writes(&task, Expect::Absent));
-        let (first, rest) = terms.invited_subject_ids.split_at(at_once.min(terms.invited_subject_ids.len()));
-        writes.extend(first.iter().map(|voter| InboxItem::invitation(&task, voter)));
+        let (first, rest) = terms
+            .invited_subject_ids
+            .split_at(at_once.min(terms.invited_subject_ids.len()));
+        writes.extend(
+            first
+                .iter()
+                .map(|voter| InboxItem::invitation(&task, voter)),
+        );
         writes.extend(sync_invitations(&task.id, rest));
         if task.is_open(now()) {
-            writes.extend(self.notifier.announce_task(&task).await?.iter().map(Effect::put));
+            writes.extend(
+                self.notifier
+                    .announce_task(&task)
+                    .await?
+                    .iter()
+                    .map(Effect::put),
+            );
         }
         Ok(writes)
     }
 
     /// Its voters, and its creator too if `with_creator` and that is not the service.
-    pub(crate) async fn parties_of(&self, id: &SocialTaskId, with_creator: bool) -> Result<Vec<SubjectId>> {
-        let Some(Loaded { head, terms }) = self.find_task(id).await? else { return Ok(Vec::new()) };
+    pub(crate) async fn parties_of(
+        &self,
+        id: &SocialTaskId,
+        with_creator: bool,
+    ) -> Result<Vec<SubjectId>> {
+        let Some(Loaded { head, terms }) = self.find_task(id).await? else {
+            return Ok(Vec::new());
+        };
         let creator = Some(terms.created_by_subject_id)
             .filter(|_| with_creator && head.value.verification_id.is_none());
-        Ok(Vec::from_iter(terms.invited_subject_ids.into_iter().chain(creator).collect::<BTreeSet<_>>()))
+        Ok(Vec::from_iter(
+            terms
+                .invited_subject_ids
+                .into_iter()
+                .chain(creator)
+                .collect::<BTreeSet<_>>(),
+        ))
     }
 
     /// The task as an event carries it: with its result if `complete`, and open if not.
@@ -82,7 +118,10 @@ impl Social {
         id: &SocialTaskId,
         complete: bool,
     ) -> Result<Option<Json>> {
-        let Some(task) = self.find_task(id).await?.filter(|task| task.head.value.is_complete() == complete)
+        let Some(task) = self
+            .find_task(id)
+            .await?
+            .filter(|task| task.head.value.is_complete() == complete)
         else {
             return Ok(None);
         };
@@ -98,23 +137,34 @@ impl Social {
     }
 
     pub(super) async fn find_task(&self, id: &SocialTaskId) -> Result<Option<Loaded>> {
-        let Some(head) = self.storage.load::<SocialTask>(&record_keys::social_task(id)).await? else {
+        let Some(head) = self
+            .storage
+            .load::<SocialTask>(&record_keys::social_task(id))
+            .await?
+        else {
             return Ok(None);
         };
         let terms = self.storage.fetch(&head.value.terms).await?.read();
-        let terms =
-            terms.map_err(|_| Error::Internal(format!("the terms of social task {id} are unreadable")))?;
+        let terms = terms.map_err(|_| {
+            Error::Internal(format!("the terms of social task {id} are unreadable"))
+        })?;
         Ok(Some(Loaded { head, terms }))
     }
 
     pub(super) async fn task(&self, id: &SocialTaskId) -> Result<Loaded> {
-        Ok(self.find_task(id).await?.ok_or_else(|| Refusal::not_found("social task", id))?)
+        Ok(self
+            .find_task(id)
+            .await?
+            .ok_or_else(|| Refusal::not_found("social task", id))?)
     }
 
     pub(super) async fn readable_task(&self, caller: &Caller, id: &SocialTaskId) -> Result<Loaded> {
         let task = Some(self.task(id).await?).filter(|task| task.terms.may_be_read_by(caller));
         Ok(task.ok_or_else(|| {
-            Refusal::forbidden("not_a_party", "only its creator and its voters read a social task")
+            Refusal::forbidden(
+                "not_a_party",
+                "only its creator and its voters read a social task",
+            )
         })?)
     }
 
@@ -139,12 +189,18 @@ impl Social {
     /// Whether the result and the ballots are open to `caller`. One who may still answer a later stage
     /// of the task's verification has to do that first.
     pub(super) async fn is_revealed(&self, caller: &Caller, task: &SocialTask) -> Result<bool> {
-        let Some(id) =
-            task.verification_id.as_ref().filter(|_| task.is_complete() && !caller.reads_everything())
+        let Some(id) = task
+            .verification_id
+            .as_ref()
+            .filter(|_| task.is_complete() && !caller.reads_everything())
         else {
             return Ok(task.is_complete());
         };
-        let Some(mut head) = self.storage.load::<Verification>(&record_keys::verification(id)).await? else {
+        let Some(mut head) = self
+            .storage
+            .load::<Verification>(&record_keys::verification(id))
+            .await?
+        else {
             return Ok(true);
         };
         Ok(!self
@@ -154,10 +210,16 @@ impl Social {
             .is_some_and(|visibility| visibility.is_blind()))
     }
 
-    pub(super) async fn task_document(&self, caller: &Caller, task: Loaded) -> Result<SocialTaskDocument> {
+    pub(super) async fn task_document(
+        &self,
+        caller: &Caller,
+        task: Loaded,
+    ) -> Result<SocialTaskDocument> {
         let head = task.head.value;
         let result = match &head.result {
-            Some(result) if self.is_revealed(caller, &head).await? => Some(self.storage.fetch(result).await?),
+            Some(result) if self.is_revealed(caller, &head).await? => {
+                Some(self.storage.fetch(result).await?)
+            }
             _ => None,
         };
         Ok(head.document(task.terms, result))
@@ -170,15 +232,25 @@ impl Social {
         request: TermsRequest,
         once: &Idempotency,
     ) -> Result<Created<SocialTaskDocument>> {
-        let creator = request.created_by_subject_id.clone().unwrap_or_else(|| caller.name());
+        let creator = request
+            .created_by_subject_id
+            .clone()
+            .unwrap_or_else(|| caller.name());
         caller.may_act_for(&creator)?;
         let terms = Terms::new(creator, request)?;
         retry(|| async {
             if let Some(id) = once.earlier(&self.storage).await? {
-                return Ok(Created::repeat(self.task_document(caller, self.task(&id).await?).await?));
+                return Ok(Created::repeat(
+                    self.task_document(caller, self.task(&id).await?).await?,
+                ));
             }
             let id = SocialTaskId::new(now(), rand::random());
-            let task = SocialTask::new(id.clone(), &terms, self.rules_of(&terms).await?.unknown, now());
+            let task = SocialTask::new(
+                id.clone(),
+                &terms,
+                self.rules_of(&terms).await?.unknown,
+                now(),
+            );
             let mut writes = self.new_task_writes(task.clone(), &terms, 64).await?;
             writes.extend(once.idempotency_write(id.as_str()));
             self.storage.commit(writes).await?;
@@ -197,9 +269,19 @@ impl Social {
         id: &SocialTaskId,
         wait: Duration,
     ) -> Result<SocialTaskDocument> {
-        let look = || async { self.task_document(caller, self.readable_task(caller, id).await?).await };
+        let look = || async {
+            self.task_document(caller, self.readable_task(caller, id).await?)
+                .await
+        };
         let complete = |task: &SocialTaskDocument| task.voting_result.is_some();
-        self.storage.wait(vec![Topic::SocialTask(id.clone())], wait, || retry(look), complete).await
+        self.storage
+            .wait(
+                vec![Topic::SocialTask(id.clone())],
+                wait,
+                || retry(look),
+                complete,
+            )
+            .await
     }
 
     pub async fn change_social_task(
@@ -210,7 +292,10 @@ impl Social {
     ) -> Result<SocialTaskDocument> {
         let staged = StagedBlobs::default();
         retry(|| async {
-            let Loaded { mut head, terms: former } = self.task(id).await?;
+            let Loaded {
+                mut head,
+                terms: former,
+            } = self.task(id).await?;
             head.value.may_manage(&former, caller)?;
             head.value.check_open(now())?;
             let terms = former.clone().changed(request.clone())?;
@@ -218,22 +303,50 @@ impl Social {
                 return Ok(head.value.document(terms, None));
             }
             if let Some(field) = former.question_changed_in(&terms)
-                && !self.storage.load_all::<Vote>(record_keys::ballots(id)).await?.is_empty()
+                && !self
+                    .storage
+                    .load_all::<Vote>(record_keys::ballots(id))
+                    .await?
+                    .is_empty()
             {
-                let detail = format!("{field}: ballots were cast on it, so it stays; create a new task");
+                let detail =
+                    format!("{field}: ballots were cast on it, so it stays; create a new task");
                 return Err(Refusal::conflict("fixed_field", detail).into());
             }
-            let mut task = head.value.with_terms(&terms, self.rules_of(&terms).await?.unknown)?;
+            let mut task = head
+                .value
+                .with_terms(&terms, self.rules_of(&terms).await?.unknown)?;
             let mut writes = staged.spill(&self.storage, &mut task).await?;
             writes.extend(head_writes(&task, head.unchanged()));
-            writes.push(Effect::now(Task::Discard { keys: blobs::keys_of(&mut head.value) }).put());
-            if terms.invited_subject_ids != former.invited_subject_ids || task.deadline != head.value.deadline
+            writes.push(
+                Effect::now(Task::Discard {
+                    keys: blobs::keys_of(&mut head.value),
+                })
+                .put(),
+            );
+            if terms.invited_subject_ids != former.invited_subject_ids
+                || task.deadline != head.value.deadline
             {
-                let voters: BTreeSet<_> =
-                    [&terms, &former].map(|it| it.invited_subject_ids.clone()).concat().into_iter().collect();
+                let voters: BTreeSet<_> = [&terms, &former]
+                    .map(|it| it.invited_subject_ids.clone())
+                    .concat()
+                    .into_iter()
+                    .collect();
                 writes.extend(sync_invitations(id, &Vec::from_iter(voters)));
-                writes.push(Effect::now(Task::Close { task: id.clone(), if_all_voted: true }).put());
-                writes.extend(self.notifier.announce_task(&task).await?.iter().map(Effect::put));
+                writes.push(
+                    Effect::now(Task::Close {
+                        task: id.clone(),
+                        if_all_voted: true,
+                    })
+                    .put(),
+                );
+                writes.extend(
+                    self.notifier
+                        .announce_task(&task)
+                        .await?
+                        .iter()
+                        .map(Effect::put),
+                );
             }
             self.storage.commit(writes).await?;
             Ok(task.document(terms, None))
@@ -250,7 +363,10 @@ impl Social {
             writes.extend([
                 Write::Delete(record_keys::social_task(id), head.unchanged()),
                 delete(record_keys::social_timer(id)),
-                Effect::now(Task::Discard { keys: blobs::keys_of(&mut head.value) }).put(),
+                Effect::now(Task::Discard {
+                    keys: blobs::keys_of(&mut head.value),
+                })
+                .put(),
             ]);
             self.storage.commit(writes).await
         })
@@ -258,7 +374,11 @@ impl Social {
     }
 
     /// Its creator closes it now.
-    pub async fn start_evaluation(&self, caller: &Caller, id: &SocialTaskId) -> Result<SocialTaskDocument> {
+    pub async fn start_evaluation(
+        &self,
+        caller: &Caller,
+        id: &SocialTaskId,
+    ) -> Result<SocialTaskDocument> {
         retry(|| async {
             let task = self.task(id).await?;
             task.head.value.may_manage(&task.terms, caller)?;

@@ -25,7 +25,10 @@ use crate::storage::store::{Expect, Key, Record, Write};
 const GRACE: Duration = Duration::from_secs(3);
 
 fn task_unchanged(task: &Loaded) -> Write {
-    Write::Check(record_keys::social_task(&task.head.value.id), task.head.unchanged())
+    Write::Check(
+        record_keys::social_task(&task.head.value.id),
+        task.head.unchanged(),
+    )
 }
 
 fn record(vote: &Vote) -> Record {
@@ -45,10 +48,17 @@ impl Social {
             return Ok(());
         }
         let voter = &vote.submitter_subject_id;
-        let agent =
-            self.agents.find_agent(caller, voter).await?.unwrap_or_else(|| Agent::new(voter.clone(), now()));
+        let agent = self
+            .agents
+            .find_agent(caller, voter)
+            .await?
+            .unwrap_or_else(|| Agent::new(voter.clone(), now()));
         agent.check_stake(min_stake)?;
-        let (rules, vote, terms) = (self.rules_of(&task.terms).await?, vote.clone(), task.terms.clone());
+        let (rules, vote, terms) = (
+            self.rules_of(&task.terms).await?,
+            vote.clone(),
+            task.terms.clone(),
+        );
         Ok(check_pool::run(move || rules.qualify(&vote, &agent, &terms)).await??)
     }
 
@@ -59,20 +69,33 @@ impl Social {
         request: &VoteRequest,
         once: &Idempotency,
     ) -> Result<Created<Vote>> {
-        let voter = caller.acting_as("submitter_subject_id", request.submitter_subject_id.clone())?;
+        let voter =
+            caller.acting_as("submitter_subject_id", request.submitter_subject_id.clone())?;
         let id = &request.social_task_id;
         retry(|| async {
             let repeated = once.earlier::<String>(&self.storage).await?.is_some();
             let task = self.task(id).await?;
-            let vote = Vote::new(id, voter.clone(), request.vote_data.clone(), caller.name(), now());
-            let earlier = self.storage.load::<Vote>(&record_keys::vote(&vote.vote_id)).await?;
+            let vote = Vote::new(
+                id,
+                voter.clone(),
+                request.vote_data.clone(),
+                caller.name(),
+                now(),
+            );
+            let earlier = self
+                .storage
+                .load::<Vote>(&record_keys::vote(&vote.vote_id))
+                .await?;
             match &earlier {
                 Some(earlier) if repeated || earlier.value.vote_data == vote.vote_data => {
                     return Ok(Created::repeat(earlier.value.clone()));
                 }
                 Some(_) => {
                     task.head.value.check_open(now())?;
-                    let detail = format!("\"{voter}\" has voted; to change it, PUT /votes/{}", vote.vote_id);
+                    let detail = format!(
+                        "\"{voter}\" has voted; to change it, PUT /votes/{}",
+                        vote.vote_id
+                    );
                     return Err(Refusal::conflict("already_voted", detail).into());
                 }
                 None if repeated => return Err(Refusal::not_found("vote", &vote.vote_id).into()),
@@ -90,9 +113,16 @@ impl Social {
             let task = self.task(id).await?;
             task.head.value.check_open(now())?;
             let blank = Vote::blank(id, voter.clone(), now());
-            match self.storage.load::<Vote>(&record_keys::vote(&blank.vote_id)).await? {
+            match self
+                .storage
+                .load::<Vote>(&record_keys::vote(&blank.vote_id))
+                .await?
+            {
                 Some(_) => Ok(()),
-                None => self.hand_in_ballot(&task, &blank, &Idempotency::default()).await,
+                None => {
+                    self.hand_in_ballot(&task, &blank, &Idempotency::default())
+                        .await
+                }
             }
         })
         .await
@@ -101,18 +131,31 @@ impl Social {
     /// Records a voter's first ballot, and closes the task if it was the last one.
     async fn hand_in_ballot(&self, task: &Loaded, vote: &Vote, once: &Idempotency) -> Result<()> {
         let id = &task.head.value.id;
-        let check =
-            Effect::at(now().after(GRACE), Task::Close { task: id.clone(), if_all_voted: true }).record();
+        let check = Effect::at(
+            now().after(GRACE),
+            Task::Close {
+                task: id.clone(),
+                if_all_voted: true,
+            },
+        )
+        .record();
         let check_done = Write::Delete(check.key.clone(), Expect::Revision(check.revision));
         let mut writes = vec![
             task_unchanged(task),
             record(vote).put_if(Expect::Absent),
-            delete(Key::new(record_keys::inbox(&vote.submitter_subject_id), id.as_str())),
+            delete(Key::new(
+                record_keys::inbox(&vote.submitter_subject_id),
+                id.as_str(),
+            )),
             check.put(),
         ];
         writes.extend(once.idempotency_write(&vote.vote_id.to_string()));
-        if let Some(verification) =
-            task.head.value.verification_id.as_ref().filter(|_| vote.vote_data.is_some())
+        if let Some(verification) = task
+            .head
+            .value
+            .verification_id
+            .as_ref()
+            .filter(|_| vote.vote_data.is_some())
         {
             writes.extend(self.mark_voted(verification, id).await?);
         }
@@ -129,7 +172,13 @@ impl Social {
     /// The first ballot of a `vote` stage leaves a mark that its verification's author cannot cancel past.
     /// Each of the two commits depends on the other not having come first.
     async fn mark_voted(&self, id: &VerificationId, task: &SocialTaskId) -> Result<Vec<Write>> {
-        if self.storage.store.get(&record_keys::voted(id)).await?.is_some() {
+        if self
+            .storage
+            .store
+            .get(&record_keys::voted(id))
+            .await?
+            .is_some()
+        {
             return Ok(Vec::new());
         }
         let head = self.verification(id).await?;
@@ -150,12 +199,21 @@ impl Social {
     }
 
     async fn verification(&self, id: &VerificationId) -> Result<Stored<Verification>> {
-        let head = self.storage.load::<Verification>(&record_keys::verification(id)).await?;
-        Ok(head.filter(|head| !head.value.deleted).ok_or_else(|| Refusal::not_found("verification", id))?)
+        let head = self
+            .storage
+            .load::<Verification>(&record_keys::verification(id))
+            .await?;
+        Ok(head
+            .filter(|head| !head.value.deleted)
+            .ok_or_else(|| Refusal::not_found("verification", id))?)
     }
 
     async fn stored_vote(&self, id: &VoteId) -> Result<Stored<Vote>> {
-        Ok(self.storage.load(&record_keys::vote(id)).await?.ok_or_else(|| Refusal::not_found("vote", id))?)
+        Ok(self
+            .storage
+            .load(&record_keys::vote(id))
+            .await?
+            .ok_or_else(|| Refusal::not_found("vote", id))?)
     }
 
     /// Until the task closes, only its voter reads a ballot, or the operator in the voter's place.
@@ -165,18 +223,32 @@ impl Social {
             let vote = self.stored_vote(id).await?.value;
             let own = caller.may_act_for(&vote.submitter_subject_id).is_ok();
             let shown = own || self.is_revealed(caller, &task.head.value).await?;
-            Ok(Vote { vote_data: vote.vote_data.filter(|_| shown), ..vote })
+            Ok(Vote {
+                vote_data: vote.vote_data.filter(|_| shown),
+                ..vote
+            })
         })
         .await
     }
 
-    pub async fn change_vote(&self, caller: &Caller, id: &VoteId, change: &VoteChange) -> Result<Vote> {
+    pub async fn change_vote(
+        &self,
+        caller: &Caller,
+        id: &VoteId,
+        change: &VoteChange,
+    ) -> Result<Vote> {
         retry(|| async {
             let (task, earlier) = (self.task(&id.task).await?, self.stored_vote(id).await?);
             let voter = earlier.value.submitter_subject_id.clone();
             caller.may_act_for(&voter)?;
-            if change.submitter_subject_id.as_ref().is_some_and(|given| *given != voter)
-                || change.social_task_id.as_ref().is_some_and(|given| *given != id.task)
+            if change
+                .submitter_subject_id
+                .as_ref()
+                .is_some_and(|given| *given != voter)
+                || change
+                    .social_task_id
+                    .as_ref()
+                    .is_some_and(|given| *given != id.task)
             {
                 return Err(Refusal::conflict(
                     "fixed_field",
@@ -184,10 +256,19 @@ impl Social {
                 )
                 .into());
             }
-            let vote = Vote::new(&id.task, voter, change.vote_data.clone(), caller.name(), now());
+            let vote = Vote::new(
+                &id.task,
+                voter,
+                change.vote_data.clone(),
+                caller.name(),
+                now(),
+            );
             self.admit(caller, &task, &vote).await?;
             self.storage
-                .commit(vec![task_unchanged(&task), record(&vote).put_if(earlier.unchanged())])
+                .commit(vec![
+                    task_unchanged(&task),
+                    record(&vote).put_if(earlier.unchanged()),
+                ])
                 .await?;
             Ok(vote)
         })
@@ -200,8 +281,10 @@ impl Social {
             let voter = &vote.value.submitter_subject_id;
             caller.may_act_for(voter)?;
             task.head.value.check_open(now())?;
-            let mut writes =
-                vec![task_unchanged(&task), Write::Delete(record_keys::vote(id), vote.unchanged())];
+            let mut writes = vec![
+                task_unchanged(&task),
+                Write::Delete(record_keys::vote(id), vote.unchanged()),
+            ];
             let invited = task.terms.invited_subject_ids.contains(voter);
             writes.extend(invited.then(|| InboxItem::invitation(&task.head.value, voter)));
             self.storage.commit(writes).await

@@ -35,7 +35,14 @@ pub(crate) fn write(json: &Json) -> (Blob, Vec<Write>) {
         writes.push(Record::of_text(record_keys::chunk(&id, writes.len()), chunk.to_owned()).put());
         rest = after;
     }
-    (Blob { id, chunks: writes.len(), bytes: json.size() }, writes)
+    (
+        Blob {
+            id,
+            chunks: writes.len(),
+            bytes: json.size(),
+        },
+        writes,
+    )
 }
 
 pub(crate) fn chunks(blob: &Blob) -> impl Iterator<Item = Key> {
@@ -55,7 +62,12 @@ pub fn spill(record: &mut impl Payloads) -> Vec<Write> {
 
 /// The keys of the blobs that `record` refers to.
 pub fn keys_of(record: &mut impl Payloads) -> Vec<Key> {
-    record.payloads().iter().filter_map(|payload| payload.blob()).flat_map(chunks).collect()
+    record
+        .payloads()
+        .iter()
+        .filter_map(|payload| payload.blob())
+        .flat_map(chunks)
+        .collect()
 }
 
 impl Storage {
@@ -80,7 +92,10 @@ impl Storage {
         }
         let fetches: Vec<_> = payloads.iter().map(|payload| self.fetch(payload)).collect();
         let values: Vec<Json> = stream::iter(fetches).buffered(16).try_collect().await?;
-        payloads.into_iter().zip(values).for_each(|(payload, json)| *payload = Payload::Inline(json));
+        payloads
+            .into_iter()
+            .zip(values)
+            .for_each(|(payload, json)| *payload = Payload::Inline(json));
         Ok(())
     }
 }

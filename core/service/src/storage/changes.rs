@@ -75,14 +75,19 @@ impl Topic {
             task_id: TaskId,
         }
         let address = head.read::<Address>().map(|stored| stored.value);
-        address.map(|it| vec![Self::Task(it.task_id), Self::Author(it.author)]).unwrap_or_default()
+        address
+            .map(|it| vec![Self::Task(it.task_id), Self::Author(it.author)])
+            .unwrap_or_default()
     }
 }
 
 impl Listener {
     fn wake(&self, change: Option<&VerificationId>) {
         let mut unread = self.unread.lock();
-        match (unread.get_or_insert_with(|| Wake::Changed(BTreeSet::new())), change) {
+        match (
+            unread.get_or_insert_with(|| Wake::Changed(BTreeSet::new())),
+            change,
+        ) {
             (Wake::Changed(ids), Some(id)) if ids.len() < UNREAD => drop(ids.insert(id.clone())),
             (wake, _) => *wake = Wake::Missed,
         }
@@ -92,7 +97,12 @@ impl Listener {
 
 impl Hub {
     fn wake(&self, topic: &Topic, change: Option<&VerificationId>) {
-        self.topics.read().get(topic).into_iter().flat_map(HashMap::values).for_each(|it| it.wake(change));
+        self.topics
+            .read()
+            .get(topic)
+            .into_iter()
+            .flat_map(HashMap::values)
+            .for_each(|it| it.wake(change));
     }
 }
 
@@ -105,7 +115,9 @@ impl Observer for Hub {
             (Some(Watched::Verification(id)), _) => {
                 let head = record.filter(|_| self.channels.load(Ordering::SeqCst) > 0);
                 let channels = head.map(Topic::channels_of).unwrap_or_default();
-                for topic in channels.into_iter().chain([Topic::Everything, Topic::Verification(id.clone())])
+                for topic in channels
+                    .into_iter()
+                    .chain([Topic::Everything, Topic::Verification(id.clone())])
                 {
                     self.wake(&topic, Some(&id));
                 }
@@ -118,7 +130,11 @@ impl Observer for Hub {
     }
 
     fn gap(&self) {
-        self.topics.read().values().flat_map(HashMap::values).for_each(|listener| listener.wake(None));
+        self.topics
+            .read()
+            .values()
+            .flat_map(HashMap::values)
+            .for_each(|listener| listener.wake(None));
     }
 }
 
@@ -138,7 +154,9 @@ impl Drop for Listening {
     fn drop(&mut self) {
         let mut topics = self.hub.topics.write();
         for topic in &self.topics {
-            self.hub.channels.fetch_sub(usize::from(topic.is_channel()), Ordering::SeqCst);
+            self.hub
+                .channels
+                .fetch_sub(usize::from(topic.is_channel()), Ordering::SeqCst);
             if let Some(listeners) = topics.get_mut(topic) {
                 listeners.remove(&self.number);
                 if listeners.is_empty() {
@@ -155,10 +173,20 @@ impl Storage {
         let (hub, listener) = (self.hub.clone(), Arc::new(Listener::default()));
         let number = hub.last_number.fetch_add(1, Ordering::Relaxed);
         for topic in &topics {
-            hub.channels.fetch_add(usize::from(topic.is_channel()), Ordering::SeqCst);
-            hub.topics.write().entry(topic.clone()).or_default().insert(number, listener.clone());
+            hub.channels
+                .fetch_add(usize::from(topic.is_channel()), Ordering::SeqCst);
+            hub.topics
+                .write()
+                .entry(topic.clone())
+                .or_default()
+                .insert(number, listener.clone());
         }
-        Listening { hub, number, topics, listener }
+        Listening {
+            hub,
+            number,
+            topics,
+            listener,
+        }
     }
 
     /// Looks until what it sees is `ready` or `span` is over, and returns the last that it saw.
@@ -171,11 +199,17 @@ impl Storage {
     ) -> Result<T> {
         let until = Instant::now() + span;
         let listening = (!span.is_zero()).then(|| self.listen(topics));
-        let mut pause = if self.has_feed { span } else { Duration::from_millis(50) };
+        let mut pause = if self.has_feed {
+            span
+        } else {
+            Duration::from_millis(50)
+        };
         loop {
             let seen = look().await?;
             let waiting = !ready(&seen) && Instant::now() < until && !self.closing.is_cancelled();
-            let Some(listening) = listening.as_ref().filter(|_| waiting) else { return Ok(seen) };
+            let Some(listening) = listening.as_ref().filter(|_| waiting) else {
+                return Ok(seen);
+            };
             tokio::select! {
                 _ = listening.next() => {}
                 () = tokio::time::sleep_until(until.min(Instant::now() + pause)) => {}

@@ -33,11 +33,17 @@ struct FirstRequest {
 
 impl<T> Created<T> {
     pub fn new(value: T) -> Self {
-        Self { value, is_repeat: false }
+        Self {
+            value,
+            is_repeat: false,
+        }
     }
 
     pub fn repeat(value: T) -> Self {
-        Self { value, is_repeat: true }
+        Self {
+            value,
+            is_repeat: true,
+        }
     }
 }
 
@@ -50,16 +56,40 @@ impl Idempotency {
     /// The write that remembers that this request made `id`.
     pub(crate) fn idempotency_write(&self, id: &str) -> Option<Write> {
         let (key, request) = self.0.clone()?;
-        let record = Record::of(key, &FirstRequest { request, made: id.into() });
-        Some(record.expiring(now().after(KEPT_FOR)).put_if(Expect::Absent))
+        let record = Record::of(
+            key,
+            &FirstRequest {
+                request,
+                made: id.into(),
+            },
+        );
+        Some(
+            record
+                .expiring(now().after(KEPT_FOR))
+                .put_if(Expect::Absent),
+        )
     }
 
     /// The id of what an earlier request with this key made.
-    pub(crate) async fn earlier<T: std::str::FromStr>(&self, storage: &Storage) -> Result<Option<T>> {
-        let Some((key, request)) = &self.0 else { return Ok(None) };
-        let Some(first) = storage.load::<FirstRequest>(key).await? else { return Ok(None) };
-        let made = first.value.made.parse().ok().filter(|_| first.value.request == *request);
+    pub(crate) async fn earlier<T: std::str::FromStr>(
+        &self,
+        storage: &Storage,
+    ) -> Result<Option<T>> {
+        let Some((key, request)) = &self.0 else {
+            return Ok(None);
+        };
+        let Some(first) = storage.load::<FirstRequest>(key).await? else {
+            return Ok(None);
+        };
+        let made = first
+            .value
+            .made
+            .parse()
+            .ok()
+            .filter(|_| first.value.request == *request);
         let detail = "Idempotency-Key: it was used for a different request; use a new key for each";
-        Ok(Some(made.ok_or_else(|| Refusal::conflict("idempotency_key_reused", detail))?))
+        Ok(Some(made.ok_or_else(|| {
+            Refusal::conflict("idempotency_key_reused", detail)
+        })?))
     }
 }

@@ -60,7 +60,8 @@ impl Item for Json {
 
 impl Paging {
     pub fn limit(&self) -> Result<usize> {
-        let limit = Some(self.limit.unwrap_or(DEFAULT_LIMIT)).filter(|limit| (1..=PAGE).contains(limit));
+        let limit =
+            Some(self.limit.unwrap_or(DEFAULT_LIMIT)).filter(|limit| (1..=PAGE).contains(limit));
         Ok(limit.ok_or_else(|| Refusal::invalid(format!("limit: must be from 1 to {PAGE}")))?)
     }
 
@@ -69,11 +70,19 @@ impl Paging {
         let Some(cursor) = self.cursor.as_ref().filter(|cursor| !cursor.is_empty()) else {
             return Ok((0, None));
         };
-        let text = URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        let position = text.filter(|text| text.len() < 1000 && !text.contains('\0')).and_then(|text| {
-            let (source, sort) = text.split_once(':')?;
-            Some((source.parse().ok()?, Some(sort.to_owned()).filter(|sort| !sort.is_empty())))
-        });
+        let text = URL_SAFE_NO_PAD
+            .decode(cursor)
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok());
+        let position = text
+            .filter(|text| text.len() < 1000 && !text.contains('\0'))
+            .and_then(|text| {
+                let (source, sort) = text.split_once(':')?;
+                Some((
+                    source.parse().ok()?,
+                    Some(sort.to_owned()).filter(|sort| !sort.is_empty()),
+                ))
+            });
         Ok(position.ok_or_else(|| {
             Refusal::invalid("cursor: not one of this list's; send a next_cursor as it came")
         })?)
@@ -94,17 +103,48 @@ impl Storage {
         Ok(stored.map(|stored| stored.value))
     }
 
-    async fn entries(&self, source: &PageSource, after: Option<String>, limit: usize) -> Result<Vec<Entry>> {
+    async fn entries(
+        &self,
+        source: &PageSource,
+        after: Option<String>,
+        limit: usize,
+    ) -> Result<Vec<Entry>> {
         Ok(match source.clone() {
             PageSource::Partition(partition, order) => {
-                let records = self.store.range(&Range { partition, after, order, limit }).await?;
-                let entry =
-                    |it: Record| Entry { sort: it.key.sort.clone(), key: it.key.clone(), record: Some(it) };
+                let records = self
+                    .store
+                    .range(&Range {
+                        partition,
+                        after,
+                        order,
+                        limit,
+                    })
+                    .await?;
+                let entry = |it: Record| Entry {
+                    sort: it.key.sort.clone(),
+                    key: it.key.clone(),
+                    record: Some(it),
+                };
                 records.into_iter().map(entry).collect()
             }
             PageSource::Index(list, order) => {
-                let listed = self.store.scan(&Range { partition: list.into(), after, order, limit }).await?;
-                listed.into_iter().map(|it| Entry { sort: it.sort, key: it.key, record: None }).collect()
+                let listed = self
+                    .store
+                    .scan(&Range {
+                        partition: list.into(),
+                        after,
+                        order,
+                        limit,
+                    })
+                    .await?;
+                listed
+                    .into_iter()
+                    .map(|it| Entry {
+                        sort: it.sort,
+                        key: it.key,
+                        record: None,
+                    })
+                    .collect()
             }
         })
     }
@@ -133,10 +173,13 @@ impl Storage {
             while let Some((sort, item)) = accepted.next().await {
                 let item = unless_unreadable(item)?;
                 bytes += item.as_ref().map_or(0, Item::size);
-                let full =
-                    item.is_some() && (items.len() == limit || (bytes > PAGE_BYTES && !items.is_empty()));
+                let full = item.is_some()
+                    && (items.len() == limit || (bytes > PAGE_BYTES && !items.is_empty()));
                 if full || examined == EXAMINED {
-                    return Ok(Page { items, next_cursor: Some(cursor(source, after.as_deref())) });
+                    return Ok(Page {
+                        items,
+                        next_cursor: Some(cursor(source, after.as_deref())),
+                    });
                 }
                 items.extend(item);
                 (after, examined) = (Some(sort), examined + 1);
@@ -145,11 +188,19 @@ impl Storage {
                 (source, after) = (source + 1, None);
             }
         }
-        Ok(Page { items, next_cursor: None })
+        Ok(Page {
+            items,
+            next_cursor: None,
+        })
     }
 
     /// A page of records that are shown as they are stored.
-    pub(crate) async fn page_of_records(&self, source: PageSource, paging: &Paging) -> Result<Page> {
-        self.page(&[source], paging, |_, entry| self.value_of(entry)).await
+    pub(crate) async fn page_of_records(
+        &self,
+        source: PageSource,
+        paging: &Paging,
+    ) -> Result<Page> {
+        self.page(&[source], paging, |_, entry| self.value_of(entry))
+            .await
     }
 }

@@ -116,7 +116,10 @@ pub fn effect(id: &str) -> Key {
 
 /// The effect that frees the seats which `subject` no longer qualifies for.
 pub fn requalification(subject: &SubjectId) -> Key {
-    effect(&format!("requalify-{:.32}", sha256_hex(subject.as_str().as_bytes())))
+    effect(&format!(
+        "requalify-{:.32}",
+        sha256_hex(subject.as_str().as_bytes())
+    ))
 }
 
 pub fn shard_of(subject: &SubjectId) -> usize {
@@ -172,7 +175,10 @@ pub fn rule(id: &Name) -> Key {
 
 /// A record that is found by several names, none of which holds a line break.
 pub fn digest(kind: &str, names: &[&str]) -> Key {
-    Key::new(format!("{kind}/{}", sha256_hex(names.join("\n").as_bytes())), ONLY)
+    Key::new(
+        format!("{kind}/{}", sha256_hex(names.join("\n").as_bytes())),
+        ONLY,
+    )
 }
 
 pub fn selection(id: &str) -> Key {

@@ -36,7 +36,14 @@ impl Record {
     }
 
     pub fn of_text(key: Key, body: String) -> Self {
-        Self { key, revision: Revision::fresh(), format: FORMAT, body, index: None, expires_at: None }
+        Self {
+            key,
+            revision: Revision::fresh(),
+            format: FORMAT,
+            body,
+            index: None,
+            expires_at: None,
+        }
     }
 
     /// A record whose key says all.
@@ -45,11 +52,17 @@ impl Record {
     }
 
     pub fn listed(self, list: &str, position: impl Into<String>) -> Self {
-        Self { index: Some(Key::new(list, position)), ..self }
+        Self {
+            index: Some(Key::new(list, position)),
+            ..self
+        }
     }
 
     pub fn expiring(self, at: Time) -> Self {
-        Self { expires_at: Some(at), ..self }
+        Self {
+            expires_at: Some(at),
+            ..self
+        }
     }
 
     pub fn put(self) -> Write {
@@ -70,9 +83,15 @@ impl Record {
         }
         // serde's message could quote the work, so only its position is logged.
         let value = serde_json::from_str(&self.body).map_err(|error| {
-            Error::Unreadable(format!("record {partition} {sort} is unreadable at byte {}", error.column()))
+            Error::Unreadable(format!(
+                "record {partition} {sort} is unreadable at byte {}",
+                error.column()
+            ))
         })?;
-        Ok(Stored { value, revision: self.revision })
+        Ok(Stored {
+            value,
+            revision: self.revision,
+        })
     }
 }
 
@@ -99,7 +118,11 @@ impl Storage {
     }
 
     pub async fn load<T: DeserializeOwned>(&self, key: &Key) -> Result<Option<Stored<T>>> {
-        self.store.get(key).await?.map(|record| record.read()).transpose()
+        self.store
+            .get(key)
+            .await?
+            .map(|record| record.read())
+            .transpose()
     }
 
     pub async fn commit(&self, writes: Vec<Write>) -> Result<()> {
@@ -108,14 +131,23 @@ impl Storage {
 
     /// Every value of a partition whose size is bounded.
     pub async fn load_all<T: DeserializeOwned>(&self, partition: String) -> Result<Vec<T>> {
-        self.all_records(partition).await?.iter().map(|record| Ok(record.read()?.value)).collect()
+        self.all_records(partition)
+            .await?
+            .iter()
+            .map(|record| Ok(record.read()?.value))
+            .collect()
     }
 
     /// As [`Self::load_all`], for values that are independent: one that cannot be read is left out.
     pub async fn load_readable<T: DeserializeOwned>(&self, partition: String) -> Result<Vec<T>> {
         let records = self.all_records(partition).await?;
-        let read = |record: &Record| unless_unreadable(record.read().map(|stored| Some(stored.value)));
-        records.iter().map(read).filter_map(Result::transpose).collect()
+        let read =
+            |record: &Record| unless_unreadable(record.read().map(|stored| Some(stored.value)));
+        records
+            .iter()
+            .map(read)
+            .filter_map(Result::transpose)
+            .collect()
     }
 
     async fn all_records(&self, partition: String) -> Result<Vec<Record>> {
@@ -123,7 +155,10 @@ impl Storage {
         let mut records = Vec::new();
         loop {
             let page = self.store.range(&range).await?;
-            range.after = page.last().filter(|_| page.len() == range.limit).map(|last| last.key.sort.clone());
+            range.after = page
+                .last()
+                .filter(|_| page.len() == range.limit)
+                .map(|last| last.key.sort.clone());
             records.extend(page);
             if range.after.is_none() {
                 return Ok(records);

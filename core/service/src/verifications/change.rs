@@ -9,8 +9,8 @@ use countersign_domain::selection::Requirements;
 use countersign_domain::social::Vote;
 use countersign_domain::time::Time;
 use countersign_domain::verification::{
-    Command, Document, Edit, Event, JuryBallot, Qualification, Status, TargetStage, Transition, Verification,
-    Visibility,
+    Command, Document, Edit, Event, JuryBallot, Qualification, Status, TargetStage, Transition,
+    Verification, Visibility,
 };
 
 use crate::agents::roster::Roster;
@@ -67,20 +67,33 @@ pub enum Action {
 
 pub fn count_verdict(before: Option<Status>, after: &Verification) {
     if after.status.is_final() && !before.is_some_and(Status::is_final) {
-        metrics::counter!("countersign_verdicts_total", "outcome" => after.status.to_string()).increment(1);
+        metrics::counter!("countersign_verdicts_total", "outcome" => after.status.to_string())
+            .increment(1);
     }
 }
 
 impl Verifications {
     /// The head of a verification that exists and has not been deleted.
     pub(crate) async fn head(&self, id: &VerificationId) -> Result<Stored<Verification>> {
-        let record = self.storage.store.get(&record_keys::verification(id)).await?;
+        let record = self
+            .storage
+            .store
+            .get(&record_keys::verification(id))
+            .await?;
         let head = record.map(|record| self.heads.read(&record)).transpose()?;
-        Ok(head.filter(|head| !head.value.deleted).ok_or_else(|| Refusal::not_found("verification", id))?)
+        Ok(head
+            .filter(|head| !head.value.deleted)
+            .ok_or_else(|| Refusal::not_found("verification", id))?)
     }
 
-    pub async fn apply(&self, caller: &Caller, id: &VerificationId, action: &Action) -> Result<Verification> {
-        self.apply_once(caller, id, action, &Idempotency::default()).await
+    pub async fn apply(
+        &self,
+        caller: &Caller,
+        id: &VerificationId,
+        action: &Action,
+    ) -> Result<Verification> {
+        self.apply_once(caller, id, action, &Idempotency::default())
+            .await
     }
 
     pub async fn apply_once(
@@ -93,7 +106,10 @@ impl Verifications {
         let staged = StagedBlobs::default();
         let _lock = self.locks.lock(id.as_str()).await;
         retry(|| async {
-            let repeated = once.earlier::<VerificationId>(&self.storage).await?.is_some();
+            let repeated = once
+                .earlier::<VerificationId>(&self.storage)
+                .await?
+                .is_some();
             let (mut before, mut at) = (self.head(id).await?, now());
             if repeated {
                 return Ok(before.value);
@@ -110,11 +126,17 @@ impl Verifications {
                 Box::pin(self.unseat(before, transition, verifier)).await?;
                 return Err(refusal.into());
             }
-            let mut extras =
-                Extras { writes: Vec::from_iter(once.idempotency_write(id.as_str())), ..Extras::default() };
-            let command = self.command(caller, action.clone(), transition.state(), &mut extras).await?;
+            let mut extras = Extras {
+                writes: Vec::from_iter(once.idempotency_write(id.as_str())),
+                ..Extras::default()
+            };
+            let command = self
+                .command(caller, action.clone(), transition.state(), &mut extras)
+                .await?;
             let mut transition = transition.apply(caller, command)?;
-            extras.effects.extend(self.schedule_judges(&mut transition).await?);
+            extras
+                .effects
+                .extend(self.schedule_judges(&mut transition).await?);
             match transition.finish() {
                 (after, Some(event)) => self.save(before, after, &event, extras, &staged).await,
                 (unchanged, None) => Ok(unchanged),
@@ -132,11 +154,18 @@ impl Verifications {
         extras: &mut Extras,
     ) -> Result<()> {
         let postings = after.postings_since(before);
-        extras.writes.extend(self.ledger.post(&after.id, &postings.now).await?);
+        extras
+            .writes
+            .extend(self.ledger.post(&after.id, &postings.now).await?);
         if !postings.later.is_empty() {
-            extras.effects.push(Effect::now(Task::Settle { id: after.id.clone(), postings: postings.later }));
+            extras.effects.push(Effect::now(Task::Settle {
+                id: after.id.clone(),
+                postings: postings.later,
+            }));
         }
-        extras.effects.extend(self.notifier.announce_change(before, after, at).await?);
+        extras
+            .effects
+            .extend(self.notifier.announce_change(before, after, at).await?);
         Ok(())
     }
 
@@ -148,8 +177,11 @@ impl Verifications {
         mut extras: Extras,
         staged: &StagedBlobs,
     ) -> Result<Verification> {
-        self.follow_up(Some(&before.value), &after, event.at, &mut extras).await?;
-        extras.writes.extend(staged.spill(&self.storage, &mut after).await?);
+        self.follow_up(Some(&before.value), &after, event.at, &mut extras)
+            .await?;
+        extras
+            .writes
+            .extend(staged.spill(&self.storage, &mut after).await?);
         let expect = before.unchanged();
         let writes = writes(Some(&mut before.value), &mut after, expect, event, extras);
         self.commit_head(&after, writes).await?;
@@ -165,26 +197,37 @@ impl Verifications {
         extras: &mut Extras,
     ) -> Result<Command> {
         Ok(match action {
-            Action::Submit { verifier, reading, aim } => Command::Submit {
+            Action::Submit {
+                verifier,
+                reading,
+                aim,
+            } => Command::Submit {
                 qualification: self.newcomer(state, &verifier).await?,
                 verifier,
                 reading,
                 aim,
             },
-            Action::Claim { verifier } => {
-                Command::Claim { qualification: self.newcomer(state, &verifier).await?, verifier }
-            }
-            Action::Bid { verifier, price } => {
-                Command::Bid { qualification: self.newcomer(state, &verifier).await?, verifier, price }
-            }
+            Action::Claim { verifier } => Command::Claim {
+                qualification: self.newcomer(state, &verifier).await?,
+                verifier,
+            },
+            Action::Bid { verifier, price } => Command::Bid {
+                qualification: self.newcomer(state, &verifier).await?,
+                verifier,
+                price,
+            },
             Action::Decline { verifier } => Command::Decline { verifier },
             Action::Edit(body) => {
                 state.may_manage(caller)?;
                 let current: Document = self.document(state.clone(), &Visibility::Whole).await?;
                 Command::Edit(Edit::between(&current, &body)?)
             }
-            Action::Cancel => Command::Cancel { has_ballots: self.has_ballots(caller, state, extras).await? },
-            Action::Delete => Command::Delete { has_ballots: self.has_ballots(caller, state, extras).await? },
+            Action::Cancel => Command::Cancel {
+                has_ballots: self.has_ballots(caller, state, extras).await?,
+            },
+            Action::Delete => Command::Delete {
+                has_ballots: self.has_ballots(caller, state, extras).await?,
+            },
             Action::Dispute { by, reason } => {
                 let is_verifier = self
                     .agents
@@ -192,15 +235,27 @@ impl Verifications {
                     .await?
                     .is_some_and(|agent| agent.role == Role::Verifier);
                 let objection = Box::pin(self.challenger_objection(state, &by)).await?;
-                Command::Dispute { by, reason, is_verifier, objection }
+                Command::Dispute {
+                    by,
+                    reason,
+                    is_verifier,
+                    objection,
+                }
             }
-            Action::JuryVote { juror, supports_worker } => {
+            Action::JuryVote {
+                juror,
+                supports_worker,
+            } => {
                 let earlier = self.eligibility.jury_ballot(state, &juror).await?;
                 if let Some(round) = state.last_dispute().filter(|_| earlier.is_none()) {
-                    let ballot = JuryBallot { juror: juror.clone(), supports_worker };
-                    extras
-                        .writes
-                        .push(Record::of(record_keys::jury_ballot(&state.id, round, &juror), &ballot).put());
+                    let ballot = JuryBallot {
+                        juror: juror.clone(),
+                        supports_worker,
+                    };
+                    extras.writes.push(
+                        Record::of(record_keys::jury_ballot(&state.id, round, &juror), &ballot)
+                            .put(),
+                    );
                 }
                 Command::JuryVote {
                     qualification: self.newcomer(state, &juror).await?,
@@ -216,44 +271,84 @@ impl Verifications {
 
     /// Whether anyone has voted in one of its `vote` stages, where that matters. If not, the commit is made
     /// to depend on nobody doing so meanwhile.
-    async fn has_ballots(&self, caller: &Caller, state: &Verification, extras: &mut Extras) -> Result<bool> {
+    async fn has_ballots(
+        &self,
+        caller: &Caller,
+        state: &Verification,
+        extras: &mut Extras,
+    ) -> Result<bool> {
         let tasks: Vec<_> = state.votes().collect();
         if tasks.is_empty() || caller.is_operator() || state.status.is_final() {
             return Ok(false);
         }
-        extras.writes.push(Write::Check(record_keys::voted(&state.id), Expect::Absent));
+        extras
+            .writes
+            .push(Write::Check(record_keys::voted(&state.id), Expect::Absent));
         for task in tasks {
-            let votes = self.storage.load_all::<Vote>(record_keys::ballots(task)).await?;
+            let votes = self
+                .storage
+                .load_all::<Vote>(record_keys::ballots(task))
+                .await?;
             if votes.iter().any(|vote| vote.vote_data.is_some()) {
                 return Ok(true);
             }
         }
         // A ballot that was taken back still counts.
-        Ok(self.storage.store.get(&record_keys::voted(&state.id)).await?.is_some())
+        Ok(self
+            .storage
+            .store
+            .get(&record_keys::voted(&state.id))
+            .await?
+            .is_some())
     }
 
     /// Why `by` may not dispute the open verdict, if the plan has a filter for that.
-    async fn challenger_objection(&self, state: &Verification, by: &SubjectId) -> Result<Option<Refusal>> {
+    async fn challenger_objection(
+        &self,
+        state: &Verification,
+        by: &SubjectId,
+    ) -> Result<Option<Refusal>> {
         if *by == state.author || state.open_round().is_none() {
             return Ok(None);
         }
-        let Requirements { filter, values, task_type, trust_bias, .. } =
-            self.eligibility.offer_requirements(state, &Roster::default()).await?;
+        let Requirements {
+            filter,
+            values,
+            task_type,
+            trust_bias,
+            ..
+        } = self
+            .eligibility
+            .offer_requirements(state, &Roster::default())
+            .await?;
         if filter.is_none() {
             return Ok(None);
         }
-        let terms =
-            Requirements { filter, values, task_type, trust_bias, any_role: true, ..Requirements::default() };
+        let terms = Requirements {
+            filter,
+            values,
+            task_type,
+            trust_bias,
+            any_role: true,
+            ..Requirements::default()
+        };
         self.objection(terms, by).await
     }
 
     /// Whether `verifier` qualifies for what is on offer. With no offer, nothing is looked up.
-    async fn newcomer(&self, state: &Verification, verifier: &SubjectId) -> Result<Option<Qualification>> {
+    async fn newcomer(
+        &self,
+        state: &Verification,
+        verifier: &SubjectId,
+    ) -> Result<Option<Qualification>> {
         if state.offer(now()).is_none() {
             return Ok(None);
         }
         Box::pin(async {
-            self.eligibility.qualify(state, verifier, &self.agents.roster().await?).await.map(Some)
+            self.eligibility
+                .qualify(state, verifier, &self.agents.roster().await?)
+                .await
+                .map(Some)
         })
         .await
     }

@@ -18,18 +18,38 @@ const SELECTIONS_AT_ONCE: usize = COMMIT_WRITES - 2;
 impl Verifications {
     /// Removes its entries in the selection log, which hold its task type and what its `rank` gave, and then
     /// the ids of its task, which the deletion kept so that the task's subscribers would hear of it.
-    pub(crate) async fn erase(&self, id: &VerificationId, after: Option<String>, done: Write) -> Result<()> {
-        let Some(mut head) = self.storage.load::<Verification>(&record_keys::verification(id)).await? else {
+    pub(crate) async fn erase(
+        &self,
+        id: &VerificationId,
+        after: Option<String>,
+        done: Write,
+    ) -> Result<()> {
+        let Some(mut head) = self
+            .storage
+            .load::<Verification>(&record_keys::verification(id))
+            .await?
+        else {
             return self.storage.commit(vec![done]).await;
         };
         let (selections, next) = match &head.value.selections {
-            Some(ids) => (ids.iter().map(|id| record_keys::selection(id)).collect(), None),
-            None if head.value.picks_verifiers() => self.search_selections(&head.value, after).await?,
+            Some(ids) => (
+                ids.iter().map(|id| record_keys::selection(id)).collect(),
+                None,
+            ),
+            None if head.value.picks_verifiers() => {
+                self.search_selections(&head.value, after).await?
+            }
             None => (Vec::new(), None),
         };
         let mut writes: Vec<Write> = selections.into_iter().map(delete).chain([done]).collect();
         if next.is_some() {
-            writes.push(Effect::now(Task::Erase { id: id.clone(), after: next }).put());
+            writes.push(
+                Effect::now(Task::Erase {
+                    id: id.clone(),
+                    after: next,
+                })
+                .put(),
+            );
         } else {
             head.value.forget_task();
             let record = Record::of(record_keys::verification(id), &head.value)
@@ -50,18 +70,34 @@ impl Verifications {
     ) -> Result<(Vec<Key>, Option<String>)> {
         // A selection is logged a moment after the time that its change is given.
         let last = new_id(
-            head.decided_at.unwrap_or(head.created_at).after(crate::storage::retry::PATIENCE),
+            head.decided_at
+                .unwrap_or(head.created_at)
+                .after(crate::storage::retry::PATIENCE),
             u64::MAX,
         );
         let after = after.or_else(|| Some(new_id(head.created_at, 0)));
-        let range = Range { after, ..Range::first(record_keys::list::SELECTIONS, SELECTIONS_AT_ONCE) };
+        let range = Range {
+            after,
+            ..Range::first(record_keys::list::SELECTIONS, SELECTIONS_AT_ONCE)
+        };
         let mut page = self.storage.store.scan(&range).await?;
         page.retain(|entry| entry.sort <= last);
-        let next = page.get(SELECTIONS_AT_ONCE - 1).map(|entry| entry.sort.clone());
-        let logged =
-            try_join_all(page.iter().map(|entry| self.storage.load::<Selection>(&entry.key))).await?;
-        let own =
-            logged.into_iter().flatten().filter(|it| it.value.verification_id.as_ref() == Some(&head.id));
-        Ok((own.map(|it| record_keys::selection(&it.value.selection_id)).collect(), next))
+        let next = page
+            .get(SELECTIONS_AT_ONCE - 1)
+            .map(|entry| entry.sort.clone());
+        let logged = try_join_all(
+            page.iter()
+                .map(|entry| self.storage.load::<Selection>(&entry.key)),
+        )
+        .await?;
+        let own = logged
+            .into_iter()
+            .flatten()
+            .filter(|it| it.value.verification_id.as_ref() == Some(&head.id));
+        Ok((
+            own.map(|it| record_keys::selection(&it.value.selection_id))
+                .collect(),
+            next,
+        ))
     }
 }

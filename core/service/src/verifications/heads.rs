@@ -28,8 +28,13 @@ impl Heads {
     }
 
     pub(crate) fn read(&self, record: &Record) -> Result<Stored<Verification>> {
-        let kept = self.slot_of(record).lock().take_if(|kept| kept.revision == record.revision);
-        let Some(kept) = kept else { return record.read() };
+        let kept = self
+            .slot_of(record)
+            .lock()
+            .take_if(|kept| kept.revision == record.revision);
+        let Some(kept) = kept else {
+            return record.read();
+        };
         debug_assert_eq!(record.read::<Verification>()?.value, kept.value);
         Ok(*kept)
     }
@@ -41,7 +46,10 @@ impl Verifications {
         if let Some(Write::Put(record, _)) = writes.first()
             && record.body.len() <= LARGEST_BYTES
         {
-            let kept = Box::new(Stored { value: head.clone(), revision: record.revision });
+            let kept = Box::new(Stored {
+                value: head.clone(),
+                revision: record.revision,
+            });
             *self.heads.slot_of(record).lock() = Some(kept);
         }
         self.storage.commit(writes).await

@@ -64,11 +64,15 @@ impl Verifications {
             return Ok(Vec::new());
         }
         let roster = self.agents.registrations().await?;
-        let judges =
-            seated.iter().filter_map(|subject| roster.get(subject)).filter(|agent| agent.judge.is_some());
+        let judges = seated
+            .iter()
+            .filter_map(|subject| roster.get(subject))
+            .filter(|agent| agent.judge.is_some());
         let call = |agent: &Agent| {
-            let deadline = transition
-                .limit_seat(&agent.subject_id, agent.max_latency_seconds.unwrap_or(DEFAULT_LATENCY))?;
+            let deadline = transition.limit_seat(
+                &agent.subject_id,
+                agent.max_latency_seconds.unwrap_or(DEFAULT_LATENCY),
+            )?;
             let (state, judge) = (transition.state(), agent.subject_id.clone());
             let (verification_id, position) = (state.id.clone(), state.current);
             Some(
@@ -119,22 +123,34 @@ impl Verifications {
 
     /// A vote may have no deadline, so it is told not to wait for a judge that will not vote.
     async fn abstain_judge(&self, call: &JudgeCall) -> Result<()> {
-        let Some(task) = &call.social_task_id else { return Ok(()) };
+        let Some(task) = &call.social_task_id else {
+            return Ok(());
+        };
         unless_refused(self.social.abstain(task, &call.judge).await).map(drop)
     }
 
     async fn read_judge_input(&self, call: &JudgeCall) -> Result<Option<JudgeInput>> {
-        let head =
-            self.storage.load::<Verification>(&record_keys::verification(&call.verification_id)).await?;
-        let Some(head) = head.map(|it| it.value).filter(|head| head.current == call.position) else {
+        let head = self
+            .storage
+            .load::<Verification>(&record_keys::verification(&call.verification_id))
+            .await?;
+        let Some(head) = head
+            .map(|it| it.value)
+            .filter(|head| head.current == call.position)
+        else {
             return Ok(None);
         };
-        let awaited = call.social_task_id.is_some() || head.awaited().any(|seat| seat.subject == call.judge);
-        let Some(stage) = head.open_stage().filter(|_| awaited && now() < call.deadline) else {
+        let awaited =
+            call.social_task_id.is_some() || head.awaited().any(|seat| seat.subject == call.judge);
+        let Some(stage) = head
+            .open_stage()
+            .filter(|_| awaited && now() < call.deadline)
+        else {
             return Ok(None);
         };
         let agent = self.agents.registered(&call.judge).await?;
-        let Some((endpoint, agent)) = agent.and_then(|agent| Some((agent.judge.clone()?, agent))) else {
+        let Some((endpoint, agent)) = agent.and_then(|agent| Some((agent.judge.clone()?, agent)))
+        else {
             return Ok(None);
         };
         let viewer = Viewer::Agent(call.judge.clone());
@@ -148,11 +164,21 @@ impl Verifications {
     }
 
     /// Hands in the judge's answer as any verifier's would be. In a vote, any but a clear one abstains.
-    pub async fn hand_in(&self, call: &JudgeCall, input: JudgeInput, reading: ParsedAnswer) -> Result<()> {
+    pub async fn hand_in(
+        &self,
+        call: &JudgeCall,
+        input: JudgeInput,
+        reading: ParsedAnswer,
+    ) -> Result<()> {
         let caller = Caller::Agent(input.agent.into());
         let Some(task) = call.social_task_id.clone() else {
-            let action = Action::Submit { verifier: call.judge.clone(), reading, aim: input.place.into() };
-            return unless_refused(self.apply(&caller, &call.verification_id, &action).await).map(drop);
+            let action = Action::Submit {
+                verifier: call.judge.clone(),
+                reading,
+                aim: input.place.into(),
+            };
+            return unless_refused(self.apply(&caller, &call.verification_id, &action).await)
+                .map(drop);
         };
         let [pass, fail] = Poll::CHOICES;
         let choice = match reading.answer {
@@ -165,7 +191,11 @@ impl Verifications {
             submitter_subject_id: None,
             vote_data: Ballot::Choice(choice.into()),
         };
-        match unless_refused(self.social.cast_vote(&caller, &vote, &Idempotency::default()).await)? {
+        match unless_refused(
+            self.social
+                .cast_vote(&caller, &vote, &Idempotency::default())
+                .await,
+        )? {
             Some(_) => Ok(()),
             None => self.abstain_judge(call).await,
         }

@@ -29,9 +29,20 @@ impl Verifications {
         self.on_timer_locked(id, done).await
     }
 
-    pub(super) async fn on_timer_locked(&self, id: &VerificationId, done: Option<Write>) -> Result<()> {
-        let Some(before) = self.storage.load::<Verification>(&record_keys::verification(id)).await? else {
-            return self.storage.commit(vec![done.unwrap_or_else(|| delete(record_keys::timer(id)))]).await;
+    pub(super) async fn on_timer_locked(
+        &self,
+        id: &VerificationId,
+        done: Option<Write>,
+    ) -> Result<()> {
+        let Some(before) = self
+            .storage
+            .load::<Verification>(&record_keys::verification(id))
+            .await?
+        else {
+            return self
+                .storage
+                .commit(vec![done.unwrap_or_else(|| delete(record_keys::timer(id)))])
+                .await;
         };
         let mut at = now();
         // A vote that the verification's deadline ends is counted first, as of just before it.
@@ -43,21 +54,37 @@ impl Verifications {
         let mut extras = Extras::default();
         // The report of a task that closed after the verdict.
         if done.is_some() && before.value.status.is_final() {
-            extras.writes.extend(self.notifier.announce_polls(&before.value).await?.iter().map(Effect::put));
+            extras.writes.extend(
+                self.notifier
+                    .announce_polls(&before.value)
+                    .await?
+                    .iter()
+                    .map(Effect::put),
+            );
         }
         extras.writes.extend(done);
         if let Some(need) = transition.state().need(at)
             && let Some(supply) = self.supply(need, transition.state(), &mut extras).await?
         {
-            extras.selection_id.take().into_iter().for_each(|id| transition.note_selection(id));
+            extras
+                .selection_id
+                .take()
+                .into_iter()
+                .for_each(|id| transition.note_selection(id));
             transition.supply(supply);
         }
-        extras.effects.extend(self.schedule_judges(&mut transition).await?);
+        extras
+            .effects
+            .extend(self.schedule_judges(&mut transition).await?);
         match transition.finish() {
             (after, Some(event)) => {
                 // `save` sets the timer when its time changes. If not, it may hold a failure's backoff.
-                extras.writes.extend((after.next_due() == before.value.next_due()).then(|| timer(&after)));
-                self.save(before, after, &event, extras, &StagedBlobs::default()).await.map(drop)
+                extras
+                    .writes
+                    .extend((after.next_due() == before.value.next_due()).then(|| timer(&after)));
+                self.save(before, after, &event, extras, &StagedBlobs::default())
+                    .await
+                    .map(drop)
             }
             (unchanged, None) => {
                 extras.writes.extend([
@@ -69,13 +96,25 @@ impl Verifications {
         }
     }
 
-    async fn supply(&self, need: Need, state: &Verification, extras: &mut Extras) -> Result<Option<Supply>> {
+    async fn supply(
+        &self,
+        need: Need,
+        state: &Verification,
+        extras: &mut Extras,
+    ) -> Result<Option<Supply>> {
         let stage = self.eligibility.stage_plan(state).await?;
         Ok(Some(match need {
             Need::Verifiers => Supply::Verifiers(self.pick(state, &stage, None, extras).await?),
-            Need::Bidders(bids) => Supply::Verifiers(self.pick(state, &stage, Some(bids), extras).await?),
+            Need::Bidders(bids) => {
+                Supply::Verifiers(self.pick(state, &stage, Some(bids), extras).await?)
+            }
             Need::Panel => {
-                let pool = self.ledger.pool(&state.pool()).await?.map(|pool| pool.value).unwrap_or_default();
+                let pool = self
+                    .ledger
+                    .pool(&state.pool())
+                    .await?
+                    .map(|pool| pool.value)
+                    .unwrap_or_default();
                 Supply::Panel {
                     shortlist: self.pick(state, &stage, None, extras).await?,
                     pool,
@@ -94,7 +133,12 @@ impl Verifications {
         names: Vec<SubjectId>,
     ) -> Result<Shortlist> {
         let roster = self.agents.roster().await?;
-        shortlist(self.eligibility.requirements(state, stage, &roster).await?, roster, Some(names)).await
+        shortlist(
+            self.eligibility.requirements(state, stage, &roster).await?,
+            roster,
+            Some(names),
+        )
+        .await
     }
 
     async fn pick(
@@ -106,22 +150,43 @@ impl Verifications {
     ) -> Result<Shortlist> {
         let roster = self.agents.roster().await?;
         let terms = self.eligibility.requirements(state, stage, &roster).await?;
-        let bidders = bids.as_ref().map(|bids| bids.iter().map(|bid| bid.subject_id.clone()).collect());
+        let bidders = bids
+            .as_ref()
+            .map(|bids| bids.iter().map(|bid| bid.subject_id.clone()).collect());
         let mut list = shortlist(terms.clone(), roster, bidders).await?;
         list.of_bidders = bids.is_some();
         for candidate in &mut list.candidates {
-            candidate.price =
-                bids.iter().flatten().find(|bid| bid.subject_id == candidate.subject_id).map(|it| it.price);
+            candidate.price = bids
+                .iter()
+                .flatten()
+                .find(|bid| bid.subject_id == candidate.subject_id)
+                .map(|it| it.price);
         }
         if terms.families.is_some() {
             list.one_per_family();
         }
         list.candidates.truncate(SEATS);
         let selection_id = extras.selection_id.insert(fresh_id()).clone();
-        let selection = Selection::of(selection_id, &list, SEATS, &terms, SubjectId::service(), now());
-        let seated: Vec<_> = state.would_seat(&list).iter().map(|it| it.subject_id.clone()).collect();
+        let selection = Selection::of(
+            selection_id,
+            &list,
+            SEATS,
+            &terms,
+            SubjectId::service(),
+            now(),
+        );
+        let seated: Vec<_> = state
+            .would_seat(&list)
+            .iter()
+            .map(|it| it.subject_id.clone())
+            .collect();
         let (selected, verification_id) = (seated.first().cloned(), Some(state.id.clone()));
-        extras.writes.push(log(&Selection { selected, seated, verification_id, ..selection }));
+        extras.writes.push(log(&Selection {
+            selected,
+            seated,
+            verification_id,
+            ..selection
+        }));
         Ok(list)
     }
 
@@ -131,7 +196,10 @@ impl Verifications {
         stage: &StagePlan,
         extras: &mut Extras,
     ) -> Result<Supply> {
-        let (roster, is_vote) = (self.agents.registrations().await?, stage.method.spec().votes_on_work);
+        let (roster, is_vote) = (
+            self.agents.registrations().await?,
+            stage.method.spec().votes_on_work,
+        );
         let min_stake = state.stake_to_vote();
         let mut voters = stage.electorate().to_vec();
         voters.retain(|voter| roster.get(voter).map_or(0, |agent| agent.stake) >= min_stake);
@@ -152,7 +220,10 @@ impl Verifications {
                 if list.candidates.is_empty() {
                     return Ok(Supply::Verifiers(list));
                 }
-                let names = list.candidates.iter().map(|candidate| candidate.subject_id.to_string());
+                let names = list
+                    .candidates
+                    .iter()
+                    .map(|candidate| candidate.subject_id.to_string());
                 (names.collect(), "elect_verifier")
             }
         };
@@ -163,7 +234,9 @@ impl Verifications {
         let request = TermsRequest {
             voting_type: Some(stage.voting_type()),
             invited_subject_ids: Some(voters),
-            goal_data: Some(Json::of(&serde_json::json!({"decision": goal, "verification_id": state.id}))),
+            goal_data: Some(Json::of(
+                &serde_json::json!({"decision": goal, "verification_id": state.id}),
+            )),
             deadline_time: closes.map(|at| Json::of(&(at.micros() as f64 / 1e6))),
             choices: Some(choices),
             ..TermsRequest::default()
@@ -174,9 +247,16 @@ impl Verifications {
             verification_id: Some(state.id.clone()),
             ..SocialTask::new(id.clone(), &terms, Vec::new(), now)
         };
-        extras.writes.extend(self.social.new_task_writes(task, &terms, 8).await?);
-        extras.effects.extend(Self::schedule_voting_judges(state, &id, &judges, own_close));
-        Ok(Supply::Poll { id, voters: terms.invited_subject_ids })
+        extras
+            .writes
+            .extend(self.social.new_task_writes(task, &terms, 8).await?);
+        extras
+            .effects
+            .extend(Self::schedule_voting_judges(state, &id, &judges, own_close));
+        Ok(Supply::Poll {
+            id,
+            voters: terms.invited_subject_ids,
+        })
     }
 
     async fn read_poll(
@@ -185,13 +265,23 @@ impl Verifications {
         stage: &StagePlan,
         task: &SocialTaskId,
     ) -> Result<Option<Supply>> {
-        let Some(count) = self.social.count_of(task, state).await? else { return Ok(None) };
+        let Some(count) = self.social.count_of(task, state).await? else {
+            return Ok(None);
+        };
         let invited = stage.electorate().len();
         let winner = count.winner().ok().filter(|_| stage.candidates.is_some());
         let elected = match winner.and_then(|winner| winner.parse().ok()) {
-            Some(winner) => self.sift(state, stage, vec![winner]).await?.candidates.pop(),
+            Some(winner) => self
+                .sift(state, stage, vec![winner])
+                .await?
+                .candidates
+                .pop(),
             None => None,
         };
-        Ok(Some(Supply::Count { count, invited, elected }))
+        Ok(Some(Supply::Count {
+            count,
+            invited,
+            elected,
+        }))
     }
 }

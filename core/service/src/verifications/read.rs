@@ -31,10 +31,18 @@ pub struct Filter {
 
 impl Filter {
     pub(crate) fn names(&self, verification: &Verification) -> bool {
-        self.subject_id.as_ref().is_none_or(|author| *author == verification.author)
-            && self.task_id.as_ref().is_none_or(|task| verification.is_task(&verification.task_id, task))
+        self.subject_id
+            .as_ref()
+            .is_none_or(|author| *author == verification.author)
+            && self
+                .task_id
+                .as_ref()
+                .is_none_or(|task| verification.is_task(&verification.task_id, task))
             && self.sub_task_id.as_ref().is_none_or(|part| {
-                verification.sub_task_id.as_ref().is_some_and(|held| verification.is_task(held, part))
+                verification
+                    .sub_task_id
+                    .as_ref()
+                    .is_some_and(|held| verification.is_task(held, part))
             })
     }
 
@@ -45,7 +53,9 @@ impl Filter {
             (None, Viewer::Agent(party), _) | (None, _, Some(party)) => {
                 PageSource::Partition(record_keys::party(party), order)
             }
-            (None, Viewer::Everything, None) => PageSource::Index(record_keys::list::VERIFICATIONS, order),
+            (None, Viewer::Everything, None) => {
+                PageSource::Index(record_keys::list::VERIFICATIONS, order)
+            }
         }
     }
 }
@@ -66,16 +76,32 @@ impl Verifications {
     }
 
     /// The document, once its status is final or `wait` is over.
-    pub async fn read(&self, viewer: &Viewer, id: &VerificationId, wait: Duration) -> Result<Document> {
+    pub async fn read(
+        &self,
+        viewer: &Viewer,
+        id: &VerificationId,
+        wait: Duration,
+    ) -> Result<Document> {
         let look = || async {
             let mut head = self.head(id).await?.value;
-            let visibility = self.eligibility.visibility(viewer, &mut head).await?.ok_or_else(not_yours)?;
+            let visibility = self
+                .eligibility
+                .visibility(viewer, &mut head)
+                .await?
+                .ok_or_else(not_yours)?;
             Ok((head, visibility))
         };
         let is_final =
             |(head, visibility): &(Verification, Visibility)| visibility.status_of(head).is_final();
-        let (head, visibility) =
-            self.storage.wait(vec![Topic::Verification(id.clone())], wait, || retry(look), is_final).await?;
+        let (head, visibility) = self
+            .storage
+            .wait(
+                vec![Topic::Verification(id.clone())],
+                wait,
+                || retry(look),
+                is_final,
+            )
+            .await?;
         match self.document(head, &visibility).await {
             Err(error) if error.is_conflict() => {
                 retry(|| async {
@@ -98,9 +124,12 @@ impl Verifications {
         let (viewer, id) = (Viewer::of(caller), verification.id.clone());
         if wait.is_zero() || verification.status.is_final() {
             let as_it_is = async {
-                let visibility = self.eligibility.visibility(&viewer, &mut verification).await?;
-                let visibility =
-                    visibility.unwrap_or_else(|| Visibility::of_newcomer(&caller.name(), &verification));
+                let visibility = self
+                    .eligibility
+                    .visibility(&viewer, &mut verification)
+                    .await?;
+                let visibility = visibility
+                    .unwrap_or_else(|| Visibility::of_newcomer(&caller.name(), &verification));
                 self.document(verification, &visibility).await
             };
             match as_it_is.await {
@@ -113,8 +142,13 @@ impl Verifications {
 
     /// The verification that an entry of a list names, unless it was deleted.
     pub(crate) async fn linked(&self, entry: &Entry) -> Result<Option<Verification>> {
-        let Ok(id) = entry.sort.parse() else { return Ok(None) };
-        let head = self.storage.load::<Verification>(&record_keys::verification(&id)).await?;
+        let Ok(id) = entry.sort.parse() else {
+            return Ok(None);
+        };
+        let head = self
+            .storage
+            .load::<Verification>(&record_keys::verification(&id))
+            .await?;
         Ok(head.map(|head| head.value).filter(|head| !head.deleted))
     }
 
@@ -130,31 +164,58 @@ impl Verifications {
                 return Ok(None);
             };
             let visibility = self.eligibility.visibility(viewer, &mut head).await?;
-            match visibility
-                .filter(|visibility| filter.status.is_none_or(|status| status == visibility.status_of(&head)))
-            {
+            match visibility.filter(|visibility| {
+                filter
+                    .status
+                    .is_none_or(|status| status == visibility.status_of(&head))
+            }) {
                 Some(visibility) => Ok(Some(Json::of(&self.document(head, &visibility).await?))),
                 None => Ok(None),
             }
         };
         let sources = [filter.source(viewer, order)];
         let item = &item;
-        retry(|| self.storage.page(&sources, paging, move |_, entry| async move { item(&entry).await })).await
+        retry(|| {
+            self.storage
+                .page(&sources, paging, move |_, entry| async move {
+                    item(&entry).await
+                })
+        })
+        .await
     }
 
     /// Oldest first. It outlives a deletion.
-    pub async fn history(&self, viewer: &Viewer, id: &VerificationId, paging: &Paging) -> Result<Page> {
+    pub async fn history(
+        &self,
+        viewer: &Viewer,
+        id: &VerificationId,
+        paging: &Paging,
+    ) -> Result<Page> {
         retry(|| async {
-            let head = self.storage.load::<Verification>(&record_keys::verification(id)).await?;
-            let mut head = head.ok_or_else(|| Refusal::not_found("verification", id))?.value;
-            let visibility = &self.eligibility.visibility(viewer, &mut head).await?.ok_or_else(not_yours)?;
+            let head = self
+                .storage
+                .load::<Verification>(&record_keys::verification(id))
+                .await?;
+            let mut head = head
+                .ok_or_else(|| Refusal::not_found("verification", id))?
+                .value;
+            let visibility = &self
+                .eligibility
+                .visibility(viewer, &mut head)
+                .await?
+                .ok_or_else(not_yours)?;
             self.storage
                 .page(
-                    &[PageSource::Partition(record_keys::history(id), Order::Ascending)],
+                    &[PageSource::Partition(
+                        record_keys::history(id),
+                        Order::Ascending,
+                    )],
                     paging,
                     |_, entry| async move {
                         let event = self.storage.value_of::<Event>(entry).await?;
-                        Ok(event.and_then(|event| event.seen_with(visibility)).map(|event| Json::of(&event)))
+                        Ok(event
+                            .and_then(|event| event.seen_with(visibility))
+                            .map(|event| Json::of(&event)))
                     },
                 )
                 .await

@@ -33,9 +33,18 @@ impl Verifications {
         }
         let terms = self
             .eligibility
-            .requirements(state, &self.eligibility.stage_plan(state).await?, &Roster::default())
+            .requirements(
+                state,
+                &self.eligibility.stage_plan(state).await?,
+                &Roster::default(),
+            )
             .await?;
-        let terms = Requirements { seated: Default::default(), min_stake: 0, rank: None, ..terms };
+        let terms = Requirements {
+            seated: Default::default(),
+            min_stake: 0,
+            rank: None,
+            ..terms
+        };
         self.objection(terms, verifier).await
     }
 
@@ -61,11 +70,15 @@ impl Verifications {
         verifier: &SubjectId,
     ) -> Result<()> {
         transition.unseat(verifier);
-        let extras = Extras { effects: self.schedule_judges(&mut transition).await?, ..Extras::default() };
+        let extras = Extras {
+            effects: self.schedule_judges(&mut transition).await?,
+            ..Extras::default()
+        };
         match transition.finish() {
-            (after, Some(event)) => {
-                self.save(before, after, &event, extras, &StagedBlobs::default()).await.map(drop)
-            }
+            (after, Some(event)) => self
+                .save(before, after, &event, extras, &StagedBlobs::default())
+                .await
+                .map(drop),
             (_, None) => Ok(()),
         }
     }
@@ -80,24 +93,46 @@ impl Verifications {
         let page = self
             .storage
             .store
-            .range(&Range { after, ..Range::first(record_keys::inbox(subject), SEATS_AT_ONCE) })
+            .range(&Range {
+                after,
+                ..Range::first(record_keys::inbox(subject), SEATS_AT_ONCE)
+            })
             .await?;
         for record in &page {
-            if let InboxItem { kind: InboxKind::Seat, verification_id: Some(id), .. } = record.read()?.value {
+            if let InboxItem {
+                kind: InboxKind::Seat,
+                verification_id: Some(id),
+                ..
+            } = record.read()?.value
+            {
                 let _lock = self.locks.lock(id.as_str()).await;
                 retry(|| self.unseat_unless_qualified(&id, subject)).await?;
             }
         }
-        let rest = page
-            .get(SEATS_AT_ONCE - 1)
-            .map(|last| Task::Requalify { subject: subject.clone(), after: Some(last.key.sort.clone()) });
+        let rest = page.get(SEATS_AT_ONCE - 1).map(|last| Task::Requalify {
+            subject: subject.clone(),
+            after: Some(last.key.sort.clone()),
+        });
         self.storage
-            .commit(rest.map(|rest| Effect::now(rest).put()).into_iter().chain([done]).collect())
+            .commit(
+                rest.map(|rest| Effect::now(rest).put())
+                    .into_iter()
+                    .chain([done])
+                    .collect(),
+            )
             .await
     }
 
-    async fn unseat_unless_qualified(&self, id: &VerificationId, subject: &SubjectId) -> Result<()> {
-        let Some(before) = self.storage.load::<Verification>(&record_keys::verification(id)).await? else {
+    async fn unseat_unless_qualified(
+        &self,
+        id: &VerificationId,
+        subject: &SubjectId,
+    ) -> Result<()> {
+        let Some(before) = self
+            .storage
+            .load::<Verification>(&record_keys::verification(id))
+            .await?
+        else {
             return Ok(());
         };
         let transition = Transition::begin(before.value.clone(), now());
@@ -106,7 +141,12 @@ impl Verifications {
         }
         // On an open server a job may ask nothing of a verifier, not even that it is registered.
         let is_deleted = self.agents.registered(subject).await?.is_none();
-        if is_deleted || self.disqualification(transition.state(), subject).await?.is_some() {
+        if is_deleted
+            || self
+                .disqualification(transition.state(), subject)
+                .await?
+                .is_some()
+        {
             self.unseat(before, transition, subject).await?;
         }
         Ok(())

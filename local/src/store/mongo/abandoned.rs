@@ -25,7 +25,10 @@ pub struct Reaper {
 
 impl Reaper {
     pub fn new(database: Database) -> Self {
-        Self { database, next_look: Instant::now() }
+        Self {
+            database,
+            next_look: Instant::now(),
+        }
     }
 
     /// Returns at once.
@@ -55,11 +58,16 @@ async fn abort_idle(database: &Database) -> mongodb::error::Result<()> {
         } },
         doc! { "$project": { "id": "$lsid.id" } },
     ];
-    let listing = admin.aggregate(pipeline).read_concern(mongodb::options::ReadConcern::local());
+    let listing = admin
+        .aggregate(pipeline)
+        .read_concern(mongodb::options::ReadConcern::local());
     let sessions: Vec<Document> = listing.await?.try_collect().await?;
     // An empty list would end every session of this user.
     if !sessions.is_empty() {
-        tracing::warn!(count = sessions.len(), "aborting transactions that a stopped server left open");
+        tracing::warn!(
+            count = sessions.len(),
+            "aborting transactions that a stopped server left open"
+        );
         admin.run_command(doc! { "killSessions": sessions }).await?;
     }
     Ok(())

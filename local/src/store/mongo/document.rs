@@ -46,21 +46,44 @@ pub fn encode(record: &Record) -> RawDocumentBuf {
         document.append("index", raw_id_of(place));
     }
     if let Some(at) = record.expires_at {
-        document.append("expires_at", DateTime::from_millis(at.micros().saturating_add(999) / 1000));
+        document.append(
+            "expires_at",
+            DateTime::from_millis(at.micros().saturating_add(999) / 1000),
+        );
     }
     document.append_ref("body", record.body.as_str());
     document
 }
 
 impl From<Stored> for Record {
-    fn from(Stored { key, revision, format, body, index, expires_at }: Stored) -> Self {
-        let expires_at = expires_at.map(|at| Time::from_micros(at.timestamp_millis().saturating_mul(1000)));
-        Self { key, revision: Revision(revision), format, body, index, expires_at }
+    fn from(
+        Stored {
+            key,
+            revision,
+            format,
+            body,
+            index,
+            expires_at,
+        }: Stored,
+    ) -> Self {
+        let expires_at =
+            expires_at.map(|at| Time::from_micros(at.timestamp_millis().saturating_mul(1000)));
+        Self {
+            key,
+            revision: Revision(revision),
+            format,
+            body,
+            index,
+            expires_at,
+        }
     }
 }
 
 impl From<Listed> for Indexed {
     fn from(Listed { key, index }: Listed) -> Self {
-        Self { sort: index.sort, key }
+        Self {
+            sort: index.sort,
+            key,
+        }
     }
 }

@@ -47,7 +47,10 @@ impl Feed {
     pub async fn start(records: Collection<Stored>) -> Result<Self, Error> {
         let (stream, observers) = (open(&records, None).await?, Observers::default());
         let task = tokio::spawn(run(records, stream, observers.clone()));
-        Ok(Self { observers, _task: AbortOnDropHandle::new(task) })
+        Ok(Self {
+            observers,
+            _task: AbortOnDropHandle::new(task),
+        })
     }
 
     pub fn tell(&self, observer: Arc<dyn Observer>) {
@@ -67,7 +70,11 @@ async fn open(
         ] } },
         doc! { "$project": { "documentKey": 1, "fullDocument": 1 } },
     ];
-    let watch = records.watch().pipeline(pipeline).max_await_time(HEARTBEAT).resume_after(after);
+    let watch = records
+        .watch()
+        .pipeline(pipeline)
+        .max_await_time(HEARTBEAT)
+        .resume_after(after);
     Ok(watch.await?.with_type())
 }
 
@@ -95,9 +102,15 @@ async fn follow(mut stream: ChangeStream<Change>, observers: &Observers) -> Opti
         let place = stream.resume_token();
         match timeout(HEARTBEAT + READ_LIMIT, stream.next_if_any()).await {
             Ok(Ok(None)) => {}
-            Ok(Ok(Some(Change { document_key, full_document }))) => {
+            Ok(Ok(Some(Change {
+                document_key,
+                full_document,
+            }))) => {
                 let (key, record) = (document_key?.key, full_document.map(Record::from));
-                observers.read().iter().for_each(|observer| observer.changed(&key, record.as_ref()));
+                observers
+                    .read()
+                    .iter()
+                    .for_each(|observer| observer.changed(&key, record.as_ref()));
             }
             Ok(Err(error)) => return place.filter(|_| is_outage(&error)),
             Err(_) => return place,
@@ -110,6 +123,8 @@ async fn follow(mut stream: ChangeStream<Change>, observers: &Observers) -> Opti
 fn is_outage(error: &Error) -> bool {
     matches!(
         *error.kind,
-        ErrorKind::Io(_) | ErrorKind::ServerSelection { .. } | ErrorKind::ConnectionPoolCleared { .. }
+        ErrorKind::Io(_)
+            | ErrorKind::ServerSelection { .. }
+            | ErrorKind::ConnectionPoolCleared { .. }
     )
 }

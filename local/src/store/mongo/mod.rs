@@ -44,7 +44,8 @@ async fn within<T>(
     limit: Duration,
     call: impl Future<Output = Result<T, StoreError>>,
 ) -> Result<T, StoreError> {
-    let silent = |_| StoreError::Unavailable(format!("MongoDB gave no answer in {} s", limit.as_secs()));
+    let silent =
+        |_| StoreError::Unavailable(format!("MongoDB gave no answer in {} s", limit.as_secs()));
     tokio::time::timeout(limit, call).await.map_err(silent)?
 }
 
@@ -54,9 +55,19 @@ impl Mongo {
         let (database, location) = connect::open(uri).await?;
         let records = database.collection(document::RECORDS);
         let feed = Feed::start(records.clone()).await.map_err(|error| {
-            anyhow::anyhow!("cannot watch {location} ({}); give the user the role readWrite", error.kind)
+            anyhow::anyhow!(
+                "cannot watch {location} ({}); give the user the role readWrite",
+                error.kind
+            )
         })?;
-        Ok((Self { records, writer: Writer::start(database), feed }, location))
+        Ok((
+            Self {
+                records,
+                writer: Writer::start(database),
+                feed,
+            },
+            location,
+        ))
     }
 
     /// The documents whose key in `field` falls in `range`.
@@ -85,7 +96,13 @@ impl Mongo {
             .limit(limit.into())
             // With room to spare, the first batch also ends the cursor.
             .batch_size(limit.saturating_add(1).unsigned_abs());
-        let read = async { find.await.map_err(unavailable)?.try_collect().await.map_err(unavailable) };
+        let read = async {
+            find.await
+                .map_err(unavailable)?
+                .try_collect()
+                .await
+                .map_err(unavailable)
+        };
         within(READ_LIMIT, read).await
     }
 }
@@ -104,7 +121,9 @@ impl Store for Mongo {
     }
 
     async fn scan(&self, range: &Range) -> Result<Vec<Indexed>, StoreError> {
-        let page = self.page::<Listed>("index", range, Some(doc! { "index": 1 })).await?;
+        let page = self
+            .page::<Listed>("index", range, Some(doc! { "index": 1 }))
+            .await?;
         Ok(page.into_iter().map(Indexed::from).collect())
     }
 

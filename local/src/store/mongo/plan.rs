@@ -26,12 +26,18 @@ enum Fate<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(found: HashMap<Key, Revision>) -> Self {
-        Self { found, fates: BTreeMap::new() }
+        Self {
+            found,
+            fates: BTreeMap::new(),
+        }
     }
 
     /// Adds a commit, if its preconditions hold after those added before it.
     pub fn admit(&mut self, writes: &'a [Write]) -> bool {
-        if !writes.iter().all(|write| write.expect().admits(self.revision(write.key()))) {
+        if !writes
+            .iter()
+            .all(|write| write.expect().admits(self.revision(write.key())))
+        {
             return false;
         }
         for write in writes {
@@ -59,7 +65,9 @@ impl<'a> Plan<'a> {
         for (&key, &fate) in &self.fates {
             let id = || rawdoc! { "_id": raw_id_of(key) };
             match (fate, self.found.contains_key(key)) {
-                (Fate::Put(record), true) => updates.push(rawdoc! { "q": id(), "u": encode(record) }),
+                (Fate::Put(record), true) => {
+                    updates.push(rawdoc! { "q": id(), "u": encode(record) })
+                }
                 (Fate::Put(record), false) => inserts.push(encode(record)),
                 (Fate::Deleted, true) => deletes.push(rawdoc! { "q": id(), "limit": 1 }),
                 (Fate::Checked, true) => {

@@ -15,13 +15,24 @@ const PATIENCE: Duration = Duration::from_secs(40);
 /// The URI of a database that nobody has used.
 fn fresh_uri() -> Option<String> {
     let Ok(uri) = std::env::var("COUNTERSIGN_TEST_MONGODB") else {
-        assert!(std::env::var("CI").as_deref() != Ok("true"), "CI needs COUNTERSIGN_TEST_MONGODB");
+        assert!(
+            std::env::var("CI").as_deref() != Ok("true"),
+            "CI needs COUNTERSIGN_TEST_MONGODB"
+        );
         // Written past the harness, which would hide it.
-        writeln!(std::io::stderr(), "SKIPPED: the MongoDB store; set COUNTERSIGN_TEST_MONGODB").unwrap();
+        writeln!(
+            std::io::stderr(),
+            "SKIPPED: the MongoDB store; set COUNTERSIGN_TEST_MONGODB"
+        )
+        .unwrap();
         return None;
     };
     let (servers, options) = uri.split_once('?').unwrap_or((&uri, "appName=test"));
-    Some(format!("{}/store_{}?{options}", servers.trim_end_matches('/'), fresh_id()))
+    Some(format!(
+        "{}/store_{}?{options}",
+        servers.trim_end_matches('/'),
+        fresh_id()
+    ))
 }
 
 async fn open(uri: &str) -> Mongo {
@@ -59,14 +70,23 @@ async fn a_check_excludes_a_change_by_another_server() {
         let name = fresh_id();
         let records = [link(&name, "left"), link(&name, "right")];
         if seeded {
-            servers[0].commit(records.clone().map(Record::put).to_vec()).await.unwrap();
+            servers[0]
+                .commit(records.clone().map(Record::put).to_vec())
+                .await
+                .unwrap();
         }
         let rivals = [0, 1].map(|side| {
             let (checked, changed) = (&records[side], &records[1 - side]);
-            let check = Write::Check(checked.key.clone(), seeded.then_some(checked.revision).into());
+            let check = Write::Check(
+                checked.key.clone(),
+                seeded.then_some(checked.revision).into(),
+            );
             servers[side].commit(vec![check, Record::link(changed.key.clone()).put()])
         });
-        assert!(join_all(rivals).await.contains(&Err(StoreError::Conflict)), "seeded: {seeded}");
+        assert!(
+            join_all(rivals).await.contains(&Err(StoreError::Conflict)),
+            "seeded: {seeded}"
+        );
     }
 }
 
@@ -77,14 +97,29 @@ async fn a_dead_servers_transaction_blocks_only_its_keys_and_not_for_long() {
     let held = link("p", "held");
     let mut session = dead.records.client().start_session().await.unwrap();
     session.start_transaction().await.unwrap();
-    let records = dead.records.clone_with_type::<mongodb::bson::RawDocumentBuf>();
-    records.insert_one(document::encode(&held)).session(&mut session).await.unwrap();
+    let records = dead
+        .records
+        .clone_with_type::<mongodb::bson::RawDocumentBuf>();
+    records
+        .insert_one(document::encode(&held))
+        .session(&mut session)
+        .await
+        .unwrap();
 
     let group = ["a", "b", "held", "c"].map(|sort| store.commit(vec![link("p", sort).put()]));
-    assert_eq!(join_all(group).await, [Ok(()), Ok(()), Err(StoreError::Conflict), Ok(())]);
+    assert_eq!(
+        join_all(group).await,
+        [Ok(()), Ok(()), Err(StoreError::Conflict), Ok(())]
+    );
 
     // This gives up long before MongoDB's own minute is over.
-    retry(|| async { Ok(store.commit(vec![held.clone().put_if(Expect::Absent)]).await?) }).await.unwrap();
+    retry(|| async {
+        Ok(store
+            .commit(vec![held.clone().put_if(Expect::Absent)])
+            .await?)
+    })
+    .await
+    .unwrap();
     assert!(session.commit_transaction().await.is_err());
 }
 
@@ -94,7 +129,12 @@ async fn the_feed_tells_of_other_servers_and_of_a_gap_and_goes_on() {
     let (store, other) = (open(&uri).await, open(&uri).await);
     let (relay, mut heard) = mpsc::unbounded_channel();
     store.feed(Arc::new(Relay(relay)));
-    let mut next = async || tokio::time::timeout(PATIENCE, heard.recv()).await.unwrap().unwrap();
+    let mut next = async || {
+        tokio::time::timeout(PATIENCE, heard.recv())
+            .await
+            .unwrap()
+            .unwrap()
+    };
 
     other.commit(vec![link("p", "before").put()]).await.unwrap();
     assert_eq!(next().await, Some(Key::new("p", "before")));
@@ -108,9 +148,18 @@ async fn the_feed_tells_of_other_servers_and_of_a_gap_and_goes_on() {
 async fn a_newer_format_is_refused_by_name() {
     let Some(uri) = fresh_uri() else { return };
     let store = open(&uri).await;
-    let database = store.records.client().database(&store.records.namespace().db);
+    let database = store
+        .records
+        .client()
+        .database(&store.records.namespace().db);
     let layout = database.collection::<Document>(document::LAYOUT);
-    layout.update_one(doc! {}, doc! { "$set": { "format": 99 } }).await.unwrap();
+    layout
+        .update_one(doc! {}, doc! { "$set": { "format": 99 } })
+        .await
+        .unwrap();
     let refusal = Mongo::open(&uri).await.err().unwrap().to_string();
-    assert!(refusal.contains("format 99") && refusal.contains("upgrade"), "{refusal}");
+    assert!(
+        refusal.contains("format 99") && refusal.contains("upgrade"),
+        "{refusal}"
+    );
 }

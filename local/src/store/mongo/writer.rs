@@ -8,7 +8,9 @@ use countersign_core::error::StoreError;
 use countersign_core::storage::store::{Key, Revision, Write};
 use futures_util::TryStreamExt;
 use mongodb::bson::{Document, doc};
-use mongodb::error::{Error, ErrorKind, TRANSIENT_TRANSACTION_ERROR, UNKNOWN_TRANSACTION_COMMIT_RESULT};
+use mongodb::error::{
+    Error, ErrorKind, TRANSIENT_TRANSACTION_ERROR, UNKNOWN_TRANSACTION_COMMIT_RESULT,
+};
 use mongodb::options::ReadConcern;
 use mongodb::{ClientSession, Database};
 use serde::Deserialize;
@@ -59,8 +61,17 @@ impl From<Error> for CommitFailure {
 
 impl Commit {
     fn bytes(&self) -> usize {
-        let body = |write: &Write| if let Write::Put(record, _) = write { record.body.len() } else { 0 };
-        self.writes.iter().map(|write| BYTES_PER_WRITE + body(write)).sum()
+        let body = |write: &Write| {
+            if let Write::Put(record, _) = write {
+                record.body.len()
+            } else {
+                0
+            }
+        };
+        self.writes
+            .iter()
+            .map(|write| BYTES_PER_WRITE + body(write))
+            .sum()
     }
 }
 
@@ -74,7 +85,10 @@ impl Writer {
     pub async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
         let stopped = || StoreError::Unavailable("the writer has stopped".into());
         let (reply, outcome) = oneshot::channel();
-        self.0.send(Commit { writes, reply }).await.map_err(|_| stopped())?;
+        self.0
+            .send(Commit { writes, reply })
+            .await
+            .map_err(|_| stopped())?;
         outcome.await.map_err(|_| stopped())?
     }
 }
@@ -126,8 +140,13 @@ async fn transact(database: &Database, group: &[Commit]) -> Result<Vec<bool>, St
     let mut session = start.await.map_err(unavailable)?;
     loop {
         // Every key that is relied on is also written, so the latest snapshot is safe to read.
-        let begin = session.start_transaction().read_concern(ReadConcern::local());
-        begin.write_concern(connect::durable()).await.map_err(unavailable)?;
+        let begin = session
+            .start_transaction()
+            .read_concern(ReadConcern::local());
+        begin
+            .write_concern(connect::durable())
+            .await
+            .map_err(unavailable)?;
         let error = match attempt(database, &mut session, group).await {
             Ok(admitted) => return Ok(admitted),
             Err(CommitFailure::Failed(error)) => return Err(error),
@@ -148,9 +167,17 @@ async fn attempt(
     group: &[Commit],
 ) -> Result<Vec<bool>, CommitFailure> {
     let mut plan = Plan::new(revisions(database, session, group).await?);
-    let admitted = group.iter().map(|commit| plan.admit(&commit.writes)).collect();
+    let admitted = group
+        .iter()
+        .map(|commit| plan.admit(&commit.writes))
+        .collect();
     for command in plan.commands() {
-        check_reply(&database.run_raw_command(command).session(&mut *session).await?)?;
+        check_reply(
+            &database
+                .run_raw_command(command)
+                .session(&mut *session)
+                .await?,
+        )?;
     }
     loop {
         // Asking again cannot commit twice, whereas starting again could.
@@ -179,18 +206,33 @@ async fn revisions(
     let writes = group.iter().flat_map(|commit| &commit.writes);
     let ids: Vec<Document> = writes.map(|write| id_of(write.key())).collect();
     let records = database.collection::<Found>(RECORDS);
-    let find = records.find(doc! { "_id": { "$in": ids } }).projection(doc! { "revision": 1 });
-    let mut cursor = find.batch_size(i32::MAX.unsigned_abs()).session(&mut *session).await?;
-    cursor.stream(session).map_ok(|found| (found.key, Revision(found.revision))).try_collect().await
+    let find = records
+        .find(doc! { "_id": { "$in": ids } })
+        .projection(doc! { "revision": 1 });
+    let mut cursor = find
+        .batch_size(i32::MAX.unsigned_abs())
+        .session(&mut *session)
+        .await?;
+    cursor
+        .stream(session)
+        .map_ok(|found| (found.key, Revision(found.revision)))
+        .try_collect()
+        .await
 }
 
 /// A bulk command succeeds even where one of its writes fails.
 fn check_reply(reply: &Document) -> Result<(), CommitFailure> {
-    let Ok(errors) = reply.get_array("writeErrors") else { return Ok(()) };
-    match errors.first().and_then(|error| error.as_document()?.get_i32("code").ok()).unwrap_or_default() {
+    let Ok(errors) = reply.get_array("writeErrors") else {
+        return Ok(());
+    };
+    match errors
+        .first()
+        .and_then(|error| error.as_document()?.get_i32("code").ok())
+        .unwrap_or_default()
+    {
         WRITE_CONFLICT | DUPLICATE_KEY => Err(CommitFailure::Contended),
-        code => {
-            Err(CommitFailure::Failed(StoreError::Unavailable(format!("a write failed with code {code}"))))
-        }
+        code => Err(CommitFailure::Failed(StoreError::Unavailable(format!(
+            "a write failed with code {code}"
+        )))),
     }
 }

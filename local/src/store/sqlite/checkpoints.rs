@@ -63,14 +63,21 @@ fn pages_to_fold(connection: &Connection) -> rusqlite::Result<i64> {
 
 fn is_due(connection: &Connection) -> bool {
     let pages = pages_to_fold(connection).unwrap_or(0);
-    pages >= PAGES_PER_CHECKPOINT && (pages >= 2 * PAGES_PER_CHECKPOINT || !super::file::is_large(connection))
+    pages >= PAGES_PER_CHECKPOINT
+        && (pages >= 2 * PAGES_PER_CHECKPOINT || !super::file::is_large(connection))
 }
 
 impl Checkpoints {
     /// `file` is the store's. It must outlast every connection: closing it lets go of their locks.
     pub fn new(path: &Path, file: Arc<File>, lineage: Lineage, writer: &Connection) -> Self {
-        let mut new =
-            Self { path: path.into(), file, under_way: None, lineage, scrubber: None, purge_at: None };
+        let mut new = Self {
+            path: path.into(),
+            file,
+            under_way: None,
+            lineage,
+            scrubber: None,
+            purge_at: None,
+        };
         new.fold_the_rest(writer);
         new
     }
@@ -78,14 +85,21 @@ impl Checkpoints {
     /// For the writer to call between transactions. One that fails loses nothing: the log keeps it all.
     pub fn after_a_transaction(&mut self, writer: &Connection) {
         self.follow_log(writer);
-        if self.under_way.take_if(|thread| thread.is_finished()).is_some() {
+        if self
+            .under_way
+            .take_if(|thread| thread.is_finished())
+            .is_some()
+        {
             // The log starts over only when none of it is left, so the writer does what came meanwhile.
             self.fold_the_rest(writer);
         } else if self.under_way.is_none() && is_due(writer) {
             self.before_fold(writer);
             let (path, file) = (self.path.clone(), self.file.clone());
             let bulk = move || fold_and_sync(&path, &file);
-            self.under_way = std::thread::Builder::new().name("checkpoint".into()).spawn(bulk).ok();
+            self.under_way = std::thread::Builder::new()
+                .name("checkpoint".into())
+                .spawn(bulk)
+                .ok();
         }
     }
 
@@ -107,13 +121,16 @@ impl Checkpoints {
     /// A scrubber that has missed a write is dropped, and the next one starts from the whole file.
     fn follow_log(&mut self, writer: &Connection) {
         self.scrubber.take_if(|scrubber| {
-            let frames = log_pages(writer).ok().and_then(|(frames, _)| u64::try_from(frames).ok());
+            let frames = log_pages(writer)
+                .ok()
+                .and_then(|(frames, _)| u64::try_from(frames).ok());
             frames.is_none_or(|frames| scrubber.follow_log(frames).is_err())
         });
     }
 
     pub fn purge_soon(&mut self) {
-        self.purge_at.get_or_insert_with(|| Instant::now() + PURGE_DELAY);
+        self.purge_at
+            .get_or_insert_with(|| Instant::now() + PURGE_DELAY);
     }
 
     /// When [`Self::purge`] is next to be called.
@@ -140,7 +157,9 @@ impl Checkpoints {
         self.finish_fold();
         self.before_fold(writer);
         writer.busy_timeout(READERS_PATIENCE)?;
-        let is_busy = writer.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
+        let is_busy = writer.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| {
+            row.get::<_, bool>(0)
+        });
         writer.busy_timeout(super::file::BUSY_TIMEOUT)?;
         if is_busy? {
             return Ok(false);
@@ -151,7 +170,10 @@ impl Checkpoints {
     fn scrub_some(&mut self, writer: &Connection) -> anyhow::Result<bool> {
         // The writer's cache has the pages as they were, and would write their stale bytes back.
         writer.execute_batch("PRAGMA shrink_memory")?;
-        let scrubber = self.scrubber.take().map_or_else(|| Scrubber::new(&self.path, &self.file), Ok)?;
+        let scrubber = self
+            .scrubber
+            .take()
+            .map_or_else(|| Scrubber::new(&self.path, &self.file), Ok)?;
         Ok(self.scrubber.insert(scrubber).scrub_some(&self.file)?)
     }
 }
@@ -182,29 +204,42 @@ mod tests {
 
     /// Asks each descriptor, since `/proc/locks` skips lines while other locks come and go.
     fn is_locked(path: &Path) -> bool {
-        let descriptors = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-        let mut of_path = descriptors.filter(|it| it.path().read_link().ok() == path.canonicalize().ok());
+        let descriptors = std::fs::read_dir("/proc/self/fd")
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut of_path =
+            descriptors.filter(|it| it.path().read_link().ok() == path.canonicalize().ok());
         of_path.any(|it| {
-            let about = std::fs::read_to_string(Path::new("/proc/self/fdinfo").join(it.file_name()));
+            let about =
+                std::fs::read_to_string(Path::new("/proc/self/fdinfo").join(it.file_name()));
             about.is_ok_and(|about| about.contains("POSIX"))
         })
     }
 
     #[test]
     fn past_a_gibibyte_the_log_grows_twice_as_long_and_the_writer_has_a_larger_cache() {
-        for (bytes, due, kib) in [(1 << 29, [true, true], 3000), (1 << 30, [false, true], 16_000)] {
+        for (bytes, due, kib) in [
+            (1 << 29, [true, true], 3000),
+            (1 << 30, [false, true], 16_000),
+        ] {
             let folder = tempfile::tempdir().unwrap();
             let opened = store_of(bytes, &folder.path().join("store.db"));
             let writer = &opened.writer;
             writer.execute_batch("CREATE TABLE filler (bytes)").unwrap();
             let found = due.map(|_| {
                 writer
-                    .execute("INSERT INTO filler VALUES (zeroblob(?1))", [PAGES_PER_CHECKPOINT * 4096])
+                    .execute(
+                        "INSERT INTO filler VALUES (zeroblob(?1))",
+                        [PAGES_PER_CHECKPOINT * 4096],
+                    )
                     .unwrap();
                 is_due(writer)
             });
             file::fit_cache(writer).unwrap();
-            let cache = writer.pragma_query_value(None, "cache_size", |row| row.get::<_, i64>(0)).unwrap();
+            let cache = writer
+                .pragma_query_value(None, "cache_size", |row| row.get::<_, i64>(0))
+                .unwrap();
             assert_eq!((found, cache), (due, -kib), "{bytes} bytes");
         }
     }
@@ -213,18 +248,33 @@ mod tests {
     fn the_log_is_folded_once_it_is_long_and_starts_over_and_the_file_stays_locked() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store.db");
-        let file::Opened { writer, file, lineage, .. } = file::open(&path).unwrap();
+        let file::Opened {
+            writer,
+            file,
+            lineage,
+            ..
+        } = file::open(&path).unwrap();
         writer.execute_batch("CREATE TABLE filler (bytes)").unwrap();
         let mut checkpoints = Checkpoints::new(&path, file, lineage, &writer);
         let mut write_pages = |pages: i64| {
-            writer.execute("INSERT INTO filler VALUES (zeroblob(?1))", [pages * 4096]).unwrap();
+            writer
+                .execute("INSERT INTO filler VALUES (zeroblob(?1))", [pages * 4096])
+                .unwrap();
             checkpoints.after_a_transaction(&writer);
-            while checkpoints.under_way.as_ref().is_some_and(|thread| !thread.is_finished()) {
+            while checkpoints
+                .under_way
+                .as_ref()
+                .is_some_and(|thread| !thread.is_finished())
+            {
                 std::thread::yield_now();
             }
             pages_to_fold(&writer).unwrap()
         };
-        let log_size = || std::fs::metadata(path.with_extension("db-wal")).unwrap().len();
+        let log_size = || {
+            std::fs::metadata(path.with_extension("db-wal"))
+                .unwrap()
+                .len()
+        };
 
         assert!(write_pages(PAGES_PER_CHECKPOINT / 2) >= PAGES_PER_CHECKPOINT / 2);
         assert_eq!(write_pages(PAGES_PER_CHECKPOINT / 2), 0);
@@ -234,7 +284,10 @@ mod tests {
         if cfg!(target_os = "linux") {
             assert!(is_locked(&path));
             drop(checkpoints);
-            assert!(!is_locked(&path), "closing any descriptor of a file lets go of its locks");
+            assert!(
+                !is_locked(&path),
+                "closing any descriptor of a file lets go of its locks"
+            );
         }
     }
 }

@@ -52,17 +52,30 @@ pub struct Opened {
 
 pub fn open(given: &Path) -> anyhow::Result<Opened> {
     let remedy = || {
-        format!("cannot use {} as the store (pass --store with a file that you can write)", given.display())
+        format!(
+            "cannot use {} as the store (pass --store with a file that you can write)",
+            given.display()
+        )
     };
     if given.is_dir() {
         bail!("{}: it is a folder", remedy());
     }
-    let open = |path: &Path| for_owner_alone().read(true).write(true).create(true).truncate(false).open(path);
+    let open = |path: &Path| {
+        for_owner_alone()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)
+    };
     let file = open(given).with_context(remedy)?;
     let path = given.canonicalize().with_context(remedy)?;
     let lock = open(&path.with_added_extension("lock")).with_context(remedy)?;
     // A lock on the store itself also holds under a hard link. Only on Linux does it leave SQLite's alone.
-    for locked in [&lock].into_iter().chain(cfg!(target_os = "linux").then_some(&file)) {
+    for locked in [&lock]
+        .into_iter()
+        .chain(cfg!(target_os = "linux").then_some(&file))
+    {
         match locked.try_lock() {
             Err(TryLockError::WouldBlock) => bail!(
                 "another countersign server is using {}; stop it, or pass --store with another file. \
@@ -77,7 +90,13 @@ pub fn open(given: &Path) -> anyhow::Result<Opened> {
     keep_private_if_new(&file).with_context(remedy)?;
     let writer = prepare(&path).with_context(remedy)?;
     let lineage = Lineage::start(lock, &writer).with_context(remedy)?;
-    Ok(Opened { writer, path, file: Arc::new(file), lineage, was_interrupted })
+    Ok(Opened {
+        writer,
+        path,
+        file: Arc::new(file),
+        lineage,
+        was_interrupted,
+    })
 }
 
 /// For a file that was made empty beforehand. SQLite gives the log the permissions of the store.
@@ -106,7 +125,8 @@ pub fn read_at(mut file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()>
 
 /// A connection that syncs in full whatever it writes.
 pub fn durable(path: &Path) -> rusqlite::Result<Connection> {
-    let connection = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI)?;
+    let connection =
+        Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")?;
     Ok(connection)
@@ -169,10 +189,15 @@ pub fn copy(store: &Path, to: &Path) -> anyhow::Result<()> {
     let check = || lineage::check(store, &File::open(store)?);
     check().or_else(|_| check())?;
     let connection = reader(store)?;
-    if connection.query_row("PRAGMA application_id", [], |row| row.get::<_, u32>(0))? != APPLICATION_ID {
+    if connection.query_row("PRAGMA application_id", [], |row| row.get::<_, u32>(0))?
+        != APPLICATION_ID
+    {
         bail!("it is another program's database");
     }
     for_owner_alone().write(true).create_new(true).open(to)?;
-    connection.execute("VACUUM INTO ?1", [to.to_str().context("the path is not UTF-8")?])?;
+    connection.execute(
+        "VACUUM INTO ?1",
+        [to.to_str().context("the path is not UTF-8")?],
+    )?;
     Ok(File::open(to)?.sync_all()?)
 }

@@ -36,8 +36,11 @@ pub fn check(path: &Path, file: &File) -> anyhow::Result<()> {
         return Ok(());
     }
     let mut written = String::new();
-    let _ = File::open(&note).and_then(|note| note.take(NOTE_BYTES as u64).read_to_string(&mut written));
-    if header[JOURNAL_MODE_AT] == 2 && has_noted_stamp(file, &written).unwrap_or_else(|| is_sound(path)) {
+    let _ = File::open(&note)
+        .and_then(|note| note.take(NOTE_BYTES as u64).read_to_string(&mut written));
+    if header[JOURNAL_MODE_AT] == 2
+        && has_noted_stamp(file, &written).unwrap_or_else(|| is_sound(path))
+    {
         return Ok(());
     }
     let (path, log, note) = (path.display(), log.display(), note.display());
@@ -50,18 +53,33 @@ pub fn check(path: &Path, file: &File) -> anyhow::Result<()> {
 
 /// Whether the file and its log read as one database. It reads all of both, and changes neither.
 fn is_sound(path: &Path) -> bool {
-    let finding = super::file::reader(path)
-        .and_then(|reader| reader.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0)));
+    let finding = super::file::reader(path).and_then(|reader| {
+        reader.query_row("PRAGMA integrity_check(1)", [], |row| {
+            row.get::<_, String>(0)
+        })
+    });
     finding.is_ok_and(|finding| finding == "ok")
 }
 
 /// `None` if the note lists no stamp.
 fn has_noted_stamp(file: &File, note: &str) -> Option<bool> {
     let words: Vec<&str> = note.split_whitespace().collect();
-    let [offset, size, stamps @ ..] = words.as_slice() else { return None };
-    let mut page = vec![0; size.parse::<usize>().ok().filter(|size| *size <= 1 << 16 && !stamps.is_empty())?];
+    let [offset, size, stamps @ ..] = words.as_slice() else {
+        return None;
+    };
+    let mut page = vec![
+        0;
+        size.parse::<usize>()
+            .ok()
+            .filter(|size| *size <= 1 << 16 && !stamps.is_empty())?
+    ];
     let is_there = read_at(file, offset.parse().ok()?, &mut page).is_ok();
-    Some(is_there && stamps.iter().any(|stamp| page.windows(stamp.len()).any(|it| it == stamp.as_bytes())))
+    Some(
+        is_there
+            && stamps
+                .iter()
+                .any(|stamp| page.windows(stamp.len()).any(|it| it == stamp.as_bytes())),
+    )
 }
 
 fn new_stamp() -> String {
@@ -74,7 +92,11 @@ impl Lineage {
         writer.execute_batch("CREATE TABLE IF NOT EXISTS lineage (stamp TEXT NOT NULL) STRICT")?;
         let page = "SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'lineage'";
         let page = writer.query_row(page, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        let mut lineage = Self { note, page, stamps: Vec::new() };
+        let mut lineage = Self {
+            note,
+            page,
+            stamps: Vec::new(),
+        };
         lineage.write_note()?;
         stamp(writer, &new_stamp())?;
         Ok(lineage)
@@ -98,13 +120,23 @@ impl Lineage {
 
     fn write_note(&mut self) -> std::io::Result<()> {
         let (number, size) = self.page;
-        let line = format!("{} {size} {}", u64::from(number - 1) * u64::from(size), self.stamps.join(" "));
+        let line = format!(
+            "{} {size} {}",
+            u64::from(number - 1) * u64::from(size),
+            self.stamps.join(" ")
+        );
         self.note.seek(SeekFrom::Start(0))?;
-        self.note.write_all(format!("{line:NOTE_BYTES$}").as_bytes())?;
+        self.note
+            .write_all(format!("{line:NOTE_BYTES$}").as_bytes())?;
         self.note.sync_data()
     }
 }
 
 fn stamp(writer: &Connection, stamp: &str) -> rusqlite::Result<()> {
-    writer.execute("REPLACE INTO lineage (rowid, stamp) VALUES (1, ?1)", [stamp]).map(drop)
+    writer
+        .execute(
+            "REPLACE INTO lineage (rowid, stamp) VALUES (1, ?1)",
+            [stamp],
+        )
+        .map(drop)
 }

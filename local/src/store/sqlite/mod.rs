@@ -55,19 +55,29 @@ fn unavailable(error: impl std::fmt::Display) -> StoreError {
 fn record(row: &Row) -> rusqlite::Result<Record> {
     let (list, position): (Option<String>, Option<String>) = (row.get(5)?, row.get(6)?);
     Ok(Record {
-        key: Key { partition: row.get(0)?, sort: row.get(1)? },
+        key: Key {
+            partition: row.get(0)?,
+            sort: row.get(1)?,
+        },
         revision: Revision(row.get(2)?),
         format: row.get(3)?,
         body: row.get(4)?,
-        index: list.zip(position).map(|(list, position)| Key::new(list, position)),
+        index: list
+            .zip(position)
+            .map(|(list, position)| Key::new(list, position)),
         expires_at: row.get::<_, Option<i64>>(7)?.map(Time::from_micros),
     })
 }
 
 impl Readers {
-    fn read<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, StoreError> {
+    fn read<T>(
+        &self,
+        query: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
         let idle = self.idle.lock().pop();
-        let connection = idle.map_or_else(|| file::reader(&self.path), Ok).map_err(unavailable)?;
+        let connection = idle
+            .map_or_else(|| file::reader(&self.path), Ok)
+            .map_err(unavailable)?;
         let found = query(&connection).map_err(unavailable);
         let mut idle = self.idle.lock();
         if idle.len() < IDLE_READERS {
@@ -79,15 +89,34 @@ impl Readers {
 
 impl Sqlite {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let file::Opened { writer, path, file, lineage, was_interrupted } = file::open(path)?;
+        let file::Opened {
+            writer,
+            path,
+            file,
+            lineage,
+            was_interrupted,
+        } = file::open(path)?;
         let mut checkpoints = Checkpoints::new(&path, file.clone(), lineage, &writer);
         // The last server may have stopped between a deletion and its purge.
         if was_interrupted {
             checkpoints.purge_soon();
         }
-        let (readers, recent) = (Readers { path, idle: Mutex::default() }, Arc::new(Recent::new()));
+        let (readers, recent) = (
+            Readers {
+                path,
+                idle: Mutex::default(),
+            },
+            Arc::new(Recent::new()),
+        );
         let writer = Writer::start(writer, checkpoints, recent.clone())?;
-        Ok(Self { open: Arc::new(Connections { readers, writer, _file: file }), recent })
+        Ok(Self {
+            open: Arc::new(Connections {
+                readers,
+                writer,
+                _file: file,
+            }),
+            recent,
+        })
     }
 
     /// The rows where column `group` is the range's partition, in the order of column `order`.
@@ -107,17 +136,31 @@ impl Sqlite {
         let sql = format!(
             "SELECT {columns} FROM records WHERE {group} = ?1 AND {order} {beyond} ?2 ORDER BY {order} {direction}"
         );
-        let (open, Range { partition, after, limit, .. }) = (self.open.clone(), range.clone());
+        let (
+            open,
+            Range {
+                partition,
+                after,
+                limit,
+                ..
+            },
+        ) = (self.open.clone(), range.clone());
         let read = move || {
             let values = params![partition, after.unwrap_or_default()];
             open.readers.read(|connection| {
-                connection.prepare_cached(&sql)?.query_map(values, item)?.take(limit).collect()
+                connection
+                    .prepare_cached(&sql)?
+                    .query_map(values, item)?
+                    .take(limit)
+                    .collect()
             })
         };
         if limit <= SHORT_RANGE {
             read()
         } else {
-            tokio::task::spawn_blocking(read).await.map_err(unavailable)?
+            tokio::task::spawn_blocking(read)
+                .await
+                .map_err(unavailable)?
         }
     }
 }
@@ -129,20 +172,36 @@ impl Store for Sqlite {
         tokio::task::consume_budget().await;
         let read = |connection: &Connection| {
             let sql = format!("SELECT {COLUMNS} FROM records WHERE partition = ?1 AND sort = ?2");
-            connection.prepare_cached(&sql)?.query_row([&key.partition, &key.sort], record).optional()
+            connection
+                .prepare_cached(&sql)?
+                .query_row([&key.partition, &key.sort], record)
+                .optional()
         };
         self.recent.get_or(key, || self.open.readers.read(read))
     }
 
     async fn range(&self, range: &Range) -> Result<Vec<Record>, StoreError> {
-        self.rows(COLUMNS, ("partition", "sort"), range, record).await
+        self.rows(COLUMNS, ("partition", "sort"), range, record)
+            .await
     }
 
     async fn scan(&self, range: &Range) -> Result<Vec<Indexed>, StoreError> {
         let entry = |row: &Row| {
-            Ok(Indexed { sort: row.get(0)?, key: Key { partition: row.get(1)?, sort: row.get(2)? } })
+            Ok(Indexed {
+                sort: row.get(0)?,
+                key: Key {
+                    partition: row.get(1)?,
+                    sort: row.get(2)?,
+                },
+            })
         };
-        self.rows("position, partition, sort", ("list", "position"), range, entry).await
+        self.rows(
+            "position, partition, sort",
+            ("list", "position"),
+            range,
+            entry,
+        )
+        .await
     }
 
     async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
@@ -171,22 +230,36 @@ mod tests {
     #[tokio::test(flavor = "multi_thread")]
     async fn sqlite_keeps_the_store_contract() {
         let folder = tempfile::tempdir().unwrap();
-        contract::check(Arc::new(Sqlite::open(&folder.path().join("store.db")).unwrap())).await;
+        contract::check(Arc::new(
+            Sqlite::open(&folder.path().join("store.db")).unwrap(),
+        ))
+        .await;
     }
 
     #[test]
     fn the_file_alone_is_the_whole_store_though_a_read_was_under_way_as_it_closed() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store.db");
-        let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(1).build().unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .max_blocking_threads(1)
+            .build()
+            .unwrap();
         runtime.block_on(async {
             let store = Sqlite::open(&path).unwrap();
-            store.commit(vec![Record::link(Key::new("p", "s")).put()]).await.unwrap();
+            store
+                .commit(vec![Record::link(Key::new("p", "s")).put()])
+                .await
+                .unwrap();
             store.range(&Range::first("p", 1)).await.unwrap();
 
             let (go_on, held) = std::sync::mpsc::channel::<()>();
             tokio::task::spawn_blocking(move || held.recv());
-            assert!(store.range(&Range::first("p", SHORT_RANGE + 1)).now_or_never().is_none());
+            assert!(
+                store
+                    .range(&Range::first("p", SHORT_RANGE + 1))
+                    .now_or_never()
+                    .is_none()
+            );
             drop((store, go_on));
         });
         drop(runtime);
@@ -198,12 +271,22 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store.db");
         let later = now().after(std::time::Duration::from_secs(3600));
-        let records =
-            [("old", now()), ("new", later)].map(|(sort, at)| Record::link(Key::new("p", sort)).expiring(at));
-        Sqlite::open(&path).unwrap().commit(records.clone().map(Record::put).to_vec()).await.unwrap();
+        let records = [("old", now()), ("new", later)]
+            .map(|(sort, at)| Record::link(Key::new("p", sort)).expiring(at));
+        Sqlite::open(&path)
+            .unwrap()
+            .commit(records.clone().map(Record::put).to_vec())
+            .await
+            .unwrap();
 
         let store = Sqlite::open(&path).unwrap();
-        store.commit(vec![Record::link(Key::new("q", "after the sweep")).put()]).await.unwrap();
-        assert_eq!(store.range(&Range::first("p", 10)).await.unwrap(), records[1..]);
+        store
+            .commit(vec![Record::link(Key::new("q", "after the sweep")).put()])
+            .await
+            .unwrap();
+        assert_eq!(
+            store.range(&Range::first("p", 10)).await.unwrap(),
+            records[1..]
+        );
     }
 }

@@ -57,7 +57,9 @@ impl Recent {
     ) -> Result<Option<Record>, StoreError> {
         match self.records.get_value_or_guard(key, Some(Duration::ZERO)) {
             GuardResult::Value(found) => Ok(found),
-            GuardResult::Guard(place) if !self.changing.lock().contains(&self.hasher.hash_one(key)) => {
+            GuardResult::Guard(place)
+                if !self.changing.lock().contains(&self.hasher.hash_one(key)) =>
+            {
                 let found = read()?;
                 if found.as_ref().is_none_or(can_be_kept) {
                     // A commit that has begun since has taken the place away, and then this does nothing.
@@ -72,8 +74,12 @@ impl Recent {
     /// Until [`Self::end`], these are read from the file. A range may show their commit at any moment,
     /// and whoever has seen it must not then get an older record from here.
     pub fn begin<'a>(&self, writes: impl Iterator<Item = &'a Write> + Clone) {
-        let keys = writes.filter(|write| !matches!(write, Write::Check(..))).map(Write::key);
-        self.changing.lock().extend(keys.clone().map(|key| self.hasher.hash_one(key)));
+        let keys = writes
+            .filter(|write| !matches!(write, Write::Check(..)))
+            .map(Write::key);
+        self.changing
+            .lock()
+            .extend(keys.clone().map(|key| self.hasher.hash_one(key)));
         keys.for_each(|key| drop(self.records.remove(key)));
     }
 
@@ -82,14 +88,18 @@ impl Recent {
         let mut latest = HashMap::new();
         for write in made {
             match write {
-                Write::Put(record, expect) if *expect != Expect::Anything && can_be_kept(record) => {
+                Write::Put(record, expect)
+                    if *expect != Expect::Anything && can_be_kept(record) =>
+                {
                     latest.insert(&record.key, record);
                 }
                 Write::Put(..) | Write::Delete(..) => drop(latest.remove(write.key())),
                 Write::Check(..) => {}
             }
         }
-        latest.into_iter().for_each(|(key, record)| self.records.insert(key.clone(), Some(record.clone())));
+        latest
+            .into_iter()
+            .for_each(|(key, record)| self.records.insert(key.clone(), Some(record.clone())));
         self.changing.lock().clear();
     }
 }
@@ -111,8 +121,9 @@ mod tests {
             (vec![conditional(&old), delete(key.clone())], None),
         ] {
             let recent = Recent::new();
-            let read =
-                |in_the_file: Option<&Record>| recent.get_or(&key, || Ok(in_the_file.cloned())).unwrap();
+            let read = |in_the_file: Option<&Record>| {
+                recent.get_or(&key, || Ok(in_the_file.cloned())).unwrap()
+            };
             let overtaken = || {
                 recent.begin(writes.iter());
                 Ok(Some(old.clone()))

@@ -41,7 +41,12 @@ impl Scrubber {
         }
         let page_bytes = size_at(&header, 16) as u64;
         let is_stale = vec![true; (file.metadata()?.len() / page_bytes) as usize + 1];
-        Ok(Self { log: File::open(log_of(path))?, page_bytes, is_stale, seen: ([0; 8], 0) })
+        Ok(Self {
+            log: File::open(log_of(path))?,
+            page_bytes,
+            is_stale,
+            seen: ([0; 8], 0),
+        })
     }
 
     /// Notes the pages that have been written. Call it after each transaction, with the length of the log.
@@ -53,9 +58,14 @@ impl Scrubber {
         read_at(&self.log, 16, &mut salt)?;
         let first = if salt == self.seen.0 { self.seen.1 } else { 0 };
         for frame in first..frames {
-            read_at(&self.log, LOG_HEADER_BYTES + frame * (FRAME_HEADER_BYTES + self.page_bytes), &mut page)?;
+            read_at(
+                &self.log,
+                LOG_HEADER_BYTES + frame * (FRAME_HEADER_BYTES + self.page_bytes),
+                &mut page,
+            )?;
             let page = u32::from_be_bytes(page) as usize;
-            self.is_stale.resize(self.is_stale.len().max(page + 1), false);
+            self.is_stale
+                .resize(self.is_stale.len().max(page + 1), false);
             self.is_stale[page] = true;
         }
         self.seen = (salt, frames);
@@ -72,11 +82,18 @@ impl Scrubber {
         self.is_stale.truncate(pages as usize + 1);
         let mut page = vec![0; self.page_bytes as usize];
         // The first page holds only the layout.
-        let mut stale = self.is_stale.iter_mut().zip(0_u64..).skip(2).filter(|(is_stale, _)| **is_stale);
+        let mut stale = self
+            .is_stale
+            .iter_mut()
+            .zip(0_u64..)
+            .skip(2)
+            .filter(|(is_stale, _)| **is_stale);
         for (is_stale, number) in stale.by_ref().take(PAGES_AT_ONCE) {
             let start = (number - 1) * self.page_bytes;
             read_at(file, start, &mut page)?;
-            if let Some(gap) = gap_in(&page).filter(|gap| page[gap.clone()].iter().any(|byte| *byte != 0)) {
+            if let Some(gap) =
+                gap_in(&page).filter(|gap| page[gap.clone()].iter().any(|byte| *byte != 0))
+            {
                 file.seek(SeekFrom::Start(start + gap.start as u64))?;
                 file.write_all(&vec![0; gap.len()])?;
             }

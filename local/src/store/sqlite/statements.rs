@@ -18,8 +18,7 @@ const PUT_IN_PLACE: &str = "
     UPDATE records SET revision = ?3, format = ?4, body = ?8
     WHERE partition = ?1 AND sort = ?2 AND +list IS ?5 AND +position IS ?6 AND +expires_at IS ?7";
 const DELETE: &str = "DELETE FROM records WHERE partition = ?1 AND sort = ?2";
-const SWEEP: &str =
-    "DELETE FROM records WHERE rowid IN (SELECT rowid FROM records WHERE expires_at <= ?1 LIMIT ?2)";
+const SWEEP: &str = "DELETE FROM records WHERE rowid IN (SELECT rowid FROM records WHERE expires_at <= ?1 LIMIT ?2)";
 
 /// Removes some expired records, and says whether there may be more.
 pub fn sweep(connection: &Connection) -> rusqlite::Result<bool> {
@@ -34,7 +33,9 @@ pub fn write_batch<'a>(
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let admitted = {
         let mut statements = Statements::of(&transaction)?;
-        commits.map(|writes| statements.make(writes)).collect::<rusqlite::Result<_>>()?
+        commits
+            .map(|writes| statements.make(writes))
+            .collect::<rusqlite::Result<_>>()?
     };
     transaction.commit().map(|()| admitted)
 }
@@ -57,24 +58,54 @@ impl<'a> Statements<'a> {
     }
 
     fn make(&mut self, writes: &[Write]) -> rusqlite::Result<bool> {
-        for write in writes.iter().filter(|write| write.expect() != Expect::Anything) {
+        for write in writes
+            .iter()
+            .filter(|write| write.expect() != Expect::Anything)
+        {
             let key = write.key();
-            let found = self.revision.query_row([&key.partition, &key.sort], |row| row.get(0).map(Revision));
+            let found = self
+                .revision
+                .query_row([&key.partition, &key.sort], |row| row.get(0).map(Revision));
             if !write.expect().admits(found.optional()?) {
                 return Ok(false);
             }
         }
-        writes.iter().try_for_each(|write| self.apply(write)).map(|()| true)
+        writes
+            .iter()
+            .try_for_each(|write| self.apply(write))
+            .map(|()| true)
     }
 
     fn apply(&mut self, write: &Write) -> rusqlite::Result<()> {
         match write {
-            Write::Put(Record { key, revision, format, body, index, expires_at }, expect) => {
-                let (list, position) = index.as_ref().map(|place| (&place.partition, &place.sort)).unzip();
+            Write::Put(
+                Record {
+                    key,
+                    revision,
+                    format,
+                    body,
+                    index,
+                    expires_at,
+                },
+                expect,
+            ) => {
+                let (list, position) = index
+                    .as_ref()
+                    .map(|place| (&place.partition, &place.sort))
+                    .unzip();
                 let expiry = expires_at.map(Time::micros);
-                let values =
-                    params![key.partition, key.sort, revision.0, format, list, position, expiry, body];
-                if matches!(expect, Expect::Revision(_)) && self.put_in_place.execute(values)? == 1 {
+                let values = params![
+                    key.partition,
+                    key.sort,
+                    revision.0,
+                    format,
+                    list,
+                    position,
+                    expiry,
+                    body
+                ];
+                if matches!(expect, Expect::Revision(_)) && self.put_in_place.execute(values)? == 1
+                {
                     return Ok(());
                 }
                 self.put.execute(values).map(drop)

@@ -46,14 +46,19 @@ impl Writer {
     ) -> std::io::Result<Self> {
         let ((queue, requests), observers) = (mpsc::channel(), Observers::default());
         let told = observers.clone();
-        let thread = std::thread::Builder::new().name("sqlite".into()).spawn(move || {
-            run(&mut connection, &mut checkpoints, &requests, &recent, &told);
-            while checkpoints.purge_at().is_some() && checkpoints.purge(&connection) {}
-            // The lock goes with `checkpoints`, and must be held until the store is closed.
-            checkpoints.finish_fold();
-            drop(connection);
-        })?;
-        Ok(Self { running: Some((queue, thread)), observers })
+        let thread = std::thread::Builder::new()
+            .name("sqlite".into())
+            .spawn(move || {
+                run(&mut connection, &mut checkpoints, &requests, &recent, &told);
+                while checkpoints.purge_at().is_some() && checkpoints.purge(&connection) {}
+                // The lock goes with `checkpoints`, and must be held until the store is closed.
+                checkpoints.finish_fold();
+                drop(connection);
+            })?;
+        Ok(Self {
+            running: Some((queue, thread)),
+            observers,
+        })
     }
 
     pub fn tell(&self, observer: Arc<dyn Observer>) {
@@ -69,7 +74,9 @@ impl Writer {
     pub async fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
         let (reply, outcome) = oneshot::channel();
         if let Some((queue, _)) = &self.running {
-            queue.send(Request::Commit(Commit { writes, reply })).map_err(unavailable)?;
+            queue
+                .send(Request::Commit(Commit { writes, reply }))
+                .map_err(unavailable)?;
         }
         outcome.await.map_err(unavailable)?
     }
@@ -97,28 +104,45 @@ fn run(
             let _ = file::fit_cache(connection);
             let more = sweep(connection).unwrap_or(false);
             checkpoints.after_a_transaction(connection);
-            next_sweep = Instant::now() + if more { Duration::from_millis(50) } else { SWEEP_EVERY };
+            next_sweep = Instant::now()
+                + if more {
+                    Duration::from_millis(50)
+                } else {
+                    SWEEP_EVERY
+                };
         }
-        if checkpoints.purge_at().is_some_and(|at| at <= Instant::now()) {
+        if checkpoints
+            .purge_at()
+            .is_some_and(|at| at <= Instant::now())
+        {
             checkpoints.purge(connection);
         }
-        let wake_at = checkpoints.purge_at().map_or(next_sweep, |at| at.min(next_sweep));
+        let wake_at = checkpoints
+            .purge_at()
+            .map_or(next_sweep, |at| at.min(next_sweep));
         let first = match requests.recv_timeout(wake_at.saturating_duration_since(Instant::now())) {
             Ok(request) => request,
             Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => return,
         };
         let mut batch = Vec::new();
-        for request in [first].into_iter().chain(requests.try_iter()).take(COMMITS_PER_SYNC) {
+        for request in [first]
+            .into_iter()
+            .chain(requests.try_iter())
+            .take(COMMITS_PER_SYNC)
+        {
             match request {
                 Request::Commit(commit) => batch.push(commit),
                 Request::Purge => checkpoints.purge_soon(),
             }
         }
         recent.begin(batch.iter().flat_map(|commit| &commit.writes));
-        let admitted =
-            write_batch(connection, batch.iter().map(|commit| &*commit.writes)).map_err(unavailable);
-        let made = batch.iter().zip(admitted.iter().flatten()).filter(|(_, admitted)| **admitted);
+        let admitted = write_batch(connection, batch.iter().map(|commit| &*commit.writes))
+            .map_err(unavailable);
+        let made = batch
+            .iter()
+            .zip(admitted.iter().flatten())
+            .filter(|(_, admitted)| **admitted);
         recent.end(made.flat_map(|(commit, _)| &commit.writes));
         for (number, Commit { writes, reply }) in batch.into_iter().enumerate() {
             let outcome = match &admitted {
@@ -127,7 +151,10 @@ fn run(
                 Err(error) => Err(error.clone()),
             };
             if outcome.is_ok() {
-                observers.read().iter().for_each(|observer| announce(&writes, &**observer));
+                observers
+                    .read()
+                    .iter()
+                    .for_each(|observer| announce(&writes, &**observer));
             }
             let _ = reply.send(outcome);
         }

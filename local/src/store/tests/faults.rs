@@ -31,7 +31,14 @@ impl Unattended {
 
     async fn parked(&self) -> Value {
         let right = Caller::Operator.read_all_right().unwrap();
-        json!(self.app.parking.parked_effects(right, &Paging::default()).await.unwrap().items)
+        json!(
+            self.app
+                .parking
+                .parked_effects(right, &Paging::default())
+                .await
+                .unwrap()
+                .items
+        )
     }
 
     async fn record(&self, key: &Key) -> Record {
@@ -39,7 +46,10 @@ impl Unattended {
     }
 
     async fn damage(&self, key: &Key) {
-        let record = Record { body: FROM_A_NEWER_RELEASE.into(), ..self.record(key).await };
+        let record = Record {
+            body: FROM_A_NEWER_RELEASE.into(),
+            ..self.record(key).await
+        };
         self.store.commit(vec![record.put()]).await.unwrap();
     }
 }
@@ -61,14 +71,23 @@ async fn an_effect_that_panics_is_parked() {
 
     service.run(Lane::Outbound).await;
 
-    assert!(service.parked().await[0]["last_error"].as_str().unwrap().contains("panicked"));
+    assert!(
+        service.parked().await[0]["last_error"]
+            .as_str()
+            .unwrap()
+            .contains("panicked")
+    );
 }
 
 #[tokio::test]
 async fn an_unreadable_effect_backs_off_and_is_parked_with_its_body_untouched() {
     let service = Unattended::parking_after(2);
     let effect = Effect::now(Task::Discard { keys: Vec::new() }).record();
-    service.store.commit(vec![effect.clone().put()]).await.unwrap();
+    service
+        .store
+        .commit(vec![effect.clone().put()])
+        .await
+        .unwrap();
     service.damage(&effect.key).await;
 
     let started = now();
@@ -79,22 +98,38 @@ async fn an_unreadable_effect_backs_off_and_is_parked_with_its_body_untouched() 
     service.run(Lane::Internal).await;
 
     let parked = service.parked().await[0].take();
-    assert_eq!((&parked["kind"], &parked["failures"]), (&json!("unreadable"), &json!(2)));
-    let (right, id) = (Caller::Operator.operator_right().unwrap(), parked["effect_id"].as_str().unwrap());
+    assert_eq!(
+        (&parked["kind"], &parked["failures"]),
+        (&json!("unreadable"), &json!(2))
+    );
+    let (right, id) = (
+        Caller::Operator.operator_right().unwrap(),
+        parked["effect_id"].as_str().unwrap(),
+    );
     assert!(service.app.parking.drop_parked(right, id).await.is_err());
     service.app.parking.retry_parked(right, id).await.unwrap();
     let record = service.record(&effect.key).await;
-    assert_eq!((Lane::of(&record).unwrap().0, record.body.as_str()), (Lane::Internal, FROM_A_NEWER_RELEASE));
+    assert_eq!(
+        (Lane::of(&record).unwrap().0, record.body.as_str()),
+        (Lane::Internal, FROM_A_NEWER_RELEASE)
+    );
 }
 
 #[tokio::test]
 async fn an_inbox_outlives_an_unreadable_job_and_an_unreadable_agent() {
-    let (service, [ann, bob]) = (Unattended::start(), ["ann", "bob"].map(|name| name.parse().unwrap()));
+    let (service, [ann, bob]) = (
+        Unattended::start(),
+        ["ann", "bob"].map(|name| name.parse().unwrap()),
+    );
     for name in [&ann, &bob] {
         service
             .app
             .agents
-            .put_agent(&Caller::Operator, name, &parsed(json!({"role": "verifier"})))
+            .put_agent(
+                &Caller::Operator,
+                name,
+                &parsed(json!({"role": "verifier"})),
+            )
             .await
             .unwrap();
     }
@@ -104,8 +139,16 @@ async fn an_inbox_outlives_an_unreadable_job_and_an_unreadable_agent() {
     service.damage(&record_keys::agent(&bob)).await;
 
     let paging = Paging::default();
-    let inbox = service.app.deliveries.inbox(&Caller::Operator, &ann, &paging, Duration::ZERO).await.unwrap();
+    let inbox = service
+        .app
+        .deliveries
+        .inbox(&Caller::Operator, &ann, &paging, Duration::ZERO)
+        .await
+        .unwrap();
 
     let items = json!(inbox.items);
-    assert_eq!((inbox.items.len(), &items[0]["verification_id"]), (1, &json!(sound)));
+    assert_eq!(
+        (inbox.items.len(), &items[0]["verification_id"]),
+        (1, &json!(sound))
+    );
 }

@@ -10,8 +10,13 @@ async fn a_jury_has_1000_votes() {
     let id = service.open_dispute().await;
     let vote = async |number| service.serve_on_jury(&id, &format!("juror-{number}")).await;
 
-    stream::iter(0..1000).for_each_concurrent(16, async |number| vote(number).await.unwrap()).await;
+    stream::iter(0..1000)
+        .for_each_concurrent(16, async |number| vote(number).await.unwrap())
+        .await;
 
     let refusal = vote(1000).await.unwrap_err();
-    assert!(refusal.to_string().contains("at most 1000 votes"), "{refusal}");
+    assert!(
+        refusal.to_string().contains("at most 1000 votes"),
+        "{refusal}"
+    );
 }

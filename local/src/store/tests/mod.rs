@@ -39,17 +39,29 @@ impl Unattended {
     fn start() -> Self {
         connect::use_ring();
         let outbound_calls = connect::outbound_calls(Arc::new(connect::Environment));
-        Self::with(Settings { outbound_calls, ..Settings::default() })
+        Self::with(Settings {
+            outbound_calls,
+            ..Settings::default()
+        })
     }
 
     fn with(settings: Settings) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let store = Arc::new(Sqlite::open(&folder.path().join("store.db")).unwrap());
-        Self { app: App::new(store.clone(), settings), store, folder }
+        Self {
+            app: App::new(store.clone(), settings),
+            store,
+            folder,
+        }
     }
 
     async fn run(&self, lane: Lane) {
-        for effect in self.store.scan(&Range::first(lane.list(), 100)).await.unwrap() {
+        for effect in self
+            .store
+            .scan(&Range::first(lane.list(), 100))
+            .await
+            .unwrap()
+        {
             self.app.run_effect(&effect.key).await.unwrap();
         }
     }
@@ -64,56 +76,103 @@ impl Unattended {
             .id
     }
 
-    async fn apply(&self, id: &VerificationId, action: Action) -> countersign_core::error::Result<()> {
-        self.app.verifications.apply(&Caller::Operator, id, &action).await.map(drop)
+    async fn apply(
+        &self,
+        id: &VerificationId,
+        action: Action,
+    ) -> countersign_core::error::Result<()> {
+        self.app
+            .verifications
+            .apply(&Caller::Operator, id, &action)
+            .await
+            .map(drop)
     }
 
     async fn open_vote(&self, subjects: &[&str], deadline: Value) -> VerificationId {
         let plan = json!({"stages": [{"method": "vote", "subjects": subjects}]});
-        let id = self.create(json!({"work": 1, "plan": plan, "deadline": deadline})).await;
+        let id = self
+            .create(json!({"work": 1, "plan": plan, "deadline": deadline}))
+            .await;
         self.run(Lane::Internal).await;
         id
     }
 
     async fn vote(&self, id: &VerificationId, voter: &str, choice: &str) {
         let task = self.read(id).await["stages"][0]["social_task_id"].take();
-        let ballot =
-            json!({"social_task_id": task, "submitter_subject_id": voter, "vote_data": {"choice": choice}});
-        self.app.social.cast_vote(&Caller::Operator, &parsed(ballot), &Idempotency::default()).await.unwrap();
+        let ballot = json!({"social_task_id": task, "submitter_subject_id": voter, "vote_data": {"choice": choice}});
+        self.app
+            .social
+            .cast_vote(&Caller::Operator, &parsed(ballot), &Idempotency::default())
+            .await
+            .unwrap();
     }
 
     async fn open_dispute(&self) -> VerificationId {
         let plan = json!({"stages": [{"method": "direct", "subjects": ["ann"]}], "dispute": {"window_seconds": 3600}});
-        let id = self.create(json!({"subject_id": "author", "work": 1, "plan": plan})).await;
+        let id = self
+            .create(json!({"subject_id": "author", "work": 1, "plan": plan}))
+            .await;
         let answer = parsed(json!({"verification_result": {"pass": false}}));
         let reading = ParsedAnswer::of(ResultStatus::Completed, &answer).unwrap();
         self.apply(
             &id,
-            Action::Submit { verifier: "ann".parse().unwrap(), reading, aim: Default::default() },
+            Action::Submit {
+                verifier: "ann".parse().unwrap(),
+                reading,
+                aim: Default::default(),
+            },
         )
         .await
         .unwrap();
-        let dispute = Action::Dispute { by: "author".parse().unwrap(), reason: "it is right".into() };
+        let dispute = Action::Dispute {
+            by: "author".parse().unwrap(),
+            reason: "it is right".into(),
+        };
         self.apply(&id, dispute).await.unwrap();
         id
     }
 
     /// A new agent, with the stake that it takes, votes on the dispute.
-    async fn serve_on_jury(&self, id: &VerificationId, name: &str) -> countersign_core::error::Result<()> {
+    async fn serve_on_jury(
+        &self,
+        id: &VerificationId,
+        name: &str,
+    ) -> countersign_core::error::Result<()> {
         let (juror, once): (SubjectId, _) = (name.parse().unwrap(), Idempotency::default());
         self.app
             .agents
-            .put_agent(&Caller::Operator, &juror, &parsed(json!({"role": "verifier"})))
+            .put_agent(
+                &Caller::Operator,
+                &juror,
+                &parsed(json!({"role": "verifier"})),
+            )
             .await
             .unwrap();
         for kind in [Movement::Credit, Movement::Stake] {
             let amount = parsed(json!({"amount": 1}));
-            self.app.ledger.move_credits(&Caller::Operator, &juror, kind, &amount, &once).await.unwrap();
+            self.app
+                .ledger
+                .move_credits(&Caller::Operator, &juror, kind, &amount, &once)
+                .await
+                .unwrap();
         }
-        self.apply(id, Action::JuryVote { juror, supports_worker: true }).await
+        self.apply(
+            id,
+            Action::JuryVote {
+                juror,
+                supports_worker: true,
+            },
+        )
+        .await
     }
 
     async fn read(&self, id: &VerificationId) -> Value {
-        json!(self.app.verifications.read(&Viewer::Everything, id, Duration::ZERO).await.unwrap())
+        json!(
+            self.app
+                .verifications
+                .read(&Viewer::Everything, id, Duration::ZERO)
+                .await
+                .unwrap()
+        )
     }
 }

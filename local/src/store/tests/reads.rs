@@ -51,30 +51,48 @@ async fn choosing_among_ten_thousand_verifiers_does_not_read_them_all_each_time(
     const SELECTIONS: usize = 10;
     let folder = tempfile::tempdir().unwrap();
     let store = Sqlite::open(&folder.path().join("store.db")).unwrap();
-    let store = Arc::new(Counting { store, records_read: AtomicUsize::new(0) });
+    let store = Arc::new(Counting {
+        store,
+        records_read: AtomicUsize::new(0),
+    });
     // Two servers, so that the one that chooses learns of agents only from the store.
     let [registrar, chooser] = [(); 2].map(|()| App::new(store.clone(), Settings::default()));
     let register = async |name: String, fields| {
         let change = serde_json::from_value(fields).unwrap();
-        registrar.agents.put_agent(&Caller::Operator, &name.parse().unwrap(), &change).await.unwrap();
+        registrar
+            .agents
+            .put_agent(&Caller::Operator, &name.parse().unwrap(), &change)
+            .await
+            .unwrap();
     };
     let choose = async || {
         let request = serde_json::from_value(json!({})).unwrap();
-        let selection =
-            chooser.eligibility.select(&Caller::Operator, &request, &Idempotency::default()).await;
+        let selection = chooser
+            .eligibility
+            .select(&Caller::Operator, &request, &Idempotency::default())
+            .await;
         selection.unwrap().value.selected.unwrap().to_string()
     };
     let each = |number| register(format!("verifier-{number}"), json!({"role": "verifier"}));
-    stream::iter(0..VERIFIERS).for_each_concurrent(256, each).await;
+    stream::iter(0..VERIFIERS)
+        .for_each_concurrent(256, each)
+        .await;
     choose().await;
 
     store.records_read.store(0, Ordering::Relaxed);
     let key = "VG:CODER-01:V4-ARCH·Se4Op7An5Ar9Co2Ad6St8Sc3Sa5So1Br2Fo6";
-    register("newcomer".into(), json!({"role": "verifier", "trust_key": key})).await;
+    register(
+        "newcomer".into(),
+        json!({"role": "verifier", "trust_key": key}),
+    )
+    .await;
     for _ in 0..SELECTIONS {
         assert_eq!(choose().await, "newcomer");
     }
     // A slow machine may see the roster grow old and be read again, a few times at most.
     let read = store.records_read.load(Ordering::Relaxed);
-    assert!(read < VERIFIERS * SELECTIONS / 2, "{read} records were read");
+    assert!(
+        read < VERIFIERS * SELECTIONS / 2,
+        "{read} records were read"
+    );
 }

@@ -24,7 +24,9 @@ impl Unattended {
         let file = rusqlite::Connection::open(self.folder.path().join("store.db")).unwrap();
         let mut select = file.prepare("SELECT partition FROM records").unwrap();
         let partitions = select.query_map([], |row| row.get::<_, String>(0)).unwrap();
-        partitions.map(|it| it.unwrap().split('/').next().unwrap().to_owned()).collect()
+        partitions
+            .map(|it| it.unwrap().split('/').next().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -34,29 +36,48 @@ async fn nothing_is_left_of_a_finished_verification_but_accounts() {
     // More than one batch, and each too large for its head.
     for _ in 0..70 {
         let plan = json!({"stages": [{"method": "assert", "rule": "true"}]});
-        service.create(json!({"work": "x".repeat(9000), "plan": plan})).await;
+        service
+            .create(json!({"work": "x".repeat(9000), "plan": plan}))
+            .await;
     }
     let voted = service.open_vote(&["bob"], Value::Null).await;
     service.vote(&voted, "bob", "pass").await;
     let disputed = service.open_dispute().await;
     service.serve_on_jury(&disputed, "juror").await.unwrap();
-    service.apply(&disputed, Action::Rule { pass: true, reason: None }).await.unwrap();
+    service
+        .apply(
+            &disputed,
+            Action::Rule {
+                pass: true,
+                reason: None,
+            },
+        )
+        .await
+        .unwrap();
     let before = service.kinds_stored();
     assert!(
-        ["ballots", "blob", "history", "jury", "party", "task"].iter().all(|it| before.contains(*it)),
+        ["ballots", "blob", "history", "jury", "party", "task"]
+            .iter()
+            .all(|it| before.contains(*it)),
         "{before:?}"
     );
 
     service.remove_all_finished().await;
 
-    assert_eq!(Vec::from_iter(service.kinds_stored()), ["agents", "ledger", "roster"]);
+    assert_eq!(
+        Vec::from_iter(service.kinds_stored()),
+        ["agents", "ledger", "roster"]
+    );
 }
 
 #[tokio::test]
 async fn a_stages_vote_stays_while_its_verification_is_open() {
     let service = Unattended::start();
-    let stages = json!([{"method": "vote", "subjects": ["bob"]}, {"method": "direct", "subjects": ["cy"]}]);
-    let id = service.create(json!({"work": 1, "plan": {"stages": stages}})).await;
+    let stages =
+        json!([{"method": "vote", "subjects": ["bob"]}, {"method": "direct", "subjects": ["cy"]}]);
+    let id = service
+        .create(json!({"work": 1, "plan": {"stages": stages}}))
+        .await;
     service.run(Lane::Internal).await;
     service.vote(&id, "bob", "pass").await;
 

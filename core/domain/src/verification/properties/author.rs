@@ -26,16 +26,20 @@ struct Minds {
 
 fn minds() -> impl Strategy<Value = Minds> {
     use Says::*;
-    let says = prop::sample::select(vec![Pass, Pass, Pass, Pass, Pass, Fail, Fail, Fail, Unclear, Decline]);
+    let says = prop::sample::select(vec![
+        Pass, Pass, Pass, Pass, Pass, Fail, Fail, Fail, Unclear, Decline,
+    ]);
     // Finding a fault takes longer, which is what tempts an author to cut the check short.
-    let answer =
-        (says, 0..6u64).prop_map(|(says, ticks)| (says, if says == Fail { ticks + 3 } else { ticks }));
+    let answer = (says, 0..6u64)
+        .prop_map(|(says, ticks)| (says, if says == Fail { ticks + 3 } else { ticks }));
     let answers = prop::collection::vec(prop::collection::vec(answer, VERIFIERS), 6);
-    (answers, prop::option::of(0..6u64), any::<[bool; 2]>()).prop_map(|(answers, challenge, jury)| Minds {
-        answers,
-        challenge,
-        jury,
-    })
+    (answers, prop::option::of(0..6u64), any::<[bool; 2]>()).prop_map(
+        |(answers, challenge, jury)| Minds {
+            answers,
+            challenge,
+            jury,
+        },
+    )
 }
 
 /// Every command, in its own name or another's, each at some tick.
@@ -67,12 +71,20 @@ fn tricks() -> impl Strategy<Value = Vec<(u64, Move)>> {
 
 /// The moves of everyone but the author at this moment.
 fn others(world: &World, minds: &Minds) -> Vec<Move> {
-    let is_time =
-        |since: crate::time::Time, ticks: u64| since.after(Duration::from_secs(ticks * TICK)) <= world.now;
+    let is_time = |since: crate::time::Time, ticks: u64| {
+        since.after(Duration::from_secs(ticks * TICK)) <= world.now
+    };
     match (world.state.open_round(), world.state.open_stage()) {
         (Some(round), _) => match &round.dispute {
-            Some(dispute) => vec![Move::JuryVote(5, minds.jury[usize::from(dispute.by == name(VERIFIERS))])],
-            None if round.pass && minds.challenge.is_some_and(|ticks| is_time(round.since, ticks)) => {
+            Some(dispute) => vec![Move::JuryVote(
+                5,
+                minds.jury[usize::from(dispute.by == name(VERIFIERS))],
+            )],
+            None if round.pass
+                && minds
+                    .challenge
+                    .is_some_and(|ticks| is_time(round.since, ticks)) =>
+            {
                 vec![Move::Dispute(4)]
             }
             None => Vec::new(),
@@ -82,7 +94,11 @@ fn others(world: &World, minds: &Minds) -> Vec<Move> {
             let ready = ready.filter(|(_, (_, ticks))| is_time(stage.opened_at.unwrap(), *ticks));
             ready
                 .flat_map(|(who, (says, ticks))| {
-                    [Move::Bid(who, 1), Move::Elect(who, *ticks as usize), Move::Answer(who, *says)]
+                    [
+                        Move::Bid(who, 1),
+                        Move::Elect(who, *ticks as usize),
+                        Move::Answer(who, *says),
+                    ]
                 })
                 .collect()
         }
@@ -92,8 +108,10 @@ fn others(world: &World, minds: &Minds) -> Vec<Move> {
 
 fn play(plan: &Value, minds: &Minds, deadline: u64, tricks: &[(u64, Move)]) -> World {
     let request = json!({"work": {}, "metadata": {"env": "prod"}, "deadline": START.after(Duration::from_secs(deadline))});
-    let mut world =
-        World::under(&request, &json!({"name": "gate", "version": 1, "plan": plan, "updated_at": START}));
+    let mut world = World::under(
+        &request,
+        &json!({"name": "gate", "version": 1, "plan": plan, "updated_at": START}),
+    );
     for tick in 0.. {
         for (_, trick) in tricks.iter().filter(|(at, _)| *at == tick) {
             world.make_as(&world.author(), trick);
@@ -148,7 +166,8 @@ proptest! {
 fn an_author_s_deadline_cannot_settle_a_best_effort_panel_on_its_first_pass() {
     let stage = json!({"method": "adaptive", "best_effort": true});
     let deadline = START.micros() / 1_000_000 + 5;
-    let mut world = World::new(&json!({"work": {}, "plan": {"stages": [stage]}, "deadline": deadline}));
+    let mut world =
+        World::new(&json!({"work": {}, "plan": {"stages": [stage]}, "deadline": deadline}));
     world.make(&Move::Answer(0, Says::Pass));
     world.run_out();
     assert_eq!(world.state.status, Status::Inconclusive);
@@ -163,7 +182,8 @@ fn an_author_s_deadline_cannot_hand_a_vote_or_an_election_to_its_fallback() {
         let mut stages = [stage];
         stages[0]["fallback"] = json!({"method": "assert", "rule": "true"});
         let deadline = START.after(Duration::from_secs(5));
-        let mut world = World::new(&json!({"work": {}, "plan": {"stages": stages}, "deadline": deadline}));
+        let mut world =
+            World::new(&json!({"work": {}, "plan": {"stages": stages}, "deadline": deadline}));
         world.run_out();
         assert_eq!(world.state.status, Status::Expired);
     }

@@ -5,12 +5,24 @@ use serde_json::{Value, json};
 
 use super::world::{Move, START, Says, VERIFIERS, name};
 
-pub const METHODS: &[&str] =
-    &["direct", "direct", "job", "ranked", "auction", "adaptive", "adaptive", "vote", "vote", "elect"];
+pub const METHODS: &[&str] = &[
+    "direct", "direct", "job", "ranked", "auction", "adaptive", "adaptive", "vote", "vote", "elect",
+];
 
 pub fn says() -> impl Strategy<Value = Says> {
     use Says::*;
-    prop::sample::select(vec![Pass, Pass, Pass, Pass, Fail, Fail, Unclear, CouldNotCheck, Progress, Decline])
+    prop::sample::select(vec![
+        Pass,
+        Pass,
+        Pass,
+        Pass,
+        Fail,
+        Fail,
+        Unclear,
+        CouldNotCheck,
+        Progress,
+        Decline,
+    ])
 }
 
 pub fn moves() -> impl Strategy<Value = Vec<Move>> {
@@ -33,8 +45,13 @@ pub fn moves() -> impl Strategy<Value = Vec<Move>> {
 
 /// A stage that asks verifiers, by one of `methods`.
 fn panel(methods: &'static [&'static str]) -> impl Strategy<Value = Value> {
-    let terms =
-        (prop::sample::select(methods), 1..=4usize, 0..6usize, any::<bool>(), prop::option::of(10..90u32));
+    let terms = (
+        prop::sample::select(methods),
+        1..=4usize,
+        0..6usize,
+        any::<bool>(),
+        prop::option::of(10..90u32),
+    );
     terms.prop_map(|(method, seats, rule, await_all, timeout)| {
         let decide = [json!("majority"), json!("all")]
             .get(rule)
@@ -57,7 +74,12 @@ fn panel(methods: &'static [&'static str]) -> impl Strategy<Value = Value> {
 /// Its rules and schemas are for the work `{}` and the metadata `{"env": "prod"}`.
 pub fn plan(methods: &'static [&'static str]) -> impl Strategy<Value = Value> {
     let single = move || {
-        let rule = prop::sample::select(vec!["true", "metadata.env == 'prod'", "false", "work.absent"]);
+        let rule = prop::sample::select(vec![
+            "true",
+            "metadata.env == 'prod'",
+            "false",
+            "work.absent",
+        ]);
         let kind = prop::sample::select(vec!["object", "object", "array"]);
         let stage = prop_oneof![
             8 => panel(methods),
@@ -69,25 +91,33 @@ pub fn plan(methods: &'static [&'static str]) -> impl Strategy<Value = Value> {
             stage
         })
     };
-    let stage = (single(), prop::option::weighted(0.3, single())).prop_map(|(mut stage, fallback)| {
-        stage["fallback"] = json!(fallback);
-        stage
-    });
+    let stage =
+        (single(), prop::option::weighted(0.3, single())).prop_map(|(mut stage, fallback)| {
+            stage["fallback"] = json!(fallback);
+            stage
+        });
     prop::collection::vec(stage, 1..=3).prop_map(|stages| json!({"stages": stages}))
 }
 
 /// Any request: with credits and disputes or without, and now and then with seats in place of a plan.
 pub fn request() -> impl Strategy<Value = Value> {
     let plan = plan(METHODS);
-    let terms =
-        (prop::option::of(1..10u64), prop::option::of(1..50u64), any::<bool>(), prop::option::of(1..200i64));
+    let terms = (
+        prop::option::of(1..10u64),
+        prop::option::of(1..50u64),
+        any::<bool>(),
+        prop::option::of(1..200i64),
+    );
     let planned = (plan, terms).prop_map(|(mut plan, (fee, min_stake, disputable, deadline))| {
         (plan["fee"], plan["min_stake"]) = (json!(fee), json!(min_stake));
         plan["dispute"] = json!(disputable.then(|| json!({"window_seconds": 30, "bond": 7, "quorum": 1})));
         json!({"work": {}, "metadata": {"env": "prod"}, "plan": plan, "deadline": deadline.map(|seconds| START.micros() / 1_000_000 + seconds)})
     });
     let seats = |numbers: &[usize]| {
-        numbers.iter().map(|it| json!({"target_subject_id": name(*it)})).collect::<Value>()
+        numbers
+            .iter()
+            .map(|it| json!({"target_subject_id": name(*it)}))
+            .collect::<Value>()
     };
     prop_oneof![9 => planned, 1 => Just(json!({"single_subject_results": seats(&[0]), "multi_agent_results": seats(&[1, 2, 3])}))]
 }

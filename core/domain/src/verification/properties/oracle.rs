@@ -6,7 +6,8 @@ use super::world::{VERIFIERS, World, name, weights};
 
 /// Whether the stage at `index`, or one of its fallbacks, had what it needs to pass.
 pub fn has_passed(world: &World, stage: &Value, index: usize, fallback: usize) -> bool {
-    let is_here = |it: &crate::verification::Stage| (it.place.stage, it.place.fallback) == (index, fallback);
+    let is_here =
+        |it: &crate::verification::Stage| (it.place.stage, it.place.fallback) == (index, fallback);
     let position = world.state.stages.iter().position(is_here).unwrap();
     let document = world.document();
     let seats = ["single_subject_results", "multi_agent_results"]
@@ -36,15 +37,17 @@ pub fn has_passed(world: &World, stage: &Value, index: usize, fallback: usize) -
         "adaptive" => panel_passes(world, position, stage, &passers, &gave("fail")),
         "vote" => vote_passes(stage, ballots("pass"), ballots("fail")),
         "elect" => {
-            let elected =
-                [("v4", "v5"), ("v5", "v4")].into_iter().find(|(one, other)| ballots(one) > ballots(other));
+            let elected = [("v4", "v5"), ("v5", "v4")]
+                .into_iter()
+                .find(|(one, other)| ballots(one) > ballots(other));
             elected.is_some_and(|(elected, _)| passers == [elected])
         }
         _ => seats_pass(stage, &passers),
     };
     let runs = stage["when"].is_null() || holds(&stage["when"]);
     (runs && enough)
-        || (stage["fallback"].is_object() && has_passed(world, &stage["fallback"], index, fallback + 1))
+        || (stage["fallback"].is_object()
+            && has_passed(world, &stage["fallback"], index, fallback + 1))
 }
 
 fn holds(rule: &Value) -> bool {
@@ -53,11 +56,15 @@ fn holds(rule: &Value) -> bool {
 
 fn seats_pass(stage: &Value, passers: &[Value]) -> bool {
     let required = stage["required"].as_array().cloned().unwrap_or_default();
-    let counted =
-        stage["subjects"].as_array().map_or(stage["seats"].as_u64().unwrap_or(1) as usize, Vec::len)
-            - required.len();
+    let counted = stage["subjects"]
+        .as_array()
+        .map_or(stage["seats"].as_u64().unwrap_or(1) as usize, Vec::len)
+        - required.len();
     let passes = passers.iter().filter(|it| !required.contains(it)).count();
-    let enough = match (stage["decide"].as_str(), stage["decide"]["at_least"].as_u64()) {
+    let enough = match (
+        stage["decide"].as_str(),
+        stage["decide"]["at_least"].as_u64(),
+    ) {
         (Some("all"), _) => passes == counted,
         (_, Some(least)) => passes as u64 >= least,
         _ => passes * 2 > counted,
@@ -76,16 +83,35 @@ fn vote_passes(stage: &Value, passes: usize, fails: usize) -> bool {
 
 /// It takes two clear answers while anyone is left to ask, and then the plan's confidence. With
 /// `best_effort`, a lead that those who were not asked could not take away will do.
-fn panel_passes(world: &World, position: usize, stage: &Value, passers: &[Value], failers: &[Value]) -> bool {
-    let seat_of = |who: usize| world.state.seats.iter().find(|seat| seat.subject == name(who));
-    let free = (0..VERIFIERS).filter(|who| seat_of(*who).is_none_or(|seat| seat.position >= position));
-    let panel: Vec<usize> = free.take(stage["max_seats"].as_u64().unwrap() as usize).collect();
+fn panel_passes(
+    world: &World,
+    position: usize,
+    stage: &Value,
+    passers: &[Value],
+    failers: &[Value],
+) -> bool {
+    let seat_of = |who: usize| {
+        world
+            .state
+            .seats
+            .iter()
+            .find(|seat| seat.subject == name(who))
+    };
+    let free =
+        (0..VERIFIERS).filter(|who| seat_of(*who).is_none_or(|seat| seat.position >= position));
+    let panel: Vec<usize> = free
+        .take(stage["max_seats"].as_u64().unwrap() as usize)
+        .collect();
     let (mut given, mut unasked) = (Vec::new(), Vec::new());
     for who in panel {
         let (pass, fail) = weights(who);
         given.extend(passers.contains(&json!(name(who))).then_some(pass));
         given.extend(failers.contains(&json!(name(who))).then_some(fail));
-        unasked.extend(seat_of(who).is_none_or(|seat| seat.position != position).then_some(fail));
+        unasked.extend(
+            seat_of(who)
+                .is_none_or(|seat| seat.position != position)
+                .then_some(fail),
+        );
     }
     let good = |weights: &[f64]| {
         let odds = weights.iter().sum::<f64>() / (0.9 + 0.1 * weights.len() as f64);

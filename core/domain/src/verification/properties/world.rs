@@ -55,12 +55,26 @@ pub enum Move {
 
 /// The number after the verifiers' is the author's.
 pub fn name(number: usize) -> SubjectId {
-    if number == VERIFIERS { "author".into() } else { format!("v{number}") }.parse().unwrap()
+    if number == VERIFIERS {
+        "author".into()
+    } else {
+        format!("v{number}")
+    }
+    .parse()
+    .unwrap()
 }
 
 /// What the pass and the fail of a verifier add to the log-odds of good work.
 pub fn weights(number: usize) -> (f64, f64) {
-    [(2.5, -2.0), (1.5, -3.0), (2.0, -2.0), (0.5, -1.0), (1.0, -0.5), (3.0, -3.0), (9.0, -9.0)][number]
+    [
+        (2.5, -2.0),
+        (1.5, -3.0),
+        (2.0, -2.0),
+        (0.5, -1.0),
+        (1.0, -0.5),
+        (3.0, -3.0),
+        (9.0, -9.0),
+    ][number]
 }
 
 pub struct World {
@@ -88,15 +102,31 @@ impl World {
             authenticated: true,
             policy: Json::of(policy).read().unwrap(),
         };
-        let (state, _) =
-            Verification::create(fields::read("", &Json::of(request)).unwrap(), given).unwrap().finish();
+        let (state, _) = Verification::create(fields::read("", &Json::of(request)).unwrap(), given)
+            .unwrap()
+            .finish();
         let funded = |subject: SubjectId| {
-            let agent = Agent { balance: FUNDS, stake: FUNDS, ..Agent::new(subject.clone(), START) };
+            let agent = Agent {
+                balance: FUNDS,
+                stake: FUNDS,
+                ..Agent::new(subject.clone(), START)
+            };
             (subject, (agent, Books::default()))
         };
-        let accounts = (0..VERIFIERS).map(name).chain([author]).map(funded).collect();
+        let accounts = (0..VERIFIERS)
+            .map(name)
+            .chain([author])
+            .map(funded)
+            .collect();
         let plan = state.read_plan().unwrap();
-        let mut world = Self { state, plan, now: START, accounts, fees_paid: 0, ballots: BTreeMap::new() };
+        let mut world = Self {
+            state,
+            plan,
+            now: START,
+            accounts,
+            fees_paid: 0,
+            ballots: BTreeMap::new(),
+        };
         world.post(None);
         world.on_timer();
         world
@@ -104,7 +134,10 @@ impl World {
 
     fn post(&mut self, before: Option<&Verification>) {
         let postings = self.state.postings_since(before);
-        for posting @ Posting { subject, change, .. } in postings.now.iter().chain(&postings.later) {
+        for posting @ Posting {
+            subject, change, ..
+        } in postings.now.iter().chain(&postings.later)
+        {
             let (agent, books) = self.accounts.get_mut(subject).unwrap();
             books.post(agent, posting, self.now).unwrap();
             self.fees_paid += usize::from(*change == Change::Move(Movement::Fee));
@@ -126,7 +159,9 @@ impl World {
     }
 
     pub fn document(&self) -> Value {
-        Json::of(&Document::of(&self.state, &Visibility::Whole)).read().unwrap()
+        Json::of(&Document::of(&self.state, &Visibility::Whole))
+            .read()
+            .unwrap()
     }
 
     fn stage_plan(&self) -> &StagePlan {
@@ -135,10 +170,19 @@ impl World {
 
     /// When the open stage's social task closes, if it has one: `Some(None)` is never.
     pub fn poll_closes(&self) -> Option<Option<Time>> {
-        let stage = self.state.open_stage().filter(|it| !it.staffed && it.method.social_task().is_some())?;
-        let all_voted = self.ballots[&self.state.current].len() == self.stage_plan().electorate().len();
-        let own = stage.timeout_seconds.map(|span| stage.opened_at.unwrap().after(span));
-        Some(Time::earliest(Time::earliest(own, self.state.deadline), all_voted.then_some(self.now)))
+        let stage = self
+            .state
+            .open_stage()
+            .filter(|it| !it.staffed && it.method.social_task().is_some())?;
+        let all_voted =
+            self.ballots[&self.state.current].len() == self.stage_plan().electorate().len();
+        let own = stage
+            .timeout_seconds
+            .map(|span| stage.opened_at.unwrap().after(span));
+        Some(Time::earliest(
+            Time::earliest(own, self.state.deadline),
+            all_voted.then_some(self.now),
+        ))
     }
 
     pub fn next_due(&self) -> Option<Time> {
@@ -148,11 +192,18 @@ impl World {
     fn count(&self, closed_at: Time) -> Supply {
         let (plan, cast) = (self.stage_plan(), &self.ballots[&self.state.current]);
         let invited = plan.electorate().len();
-        let names = |candidates: &Vec<SubjectId>| candidates.iter().map(SubjectId::to_string).collect();
-        let choices: Vec<String> =
-            plan.candidates.as_ref().map_or(Poll::CHOICES.map(String::from).to_vec(), names);
+        let names =
+            |candidates: &Vec<SubjectId>| candidates.iter().map(SubjectId::to_string).collect();
+        let choices: Vec<String> = plan
+            .candidates
+            .as_ref()
+            .map_or(Poll::CHOICES.map(String::from).to_vec(), names);
         let result = |further_fails: usize| {
-            let all = cast.values().flatten().cloned().chain(vec!["fail".into(); further_fails]);
+            let all = cast
+                .values()
+                .flatten()
+                .cloned()
+                .chain(vec!["fail".into(); further_fails]);
             let ballots: Vec<_> = all.map(|choice| (Ballot::Choice(choice), 1.0)).collect();
             plan.voting_type().count(Some(&choices), &ballots, invited)
         };
@@ -160,59 +211,106 @@ impl World {
             result: result(0),
             voted: cast.values().flatten().count(),
             ran_out: cast.len() < invited,
-            worst_case: self.state.cuts_vote_short(Some(closed_at)).then(|| result(invited - cast.len())),
+            worst_case: self
+                .state
+                .cuts_vote_short(Some(closed_at))
+                .then(|| result(invited - cast.len())),
         };
-        let is_winner =
-            |it: &Candidate| count.winner().is_ok_and(|winner| it.subject_id.to_string() == winner);
-        let is_free = |it: &Candidate| self.state.seats.iter().all(|seat| seat.subject != it.subject_id);
-        let elected = (0..VERIFIERS).map(candidate).find(is_winner).filter(is_free);
-        Supply::Count { count, invited, elected }
+        let is_winner = |it: &Candidate| {
+            count
+                .winner()
+                .is_ok_and(|winner| it.subject_id.to_string() == winner)
+        };
+        let is_free = |it: &Candidate| {
+            self.state
+                .seats
+                .iter()
+                .all(|seat| seat.subject != it.subject_id)
+        };
+        let elected = (0..VERIFIERS)
+            .map(candidate)
+            .find(is_winner)
+            .filter(is_free);
+        Supply::Count {
+            count,
+            invited,
+            elected,
+        }
     }
 
     /// Runs the timer for as long as it is due.
     pub fn on_timer(&mut self) {
         while self.next_due().is_some_and(|due| due <= self.now) {
-            let closed = self.poll_closes().flatten().filter(|closes| *closes <= self.now);
+            let closed = self
+                .poll_closes()
+                .flatten()
+                .filter(|closes| *closes <= self.now);
             let overdue = self.state.overdue_vote(self.now);
-            let at = overdue.map_or(self.now, |(_, deadline)| Time::from_micros(deadline.micros() - 1));
-            let (version, mut transition) = (self.state.version, Transition::begin(self.state.clone(), at));
+            let at = overdue.map_or(self.now, |(_, deadline)| {
+                Time::from_micros(deadline.micros() - 1)
+            });
+            let (version, mut transition) = (
+                self.state.version,
+                Transition::begin(self.state.clone(), at),
+            );
             let state = transition.state();
-            let free = |it: &Candidate| state.seats.iter().all(|seat| seat.subject != it.subject_id);
+            let free =
+                |it: &Candidate| state.seats.iter().all(|seat| seat.subject != it.subject_id);
             let list = |all: Vec<Candidate>| Shortlist {
                 candidates: all.into_iter().filter(free).collect(),
                 ..Shortlist::default()
             };
             let everyone = || (0..VERIFIERS).map(candidate).collect();
-            let bidder =
-                |bid: Bid| Candidate { price: Some(bid.price), ..Candidate::unregistered(bid.subject_id) };
+            let bidder = |bid: Bid| Candidate {
+                price: Some(bid.price),
+                ..Candidate::unregistered(bid.subject_id)
+            };
             let supply = state.need(at).and_then(|need| {
                 Some(match need {
                     Need::Verifiers => Supply::Verifiers(list(everyone())),
-                    Need::Bidders(bids) => Supply::Verifiers(list(bids.into_iter().map(bidder).collect())),
-                    Need::Panel => {
-                        Supply::Panel { shortlist: list(everyone()), pool: mature_pool(), draw: 0.5 }
+                    Need::Bidders(bids) => {
+                        Supply::Verifiers(list(bids.into_iter().map(bidder).collect()))
                     }
+                    Need::Panel => Supply::Panel {
+                        shortlist: list(everyone()),
+                        pool: mature_pool(),
+                        draw: 0.5,
+                    },
                     Need::Poll => {
                         self.ballots.insert(state.current, BTreeMap::new());
-                        Supply::Poll { id: SocialTaskId::new(at, 0), voters: Vec::new() }
+                        Supply::Poll {
+                            id: SocialTaskId::new(at, 0),
+                            voters: Vec::new(),
+                        }
                     }
                     Need::Count(_) => self.count(closed?),
                 })
             });
-            supply.into_iter().for_each(|supply| transition.supply(supply));
+            supply
+                .into_iter()
+                .for_each(|supply| transition.supply(supply));
             self.commit(transition);
-            assert!(self.state.version > version, "a timer that is due changes something");
+            assert!(
+                self.state.version > version,
+                "a timer that is due changes something"
+            );
         }
     }
 
     /// Casts a ballot, if `voter` has one to cast in a stage that is or is not an election.
     fn vote(&mut self, voter: usize, in_election: bool, choice: Option<String>) {
-        let is_open = self.poll_closes().is_some_and(|closes| closes.is_none_or(|closes| closes > self.now));
+        let is_open = self
+            .poll_closes()
+            .is_some_and(|closes| closes.is_none_or(|closes| closes > self.now));
         if is_open
             && self.stage_plan().candidates.is_some() == in_election
             && self.stage_plan().electorate().contains(&name(voter))
         {
-            self.ballots.entry(self.state.current).or_default().entry(name(voter)).or_insert(choice);
+            self.ballots
+                .entry(self.state.current)
+                .or_default()
+                .entry(name(voter))
+                .or_insert(choice);
         }
     }
 
@@ -239,17 +337,24 @@ impl World {
                 return self.on_timer();
             }
             Move::Answer(who, says) if self.poll_closes().is_some() && caller.is_operator() => {
-                let choice = [(Says::Pass, "pass"), (Says::Fail, "fail")].into_iter().find(|it| it.0 == says);
+                let choice = [(Says::Pass, "pass"), (Says::Fail, "fail")]
+                    .into_iter()
+                    .find(|it| it.0 == says);
                 self.vote(who, false, choice.map(|(_, choice)| choice.into()));
                 return self.on_timer();
             }
             Move::Put(ref body) => {
-                match Edit::between(&Document::of(&self.state, &Visibility::Whole), &Json::of(body)) {
+                match Edit::between(
+                    &Document::of(&self.state, &Visibility::Whole),
+                    &Json::of(body),
+                ) {
                     Ok(edit) => Command::Edit(edit),
                     Err(_) => return,
                 }
             }
-            Move::Answer(who, Says::Decline) => Command::Decline { verifier: name(who) },
+            Move::Answer(who, Says::Decline) => Command::Decline {
+                verifier: name(who),
+            },
             Move::Answer(who, says) => {
                 let aim = self.state.stages[self.state.current].place.into();
                 Command::Submit {
@@ -259,13 +364,25 @@ impl World {
                     qualification: qualification(who),
                 }
             }
-            Move::Claim(who) => Command::Claim { verifier: name(who), qualification: qualification(who) },
-            Move::Bid(who, price) => {
-                Command::Bid { verifier: name(who), price, qualification: qualification(who) }
-            }
+            Move::Claim(who) => Command::Claim {
+                verifier: name(who),
+                qualification: qualification(who),
+            },
+            Move::Bid(who, price) => Command::Bid {
+                verifier: name(who),
+                price,
+                qualification: qualification(who),
+            },
             Move::AddSeat(who) => {
-                let seat = Named { subject: name(who), single: false, deadline: None };
-                Command::Edit(Edit { seats: vec![seat], ..Edit::default() })
+                let seat = Named {
+                    subject: name(who),
+                    single: false,
+                    deadline: None,
+                };
+                Command::Edit(Edit {
+                    seats: vec![seat],
+                    ..Edit::default()
+                })
             }
             Move::Dispute(who) => Command::Dispute {
                 by: name(who),
@@ -288,7 +405,9 @@ impl World {
         if self.state.overdue_vote(self.now).is_some() {
             self.on_timer();
         }
-        if let Ok(transition) = Transition::begin(self.state.clone(), self.now).apply(caller, command) {
+        if let Ok(transition) =
+            Transition::begin(self.state.clone(), self.now).apply(caller, command)
+        {
             self.commit(transition);
         }
         self.on_timer();
@@ -300,15 +419,23 @@ impl World {
             self.now = self.now.max(due);
             self.on_timer();
         }
-        assert!(self.state.status.is_final() || self.state.deadline.is_none(), "a deadline ends it");
+        assert!(
+            self.state.status.is_final() || self.state.deadline.is_none(),
+            "a deadline ends it"
+        );
         self.make(&Move::Cancel);
     }
 }
 
 fn candidate(number: usize) -> Candidate {
     let (pass, fail) = weights(number);
-    let weights = Json::of(&json!({"pass": pass, "fail": fail})).read().unwrap();
-    Candidate { weights, ..Candidate::unregistered(name(number)) }
+    let weights = Json::of(&json!({"pass": pass, "fail": fail}))
+        .read()
+        .unwrap();
+    Candidate {
+        weights,
+        ..Candidate::unregistered(name(number))
+    }
 }
 
 /// One that no longer sends every item to the whole panel.
@@ -328,7 +455,10 @@ fn reading(says: Says) -> ParsedAnswer {
     };
     ParsedAnswer::of(
         status,
-        &ResultData { verification_result: Some(Json::of(&result)), ..ResultData::default() },
+        &ResultData {
+            verification_result: Some(Json::of(&result)),
+            ..ResultData::default()
+        },
     )
     .unwrap()
 }

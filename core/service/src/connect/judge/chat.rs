@@ -36,14 +36,27 @@ enum Feature {
 
 impl Feature {
     /// In the order that they are given up when a refusal names none of them.
-    const ALL: [Self; 3] = [Self::StructuredOutput, Self::SystemMessage, Self::Temperature];
+    const ALL: [Self; 3] = [
+        Self::StructuredOutput,
+        Self::SystemMessage,
+        Self::Temperature,
+    ];
 
     fn is_named_in(self, error: &str) -> bool {
         let words: &[&str] = match self {
-            Self::StructuredOutput => &["response_format", "json_schema", "json mode", "structured output"],
-            Self::SystemMessage => {
-                &["system role", "system message", "'system'", "developer instruction", "roles must"]
-            }
+            Self::StructuredOutput => &[
+                "response_format",
+                "json_schema",
+                "json mode",
+                "structured output",
+            ],
+            Self::SystemMessage => &[
+                "system role",
+                "system message",
+                "'system'",
+                "developer instruction",
+                "roles must",
+            ],
             Self::Temperature => &["temperature"],
         };
         words.iter().any(|word| error.contains(word))
@@ -58,12 +71,18 @@ fn to_give_up(outcome: &Result<Completion, ChatError>, features: &[Feature]) -> 
         Ok(it) if it.text.trim().is_empty() && it.has_reasoning && it.abnormal_stop().is_none() => {
             features.find(|feature| *feature == Feature::StructuredOutput)
         }
-        Err(ChatError { status: Some(status), body: Some(body), .. })
-            if *status != StatusCode::TOO_MANY_REQUESTS =>
-        {
+        Err(ChatError {
+            status: Some(status),
+            body: Some(body),
+            ..
+        }) if *status != StatusCode::TOO_MANY_REQUESTS => {
             let error = body.to_lowercase();
             let named = features.clone().find(|feature| feature.is_named_in(&error));
-            named.or_else(|| features.next().filter(|_| matches!(status.as_u16(), 400 | 422 | 501)))
+            named.or_else(|| {
+                features
+                    .next()
+                    .filter(|_| matches!(status.as_u16(), 400 | 422 | 501))
+            })
         }
         _ => None,
     }
@@ -83,11 +102,15 @@ impl<'a> Request<'a> {
     fn of(judge: &'a Judge, url: &url::Url, prompt: &Prompt, features: &[Feature]) -> Self {
         let Prompt { system, user, .. } = prompt;
         let messages = match features.contains(&Feature::SystemMessage) {
-            true => json!([{"role": "system", "content": system}, {"role": "user", "content": user}]),
+            true => {
+                json!([{"role": "system", "content": system}, {"role": "user", "content": user}])
+            }
             false => json!([{"role": "user", "content": format!("{system}\n\n{user}")}]),
         };
         // For a model with a short context, OpenRouter would drop the middle of the prompt.
-        let is_open_router = url.host_str().is_some_and(|host| host.ends_with("openrouter.ai"));
+        let is_open_router = url
+            .host_str()
+            .is_some_and(|host| host.ends_with("openrouter.ai"));
         Self {
             model: judge.model.as_str(),
             messages,
@@ -95,7 +118,8 @@ impl<'a> Request<'a> {
             response_format: prompt
                 .response_format()
                 .filter(|_| features.contains(&Feature::StructuredOutput)),
-            plugins: is_open_router.then(|| json!([{"id": "context-compression", "enabled": false}])),
+            plugins: is_open_router
+                .then(|| json!([{"id": "context-compression", "enabled": false}])),
         }
     }
 }
@@ -110,11 +134,21 @@ impl Chat {
     ) -> Result<Completion, ChatError> {
         let mut url = url::Url::parse(judge.base_url.as_str())
             .map_err(|_| ChatError::permanent("the judge's base_url is not a URL"))?;
-        let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
+        let base = url
+            .path()
+            .trim_end_matches('/')
+            .trim_end_matches("/chat/completions");
         url.set_path(&format!("{base}/chat/completions"));
         let mut features = Feature::ALL.to_vec();
         loop {
-            let outcome = self.call(&url, key, &Request::of(judge, &url, prompt, &features), until).await;
+            let outcome = self
+                .call(
+                    &url,
+                    key,
+                    &Request::of(judge, &url, prompt, &features),
+                    until,
+                )
+                .await;
             match to_give_up(&outcome, &features) {
                 Some(refused) => features.retain(|feature| *feature != refused),
                 None => return outcome,
@@ -129,17 +163,24 @@ impl Chat {
         request: &Request<'_>,
         until: Time,
     ) -> Result<Completion, ChatError> {
-        let unreachable =
-            |error| ChatError::transient(format!("the judge's endpoint failed: {}", describe(error)));
+        let unreachable = |error| {
+            ChatError::transient(format!("the judge's endpoint failed: {}", describe(error)))
+        };
         let client = self.http.client().await.map_err(ChatError::transient)?;
-        let mut call = client.post(url.clone()).json(request).timeout(now().until(until));
+        let mut call = client
+            .post(url.clone())
+            .json(request)
+            .timeout(now().until(until));
         if let Some(key) = key {
             call = call.bearer_auth(key);
         }
         let started = Instant::now();
         let mut response = call.send().await.map_err(unreachable)?;
         let status = response.status();
-        let retry_after = response.headers().get("retry-after").and_then(|it| pause(it.to_str().ok()?));
+        let retry_after = response
+            .headers()
+            .get("retry-after")
+            .and_then(|it| pause(it.to_str().ok()?));
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             bytes.extend_from_slice(&chunk);
@@ -148,26 +189,45 @@ impl Chat {
             }
         }
         let body = without_secrets(String::from_utf8_lossy(&bytes).into_owned(), url, key);
-        response::read(status, body, started.elapsed()).map_err(|error| ChatError { retry_after, ..error })
+        response::read(status, body, started.elapsed()).map_err(|error| ChatError {
+            retry_after,
+            ..error
+        })
     }
 }
 
 /// Some endpoints quote the key or the URL in an error, and an author can read that.
 fn without_secrets(body: String, url: &url::Url, key: Option<&str>) -> String {
-    let query =
-        url.query().into_iter().flat_map(|query| query.split('&')).filter_map(|pair| pair.split_once('='));
-    let in_query = query.filter(|(name, _)| *name != "api-version").map(|(_, value)| value);
-    let secrets = key.into_iter().chain(in_query).filter(|secret| secret.len() >= SHORTEST_SECRET);
+    let query = url
+        .query()
+        .into_iter()
+        .flat_map(|query| query.split('&'))
+        .filter_map(|pair| pair.split_once('='));
+    let in_query = query
+        .filter(|(name, _)| *name != "api-version")
+        .map(|(_, value)| value);
+    let secrets = key
+        .into_iter()
+        .chain(in_query)
+        .filter(|secret| secret.len() >= SHORTEST_SECRET);
     secrets.fold(body, |body, secret| {
         // JSON may escape a slash.
-        body.replace(secret, "[key]").replace(&secret.replace('/', r"\/"), "[key]")
+        body.replace(secret, "[key]")
+            .replace(&secret.replace('/', r"\/"), "[key]")
     })
 }
 
 /// `Retry-After` is a number of seconds, or a date.
 fn pause(retry_after: &str) -> Option<Duration> {
-    let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(retry_after).ok();
-    let seconds =
-        retry_after.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let date = || {
+        jiff::fmt::rfc2822::DateTimeParser::new()
+            .parse_timestamp(retry_after)
+            .ok()
+    };
+    let seconds = retry_after
+        .trim()
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.or_else(|| Some(now().until(Time::from_micros(date()?.as_microsecond()))))
 }

@@ -44,8 +44,12 @@ pub struct Judges {
 #[async_trait]
 impl OutboundCall for Judges {
     async fn run(&self, app: &App, data: &Json) -> Result<(), CallError> {
-        let call: JudgeCall = data.read().map_err(|_| "the effect's data is unreadable".to_owned())?;
-        let Some(input) = app.verifications.judge_input(&call).await? else { return Ok(()) };
+        let call: JudgeCall = data
+            .read()
+            .map_err(|_| "the effect's data is unreadable".to_owned())?;
+        let Some(input) = app.verifications.judge_input(&call).await? else {
+            return Ok(());
+        };
         // Trying ends a little before the seat does, to leave time for saying "could not check".
         let margin = (call.opened_at.until(call.deadline) / 4).min(Duration::from_secs(5));
         let until = Time::from_micros(call.deadline.micros() - margin.as_micros() as i64);
@@ -53,9 +57,12 @@ impl OutboundCall for Judges {
         // A last call with no time to be answered would only hide the cause behind a timeout.
         let reading = match self.ask(&call, &input, until).await {
             Ok((reply, completion)) => answer(&input.endpoint, &reply, &completion),
-            Err(ChatError { transient: true, retry_after, .. })
-                if let pause = retry_after.unwrap_or_default().max(backoff(call.opened_at))
-                    && now().after(pause + margin / 2) < until =>
+            Err(ChatError {
+                transient: true,
+                retry_after,
+                ..
+            }) if let pause = retry_after.unwrap_or_default().max(backoff(call.opened_at))
+                && now().after(pause + margin / 2) < until =>
             {
                 return Err(CallError::Later(pause));
             }
@@ -67,7 +74,11 @@ impl OutboundCall for Judges {
 
 impl Judges {
     pub fn new(secrets: Arc<dyn Secrets>) -> Self {
-        Self { chat: Chat::default(), places: ConcurrencyLimit::default(), secrets }
+        Self {
+            chat: Chat::default(),
+            places: ConcurrencyLimit::default(),
+            secrets,
+        }
     }
 
     async fn ask(
@@ -77,9 +88,13 @@ impl Judges {
         until: Time,
     ) -> Result<(Reply, Completion), ChatError> {
         let endpoint = &input.endpoint;
-        let prompt = Prompt::of(&input.document)
-            .ok_or_else(|| ChatError::permanent("there is no work to judge; send it in \"work\""))?;
-        if let Some(most) = endpoint.max_prompt_bytes.filter(|most| prompt.size() > *most) {
+        let prompt = Prompt::of(&input.document).ok_or_else(|| {
+            ChatError::permanent("there is no work to judge; send it in \"work\"")
+        })?;
+        if let Some(most) = endpoint
+            .max_prompt_bytes
+            .filter(|most| prompt.size() > *most)
+        {
             let size = prompt.size();
             return Err(ChatError::permanent(format!(
                 "it is too long for this judge: {size} bytes, where {most} fit"
@@ -95,16 +110,28 @@ impl Judges {
                     .map_err(ChatError::transient)?
                     .filter(|key| !key.trim().is_empty());
                 Some(key.ok_or_else(|| {
-                    ChatError::permanent(format!("the judge's key, {name}, is not set on the server"))
+                    ChatError::permanent(format!(
+                        "the judge's key, {name}, is not set on the server"
+                    ))
                 })?)
             }
         };
-        let (calls, patience) = (endpoint.max_concurrency.unwrap_or(CALLS_PER_JUDGE), now().until(until));
-        let place = self.places.take(&call.judge, calls, patience.min(Duration::from_secs(5))).await;
-        let _place = place
-            .ok_or_else(|| ChatError::transient("the judge was busy with other work until the deadline"))?;
+        let (calls, patience) = (
+            endpoint.max_concurrency.unwrap_or(CALLS_PER_JUDGE),
+            now().until(until),
+        );
+        let place = self
+            .places
+            .take(&call.judge, calls, patience.min(Duration::from_secs(5)))
+            .await;
+        let _place = place.ok_or_else(|| {
+            ChatError::transient("the judge was busy with other work until the deadline")
+        })?;
         let longest = endpoint.timeout_seconds.unwrap_or(Judge::LONGEST_CALL);
-        let (key, until) = (key.as_deref().map(str::trim), until.min(now().after(longest)));
+        let (key, until) = (
+            key.as_deref().map(str::trim),
+            until.min(now().after(longest)),
+        );
         let completion = self.chat.complete(endpoint, key, &prompt, until).await?;
         Ok((reply_in(&completion, &prompt)?, completion))
     }
@@ -112,19 +139,32 @@ impl Judges {
 
 /// What the model says, if it has read the whole prompt and finished its reply.
 fn reply_in(completion: &Completion, prompt: &Prompt) -> Result<Reply, ChatError> {
-    let unclear = |reason| Ok(Reply { pass: None, reason, check_word: None });
+    let unclear = |reason| {
+        Ok(Reply {
+            pass: None,
+            reason,
+            check_word: None,
+        })
+    };
     if let Some(refusal) = &completion.refusal {
         return unclear(format!("the judge refused: {refusal}"));
     }
     if let Some(stop) = completion.abnormal_stop() {
-        return unclear(format!("the judge's reply was cut short, with finish_reason {stop:?}"));
+        return unclear(format!(
+            "the judge's reply was cut short, with finish_reason {stop:?}"
+        ));
     }
     let reply = reply::read(&completion.text, &prompt.user);
     let is_too_few = |read: &u64| {
-        *read >= SHORTEST_CONTEXT && read.saturating_mul(MOST_BYTES_PER_TOKEN) < prompt.size() as u64
+        *read >= SHORTEST_CONTEXT
+            && read.saturating_mul(MOST_BYTES_PER_TOKEN) < prompt.size() as u64
     };
-    let is_repeated =
-        |word: &String| reply.check_word.as_ref().is_some_and(|it| it.to_ascii_lowercase().contains(word));
+    let is_repeated = |word: &String| {
+        reply
+            .check_word
+            .as_ref()
+            .is_some_and(|it| it.to_ascii_lowercase().contains(word))
+    };
     let why = match completion.prompt_tokens.filter(is_too_few) {
         Some(read) => format!("it is too long for the model, which read only {read} tokens of it"),
         None if prompt.check_word.as_ref().is_none_or(is_repeated) => return Ok(reply),
@@ -132,7 +172,10 @@ fn reply_in(completion: &Completion, prompt: &Prompt) -> Result<Reply, ChatError
                  the model's context, and its start dropped"
             .into(),
     };
-    Err(ChatError { body: Some(completion.text.clone()), ..ChatError::permanent(why) })
+    Err(ChatError {
+        body: Some(completion.text.clone()),
+        ..ChatError::permanent(why)
+    })
 }
 
 /// Half as long again as it has taken so far, which needs no count of attempts.
@@ -162,10 +205,16 @@ fn kept(reply: &str) -> (&str, bool) {
     (&reply[..end], end < reply.len())
 }
 
-fn answer(endpoint: &Judge, reply: &Reply, completion: &Completion) -> Result<ParsedAnswer, String> {
+fn answer(
+    endpoint: &Judge,
+    reply: &Reply,
+    completion: &Completion,
+) -> Result<ParsedAnswer, String> {
     let (pass, reason) = (reply.pass, quote(&reply.reason));
-    let result =
-        pass.map_or_else(|| json!({"reason": reason}), |pass| json!({"pass": pass, "reason": reason}));
+    let result = pass.map_or_else(
+        || json!({"reason": reason}),
+        |pass| json!({"pass": pass, "reason": reason}),
+    );
     let (raw_reply, raw_reply_cut) = kept(&completion.text);
     let output = json!({
         "raw_reply": raw_reply,
@@ -181,5 +230,9 @@ fn answer(endpoint: &Judge, reply: &Reply, completion: &Completion) -> Result<Pa
 fn could_not_check(endpoint: &Judge, error: &ChatError) -> Result<ParsedAnswer, String> {
     let result = json!({"reason": quote(&format!("could not check: {}", error.why))});
     let raw_reply = error.body.as_deref().map(|body| kept(body).0);
-    reading(ResultStatus::Error, result, json!({"model": endpoint.model, "raw_reply": raw_reply}))
+    reading(
+        ResultStatus::Error,
+        result,
+        json!({"model": endpoint.model, "raw_reply": raw_reply}),
+    )
 }

@@ -10,10 +10,20 @@ use serde_json::Value;
 const MOST_PIECES: usize = 1000;
 const MARKER_BYTES: usize = 40;
 const BRACKETS: [(char, char); 3] = [('<', '>'), ('[', ']'), ('◁', '▷')];
-const REASONING_WORDS: [&str; 9] =
-    ["think", "thought", "reason", "analy", "reflect", "scratch", "draft", "monologue", "channel"];
-const ANSWER_WORDS: [&str; 9] =
-    ["answer", "response", "solution", "output", "result", "verdict", "final", "json", "box"];
+const REASONING_WORDS: [&str; 9] = [
+    "think",
+    "thought",
+    "reason",
+    "analy",
+    "reflect",
+    "scratch",
+    "draft",
+    "monologue",
+    "channel",
+];
+const ANSWER_WORDS: [&str; 9] = [
+    "answer", "response", "solution", "output", "result", "verdict", "final", "json", "box",
+];
 
 pub enum Piece<'a> {
     Prose(&'a str),
@@ -45,16 +55,27 @@ struct Marker<'a> {
 
 impl<'a> Marker<'a> {
     fn at_start_of(text: &'a str) -> Option<Self> {
-        let (open, close) = BRACKETS.into_iter().find(|(open, _)| text.starts_with(*open))?;
-        let (inside, _) = text[open.len_utf8()..text.floor_char_boundary(MARKER_BYTES)].split_once(close)?;
-        let lowered = inside.split_once('=').map_or(inside, |(tag, _)| tag.split(' ').next().unwrap_or(tag));
+        let (open, close) = BRACKETS
+            .into_iter()
+            .find(|(open, _)| text.starts_with(*open))?;
+        let (inside, _) =
+            text[open.len_utf8()..text.floor_char_boundary(MARKER_BYTES)].split_once(close)?;
+        let lowered = inside
+            .split_once('=')
+            .map_or(inside, |(tag, _)| tag.split(' ').next().unwrap_or(tag));
         let lowered = lowered.to_ascii_lowercase();
-        let words = || lowered.split(['/', '|', '_', ' ', ':', '-']).filter(|word| !word.is_empty());
+        let words = || {
+            lowered
+                .split(['/', '|', '_', ' ', ':', '-'])
+                .filter(|word| !word.is_empty())
+        };
         let is_name = words().all(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic()));
         let closes = lowered.trim_start_matches('|').starts_with('/')
             || words().any(|word| word == "end")
             || (lowered.ends_with('|') && !lowered.starts_with('|'));
-        let name = words().filter(|word| !matches!(*word, "begin" | "start" | "end" | "of")).collect();
+        let name = words()
+            .filter(|word| !matches!(*word, "begin" | "start" | "end" | "of"))
+            .collect();
         let text = &text[..open.len_utf8() + inside.len() + close.len_utf8()];
         (is_name && words().next().is_some()).then_some(Self { text, name, closes })
     }
@@ -65,11 +86,12 @@ impl<'a> Marker<'a> {
 
     /// The text after the marker that closes this one. A bare `<|end|>` closes any.
     fn skip_block(&self, text: &'a str) -> Option<&'a str> {
-        text.match_indices(BRACKETS.map(|(open, _)| open)).find_map(|(at, _)| {
-            let end = Self::at_start_of(&text[at..])?;
-            let is_mine = end.name == self.name || end.text == "<|end|>";
-            (end.closes && is_mine).then(|| &text[at + end.text.len()..])
-        })
+        text.match_indices(BRACKETS.map(|(open, _)| open))
+            .find_map(|(at, _)| {
+                let end = Self::at_start_of(&text[at..])?;
+                let is_mine = end.name == self.name || end.text == "<|end|>";
+                (end.closes && is_mine).then(|| &text[at + end.text.len()..])
+            })
     }
 }
 
@@ -88,7 +110,10 @@ pub fn pieces<'a>(reply: &'a str, shown: &str) -> Result<Vec<Piece<'a>>, &'stati
         let (piece, length) = match marker {
             Some(marker) => read_marker(&marker, rest, shown, &mut pieces)?,
             None if rest.starts_with('{') => read_object(rest),
-            None => (Piece::Prose(&rest[..rest.ceil_char_boundary(1)]), rest.ceil_char_boundary(1)),
+            None => (
+                Piece::Prose(&rest[..rest.ceil_char_boundary(1)]),
+                rest.ceil_char_boundary(1),
+            ),
         };
         pieces.push(piece);
         rest = &rest[length..];
@@ -120,7 +145,9 @@ fn read_marker<'a>(
         earlier.clear();
         return Ok((Piece::Reasoning, length));
     }
-    let after = marker.skip_block(&text[length..]).ok_or("ends inside its reasoning")?;
+    let after = marker
+        .skip_block(&text[length..])
+        .ok_or("ends inside its reasoning")?;
     Ok((Piece::Reasoning, text.len() - after.len()))
 }
 

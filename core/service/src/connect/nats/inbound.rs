@@ -46,15 +46,31 @@ const AFTER_A_FAILURE: Duration = Duration::from_secs(1);
 /// Each command's route. `{me}` is the sender, and the other parameters are taken out of the body.
 const COMMANDS: [(&str, &str, &str); 12] = [
     ("create", "POST", "/verifications"),
-    ("submit-result", "POST", "/verifications/{verification_id}/submit-result"),
+    (
+        "submit-result",
+        "POST",
+        "/verifications/{verification_id}/submit-result",
+    ),
     ("claim", "POST", "/verifications/{verification_id}/claim"),
-    ("decline", "POST", "/verifications/{verification_id}/decline"),
+    (
+        "decline",
+        "POST",
+        "/verifications/{verification_id}/decline",
+    ),
     ("bid", "POST", "/verifications/{verification_id}/bids"),
     ("vote", "POST", "/votes"),
     ("get", "GET", "/verifications/{verification_id}"),
     ("social-task", "GET", "/social_tasks/{social_task_id}"),
-    ("dispute", "POST", "/verifications/{verification_id}/dispute"),
-    ("dispute-vote", "POST", "/verifications/{verification_id}/dispute/votes"),
+    (
+        "dispute",
+        "POST",
+        "/verifications/{verification_id}/dispute",
+    ),
+    (
+        "dispute-vote",
+        "POST",
+        "/verifications/{verification_id}/dispute/votes",
+    ),
     ("inbox", "GET", "/agents/{me}/inbox?cursor={cursor}"),
     ("register", "PUT", "/agents/{me}"),
 ];
@@ -70,7 +86,11 @@ impl Bridge {
     /// With commands off it only keeps the connection, so that parked messages go out when it returns.
     pub async fn drain(&self, app: &App, span: Duration) {
         let until = Instant::now() + span.min(Duration::from_secs(u32::MAX.into()));
-        let desk = Desk { bridge: self, app, router: http::router(app.clone(), http::routes()) };
+        let desk = Desk {
+            bridge: self,
+            app,
+            router: http::router(app.clone(), http::routes()),
+        };
         let mut last_fault = None;
         while Instant::now() < until && !app.storage.closing.is_cancelled() {
             let served = match self.link().await {
@@ -85,7 +105,10 @@ impl Bridge {
             };
             if let Err(fault) = &served {
                 if last_fault.as_ref() != Some(fault) {
-                    tracing::warn!(fault, "the broker cannot be used; events wait in the store until it can");
+                    tracing::warn!(
+                        fault,
+                        "the broker cannot be used; events wait in the store until it can"
+                    );
                 }
                 let pause = tokio::time::sleep_until(until.min(Instant::now() + AFTER_A_FAILURE));
                 app.storage.closing.run_until_cancelled(pause).await;
@@ -98,7 +121,11 @@ impl Bridge {
 impl Desk<'_> {
     /// Works until the time is up or the link is replaced.
     async fn serve(&self, link: &Arc<Link>, until: Instant) -> Result<(), String> {
-        self.app.parking.revive(Some(KIND)).await.map_err(|error| error.to_string())?;
+        self.app
+            .parking
+            .revive(Some(KIND))
+            .await
+            .map_err(|error| error.to_string())?;
         let consumer = self.consumer(link).await?;
         while Instant::now() < until
             && !self.app.storage.closing.is_cancelled()
@@ -108,46 +135,88 @@ impl Desk<'_> {
                 .min(until.saturating_duration_since(Instant::now()))
                 .max(Duration::from_millis(100));
             let Some(consumer) = &consumer else {
-                self.app.storage.closing.run_until_cancelled(tokio::time::sleep(span)).await;
+                self.app
+                    .storage
+                    .closing
+                    .run_until_cancelled(tokio::time::sleep(span))
+                    .await;
                 continue;
             };
-            let pulled =
-                consumer.batch().max_messages(BATCH).expires(span).messages().await.map_err(fault)?;
+            let pulled = consumer
+                .batch()
+                .max_messages(BATCH)
+                .expires(span)
+                .messages()
+                .await
+                .map_err(fault)?;
             let mut arrivals = pulled.ready_chunks(BATCH);
-            while let Some(Some(arrived)) =
-                self.app.storage.closing.run_until_cancelled(arrivals.next()).await
+            while let Some(Some(arrived)) = self
+                .app
+                .storage
+                .closing
+                .run_until_cancelled(arrivals.next())
+                .await
             {
                 // One sender's commands run in their order, and different senders' side by side.
                 let mut queues = BTreeMap::<_, Vec<Inbound>>::new();
                 for message in arrived {
                     let message = message.map_err(fault)?;
-                    let sender = self.bridge.subjects.parse_in(&message.subject).map(|(sender, _)| sender);
+                    let sender = self
+                        .bridge
+                        .subjects
+                        .parse_in(&message.subject)
+                        .map(|(sender, _)| sender);
                     queues.entry(sender).or_default().push(message);
                 }
-                try_join_all(queues.into_values().map(|queue| self.work_through(link, queue))).await?;
+                try_join_all(
+                    queues
+                        .into_values()
+                        .map(|queue| self.work_through(link, queue)),
+                )
+                .await?;
             }
         }
         Ok(())
     }
 
     async fn consumer(&self, link: &Link) -> Result<Option<PullConsumer>, String> {
-        let Some(context) = link.jetstream.as_ref().filter(|_| self.bridge.options.commands) else {
+        let Some(context) = link
+            .jetstream
+            .as_ref()
+            .filter(|_| self.bridge.options.commands)
+        else {
             return Ok(None);
         };
-        let stream = context.get_stream_no_info(self.bridge.subjects.stream("in")).await.map_err(fault)?;
+        let stream = context
+            .get_stream_no_info(self.bridge.subjects.stream("in"))
+            .await
+            .map_err(fault)?;
         let ack_wait = Duration::from_secs(15);
-        let config =
-            pull::Config { durable_name: Some(CONSUMER.into()), ack_wait, ..pull::Config::default() };
-        stream.get_or_create_consumer(CONSUMER, config).await.map(Some).map_err(fault)
+        let config = pull::Config {
+            durable_name: Some(CONSUMER.into()),
+            ack_wait,
+            ..pull::Config::default()
+        };
+        stream
+            .get_or_create_consumer(CONSUMER, config)
+            .await
+            .map(Some)
+            .map_err(fault)
     }
 
     async fn work_through(&self, link: &Link, queue: Vec<Inbound>) -> Result<(), String> {
         let mut store_is_up = true;
         for message in queue {
             store_is_up = store_is_up && self.answer(link, &message).await?;
-            let acknowledgement =
-                if store_is_up { AckKind::Ack } else { AckKind::Nak(Some(AFTER_A_FAILURE)) };
-            message.double_ack_with(acknowledgement).await.map_err(fault)?;
+            let acknowledgement = if store_is_up {
+                AckKind::Ack
+            } else {
+                AckKind::Nak(Some(AFTER_A_FAILURE))
+            };
+            message
+                .double_ack_with(acknowledgement)
+                .await
+                .map_err(fault)?;
         }
         Ok(())
     }
@@ -160,17 +229,33 @@ impl Desk<'_> {
         };
         let info = message.info().map_err(fault)?;
         // The time tells apart the sequences of a stream that was deleted and made again.
-        let key = format!("nats-{}-{}", info.stream_sequence, info.published.unix_timestamp_nanos());
-        let (event_type, data) = match self.carry_out(link, &sender, command, &message.payload, &key).await {
+        let key = format!(
+            "nats-{}-{}",
+            info.stream_sequence,
+            info.published.unix_timestamp_nanos()
+        );
+        let (event_type, data) = match self
+            .carry_out(link, &sender, command, &message.payload, &key)
+            .await
+        {
             Ok(data) => ("result", data),
             Err(problem) if problem.status == StatusCode::SERVICE_UNAVAILABLE => return Ok(false),
             Err(problem) => ("refusal", Json::of(&problem)),
         };
         let mut headers = HeaderMap::new();
-        headers.insert("Countersign-Command", format!("{:.100}", subjects::token(command)));
+        headers.insert(
+            "Countersign-Command",
+            format!("{:.100}", subjects::token(command)),
+        );
         headers.insert("Countersign-Sequence", info.stream_sequence.to_string());
         let event = Message::text(event_type, &fitted(data, link.room()));
-        link.store(self.bridge.subjects.out(&sender, event_type), &key, headers, event).await?;
+        link.store(
+            self.bridge.subjects.out(&sender, event_type),
+            &key,
+            headers,
+            event,
+        )
+        .await?;
         Ok(true)
     }
 
@@ -191,8 +276,12 @@ impl Desk<'_> {
         if let Some(problem) = response.extensions().get::<Problem>() {
             return Err(problem.clone());
         }
-        let bytes = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
-        let reply = String::from_utf8(bytes.into()).ok().and_then(|text| Json::from_text(text).ok());
+        let bytes = axum::body::to_bytes(response.into_body(), usize::MAX)
+            .await
+            .unwrap_or_default();
+        let reply = String::from_utf8(bytes.into())
+            .ok()
+            .and_then(|text| Json::from_text(text).ok());
         let reply = reply.unwrap_or_else(Json::empty_object);
 
         #[derive(Deserialize)]
@@ -201,11 +290,24 @@ impl Desk<'_> {
             /// Inside the envelope of a social task's route.
             data: Option<Json>,
         }
-        let room = if command == "get" { link.room() } else { PUSH_BYTES };
+        let room = if command == "get" {
+            link.room()
+        } else {
+            PUSH_BYTES
+        };
         match reply.read::<Parts>() {
-            Ok(Parts { data: Some(data), .. }) => Ok(data),
-            Ok(Parts { verification_id: Some(id), .. }) if reply.size() > room => {
-                let push = self.app.deliveries.push(&Viewer::of(&caller), &Channel::default(), &id).await?;
+            Ok(Parts {
+                data: Some(data), ..
+            }) => Ok(data),
+            Ok(Parts {
+                verification_id: Some(id),
+                ..
+            }) if reply.size() > room => {
+                let push = self
+                    .app
+                    .deliveries
+                    .push(&Viewer::of(&caller), &Channel::default(), &id)
+                    .await?;
                 Ok(push.map_or_else(
                     || Json::of(&BTreeMap::from([("verification_id", id)])),
                     |push| push.message,
@@ -218,10 +320,21 @@ impl Desk<'_> {
     /// With keys on, only an agent that the operator has registered is heard.
     async fn caller(&self, sender: &SubjectId) -> Result<Caller, Problem> {
         let agent = self.app.agents.registered(sender).await?;
-        let agent = agent.or_else(|| self.app.agents.is_open().then(|| Agent::new(sender.clone(), now())));
-        let detail = || format!("\"{sender}\" is not a registered agent; ask the operator to register it");
+        let agent = agent.or_else(|| {
+            self.app
+                .agents
+                .is_open()
+                .then(|| Agent::new(sender.clone(), now()))
+        });
+        let detail =
+            || format!("\"{sender}\" is not a registered agent; ask the operator to register it");
         let unknown = || Refusal::new(Kind::Unauthenticated, "unknown_agent", detail());
-        Ok(Caller::Agent(agent.filter(|_| !sender.is_reserved()).ok_or_else(unknown)?.into()))
+        Ok(Caller::Agent(
+            agent
+                .filter(|_| !sender.is_reserved())
+                .ok_or_else(unknown)?
+                .into(),
+        ))
     }
 }
 
@@ -244,17 +357,29 @@ fn request(sender: &SubjectId, command: &str, body: &[u8], key: &str) -> Result<
     let mut path = path.replace("{me}", &subjects::token(sender.as_str()));
     if let Some(name) = path.split(['{', '}']).nth(1).map(str::to_owned) {
         let mut given: BTreeMap<String, Json> = fields::read("", &body)?;
-        let value =
-            given.remove(&name).map(|value| fields::read::<Option<String>>(&name, &value)).transpose()?;
+        let value = given
+            .remove(&name)
+            .map(|value| fields::read::<Option<String>>(&name, &value))
+            .transpose()?;
         let value = value.flatten().unwrap_or_default();
         if value.len() > TEXT_BYTES || (value.is_empty() && name != "cursor") {
-            return Err(Refusal::invalid(format!("{name}: missing or too long; this command needs it")));
+            return Err(Refusal::invalid(format!(
+                "{name}: missing or too long; this command needs it"
+            )));
         }
         if let Some(other) = given.keys().next().filter(|_| *method == "GET") {
             return Err(fields::unknown(other, other, [name.as_str()].into_iter()));
         }
-        (path, body) = (path.replace(&format!("{{{name}}}"), &subjects::token(&value)), Json::of(&given));
+        (path, body) = (
+            path.replace(&format!("{{{name}}}"), &subjects::token(&value)),
+            Json::of(&given),
+        );
     }
-    let request = Request::builder().method(*method).uri(path).header("idempotency-key", key);
-    request.body(Body::from(body.text().to_owned())).map_err(|error| Refusal::invalid(error.to_string()))
+    let request = Request::builder()
+        .method(*method)
+        .uri(path)
+        .header("idempotency-key", key);
+    request
+        .body(Body::from(body.text().to_owned()))
+        .map_err(|error| Refusal::invalid(error.to_string()))
 }

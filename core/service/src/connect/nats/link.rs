@@ -55,12 +55,21 @@ pub fn fault(error: impl std::fmt::Display) -> String {
 }
 
 pub fn connect_options(options: &Options) -> Result<(ConnectOptions, Vec<ServerAddr>), String> {
-    let addresses: Result<Vec<ServerAddr>, _> =
-        options.url.split(',').map(|url| url.trim().parse()).collect();
-    let addresses = addresses.map_err(|_| "the NATS URL is unreadable; write it as nats://localhost:4222")?;
-    let mut connect = ConnectOptions::new().name("countersign").request_timeout(Some(ANSWER_TIME));
+    let addresses: Result<Vec<ServerAddr>, _> = options
+        .url
+        .split(',')
+        .map(|url| url.trim().parse())
+        .collect();
+    let addresses =
+        addresses.map_err(|_| "the NATS URL is unreadable; write it as nats://localhost:4222")?;
+    let mut connect = ConnectOptions::new()
+        .name("countersign")
+        .request_timeout(Some(ANSWER_TIME));
     let decoded = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
-    match addresses.first().map(|first| (first.username(), first.password())) {
+    match addresses
+        .first()
+        .map(|first| (first.username(), first.password()))
+    {
         Some((Some(user), Some(password))) => {
             connect = connect.user_and_password(decoded(user), decoded(password))
         }
@@ -76,9 +85,18 @@ pub fn connect_options(options: &Options) -> Result<(ConnectOptions, Vec<ServerA
         connect = connect.credentials(credentials).map_err(|_| unreadable)?;
     }
     if let Some(roots) = &options.ca_file {
-        connect = connect.add_root_certificates(roots.clone()).require_tls(true);
+        connect = connect
+            .add_root_certificates(roots.clone())
+            .require_tls(true);
     }
-    Ok((connect, addresses.into_iter().map(without_login).collect::<Result<_, _>>().map_err(fault)?))
+    Ok((
+        connect,
+        addresses
+            .into_iter()
+            .map(without_login)
+            .collect::<Result<_, _>>()
+            .map_err(fault)?,
+    ))
 }
 
 /// The client logs each address that it tries.
@@ -93,12 +111,16 @@ impl Bridge {
     pub(super) async fn link(&self) -> Result<Arc<Link>, String> {
         let mut state = self.link.lock().await;
         match &*state {
-            State::Open(link) if link.is_unbroken() && !link.is_due_another_look() => return Ok(link.clone()),
+            State::Open(link) if link.is_unbroken() && !link.is_due_another_look() => {
+                return Ok(link.clone());
+            }
             State::Failed(at, fault) if at.elapsed() < FAILURE_STANDS => return Err(fault.clone()),
             _ => {}
         }
         let opened = self.open().await.map(Arc::new);
-        *state = opened.clone().map_or_else(|fault| State::Failed(Instant::now(), fault), State::Open);
+        *state = opened
+            .clone()
+            .map_or_else(|fault| State::Failed(Instant::now(), fault), State::Open);
         opened
     }
 
@@ -134,7 +156,11 @@ impl Bridge {
     }
 
     /// A stream that is there is left as the operator has set it. False if there is no JetStream.
-    async fn make_streams(&self, client: &Client, context: &jetstream::Context) -> Result<bool, String> {
+    async fn make_streams(
+        &self,
+        client: &Client,
+        context: &jetstream::Context,
+    ) -> Result<bool, String> {
         let stream = |direction| Config {
             name: self.subjects.stream(direction),
             subjects: vec![self.subjects.all(direction)],
@@ -144,19 +170,30 @@ impl Bridge {
             ..Config::default()
         };
         // A full queue of commands refuses the newest, whose sender is told, and drops none that it took.
-        let commands =
-            Config { retention: RetentionPolicy::WorkQueue, discard: DiscardPolicy::New, ..stream("in") };
-        for config in [stream("out")].into_iter().chain(self.options.commands.then_some(commands)) {
-            match context.get_or_create_stream(config).await.map_err(|error| (error.kind(), error)) {
+        let commands = Config {
+            retention: RetentionPolicy::WorkQueue,
+            discard: DiscardPolicy::New,
+            ..stream("in")
+        };
+        for config in [stream("out")]
+            .into_iter()
+            .chain(self.options.commands.then_some(commands))
+        {
+            match context
+                .get_or_create_stream(config)
+                .await
+                .map_err(|error| (error.kind(), error))
+            {
                 Err((CreateStreamErrorKind::JetStream(cause), _))
                     if cause.error_code() == ErrorCode::JETSTREAM_NOT_ENABLED_FOR_ACCOUNT =>
                 {
                     return Ok(false);
                 }
                 // A server with none of its own may reach another's, so only its silence tells.
-                Err((CreateStreamErrorKind::JetStreamUnavailable | CreateStreamErrorKind::TimedOut, _))
-                    if !client.server_info().jetstream =>
-                {
+                Err((
+                    CreateStreamErrorKind::JetStreamUnavailable | CreateStreamErrorKind::TimedOut,
+                    _,
+                )) if !client.server_info().jetstream => {
                     return Ok(false);
                 }
                 made => drop(made.map_err(|(_, error)| fault(error))?),
@@ -167,7 +204,11 @@ impl Bridge {
 
     /// Makes the consumer through which `agent` reads its own events, and nobody else's.
     pub(super) async fn make_consumer(&self, link: &Link, agent: &SubjectId) -> Result<(), String> {
-        let Some(context) = link.jetstream.as_ref().filter(|_| !link.consumers.lock().contains(agent)) else {
+        let Some(context) = link
+            .jetstream
+            .as_ref()
+            .filter(|_| !link.consumers.lock().contains(agent))
+        else {
             return Ok(());
         };
         let name = subjects::consumer(agent);
@@ -176,23 +217,40 @@ impl Bridge {
             filter_subject: self.subjects.out(agent, "*"),
             ..pull::Config::default()
         };
-        let stream = context.get_stream_no_info(self.subjects.stream("out")).await.map_err(fault)?;
-        stream.get_or_create_consumer(&name, config).await.map_err(fault)?;
+        let stream = context
+            .get_stream_no_info(self.subjects.stream("out"))
+            .await
+            .map_err(fault)?;
+        stream
+            .get_or_create_consumer(&name, config)
+            .await
+            .map_err(fault)?;
         link.consumers.lock().insert(agent.clone());
         Ok(())
     }
 
     /// Looks at the broker again, since another server may have removed the consumer.
-    pub(super) async fn restore_consumer(&self, link: &Link, agent: &SubjectId) -> Result<(), String> {
+    pub(super) async fn restore_consumer(
+        &self,
+        link: &Link,
+        agent: &SubjectId,
+    ) -> Result<(), String> {
         link.consumers.lock().remove(agent);
         self.make_consumer(link, agent).await
     }
 
-    pub(super) async fn remove_consumer(&self, link: &Link, agent: &SubjectId) -> Result<(), String> {
-        let Some(context) = &link.jetstream else { return Ok(()) };
+    pub(super) async fn remove_consumer(
+        &self,
+        link: &Link,
+        agent: &SubjectId,
+    ) -> Result<(), String> {
+        let Some(context) = &link.jetstream else {
+            return Ok(());
+        };
         link.consumers.lock().remove(agent);
-        let removed =
-            context.delete_consumer_from_stream(subjects::consumer(agent), self.subjects.stream("out")).await;
+        let removed = context
+            .delete_consumer_from_stream(subjects::consumer(agent), self.subjects.stream("out"))
+            .await;
         match removed.map_err(|error| (error.kind(), error)) {
             Err((ConsumerErrorKind::JetStream(cause), _))
                 if cause.error_code() == ErrorCode::CONSUMER_NOT_FOUND =>
@@ -228,7 +286,9 @@ impl Link {
         mut headers: HeaderMap,
         text: String,
     ) -> Result<(), String> {
-        let Some(context) = &self.jetstream else { return Ok(()) };
+        let Some(context) = &self.jetstream else {
+            return Ok(());
+        };
         headers.insert(async_nats::header::NATS_MESSAGE_ID, id);
         context
             .publish_with_headers(subject, headers, text.into())
@@ -244,8 +304,14 @@ impl Link {
     pub async fn confirm(&self) -> Result<(), String> {
         let inbox = self.client.new_inbox();
         let mut echoes = self.client.subscribe(inbox.clone()).await.map_err(fault)?;
-        self.client.publish(inbox, Default::default()).await.map_err(fault)?;
-        let echo = tokio::time::timeout(ANSWER_TIME, echoes.next()).await.ok().flatten();
+        self.client
+            .publish(inbox, Default::default())
+            .await
+            .map_err(fault)?;
+        let echo = tokio::time::timeout(ANSWER_TIME, echoes.next())
+            .await
+            .ok()
+            .flatten();
         echo.filter(|_| self.is_unbroken())
             .map(drop)
             .ok_or_else(|| fault("the broker did not answer in time"))
@@ -255,7 +321,14 @@ impl Link {
 /// `data`, or if it is over `room`, only what tells its subject and outcome. A message that the broker
 /// can never take would be tried for ever.
 pub fn fitted(data: Json, room: usize) -> Json {
-    const KEPT: [&str; 6] = ["verification_id", "social_task_id", "version", "status", "code", "work_digest"];
+    const KEPT: [&str; 6] = [
+        "verification_id",
+        "social_task_id",
+        "version",
+        "status",
+        "code",
+        "work_digest",
+    ];
     if data.size() <= room {
         return data;
     }

@@ -39,7 +39,11 @@ pub struct Bridge {
 
 impl Bridge {
     pub fn new(options: Options) -> Self {
-        Self { subjects: Subjects::new(&options.prefix), options, link: Default::default() }
+        Self {
+            subjects: Subjects::new(&options.prefix),
+            options,
+            link: Default::default(),
+        }
     }
 }
 
@@ -48,7 +52,9 @@ impl Options {
     pub fn check(&self) -> Result<(), String> {
         let is_token = |part: &str| !part.is_empty() && subjects::token(part) == part;
         if self.prefix.len() > 100 || !self.prefix.split('.').all(is_token) {
-            return Err("the NATS prefix is letters, digits, _ and -, in parts with dots between".into());
+            return Err(
+                "the NATS prefix is letters, digits, _ and -, in parts with dots between".into(),
+            );
         }
         link::connect_options(self).map(drop)
     }

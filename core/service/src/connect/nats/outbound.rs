@@ -22,11 +22,13 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 #[async_trait]
 impl OutboundCall for Bridge {
     async fn run(&self, app: &App, data: &Json) -> Result<(), CallError> {
-        let publication: Publication =
-            data.read().map_err(|_| "the effect's data is unreadable".to_owned())?;
+        let publication: Publication = data
+            .read()
+            .map_err(|_| "the effect's data is unreadable".to_owned())?;
         let link = self.link().await?;
         let outcome = tokio::time::timeout(TIMEOUT, self.publish(app, &link, publication)).await;
-        let outcome = outcome.unwrap_or_else(|_| Err(fault("the broker did not answer in time").into()));
+        let outcome =
+            outcome.unwrap_or_else(|_| Err(fault("the broker did not answer in time").into()));
         if outcome.is_err() {
             self.abandon(&link).await;
         }
@@ -35,7 +37,12 @@ impl OutboundCall for Bridge {
 }
 
 impl Bridge {
-    async fn publish(&self, app: &App, link: &Link, publication: Publication) -> Result<(), CallError> {
+    async fn publish(
+        &self,
+        app: &App,
+        link: &Link,
+        publication: Publication,
+    ) -> Result<(), CallError> {
         let (notice, is_echo) = match publication {
             Publication::Notice(notice) => (notice, false),
             Publication::Echo(notice) => (notice, true),
@@ -61,17 +68,27 @@ impl Bridge {
         delivery: Delivery,
         is_echo: bool,
     ) -> Result<(), CallError> {
-        let Some(data) = app.deliveries.data_of(&delivery).await? else { return Ok(()) };
+        let Some(data) = app.deliveries.data_of(&delivery).await? else {
+            return Ok(());
+        };
         let event_type = delivery.notification.to_string();
         let event = Message::text(&event_type, &fitted(data.clone(), link.room()));
         if let Some((subject, text)) =
             plain(&delivery, &data, &event, link.room()).filter(|_| self.options.plain_subjects)
         {
-            link.client.publish(subject, text.into()).await.map_err(fault)?;
+            link.client
+                .publish(subject, text.into())
+                .await
+                .map_err(fault)?;
         }
         if !is_echo {
-            link.store(self.subjects.out(&delivery.to, &event_type), &delivery.id(), HeaderMap::new(), event)
-                .await?;
+            link.store(
+                self.subjects.out(&delivery.to, &event_type),
+                &delivery.id(),
+                HeaderMap::new(),
+                event,
+            )
+            .await?;
         }
         Ok(())
     }
@@ -94,13 +111,20 @@ fn plain(delivery: &Delivery, data: &Json, event: &str, room: usize) -> Option<(
     }
     let fields = || data.read::<Fields>().ok();
     let (id, text) = match (&delivery.about, delivery.notification) {
-        (About::Verification(id), Notification::Verdict) if fields()?.subject_id? == delivery.to => {
+        (About::Verification(id), Notification::Verdict)
+            if fields()?.subject_id? == delivery.to =>
+        {
             (id.as_str(), event.into())
         }
         (About::SocialTask(id), Notification::Status) => {
             let (social_task_id, voting_result) = (id.as_str(), fields()?.voting_result?);
             let data = &fitted(data.clone(), room.saturating_sub(voting_result.size()) / 2);
-            let bare = Bare { social_task_id, voting_result, social_task_data: data, social_task_dat: data };
+            let bare = Bare {
+                social_task_id,
+                voting_result,
+                social_task_data: data,
+                social_task_dat: data,
+            };
             (social_task_id, Json::of(&bare).text().into())
         }
         _ => return None,

@@ -28,7 +28,14 @@ pub fn plain(agent: &SubjectId, id: &str) -> String {
 
 impl Subjects {
     pub fn new(prefix: &str) -> Self {
-        Self { prefix: if prefix.is_empty() { super::DEFAULT_PREFIX } else { prefix }.into() }
+        Self {
+            prefix: if prefix.is_empty() {
+                super::DEFAULT_PREFIX
+            } else {
+                prefix
+            }
+            .into(),
+        }
     }
 
     /// `direction` is `in` or `out`.
@@ -49,7 +56,10 @@ impl Subjects {
     pub fn parse_in<'a>(&self, subject: &'a str) -> Option<(SubjectId, &'a str)> {
         let rest = subject.strip_prefix(&self.prefix)?.strip_prefix(".in.")?;
         let (sender, command) = rest.split_once('.').unwrap_or((rest, ""));
-        let name = percent_decode_str(sender).decode_utf8().ok().filter(|name| token(name) == sender)?;
+        let name = percent_decode_str(sender)
+            .decode_utf8()
+            .ok()
+            .filter(|name| token(name) == sender)?;
         Some((name.parse().ok()?, command))
     }
 }
@@ -73,7 +83,11 @@ mod tests {
             Some(("gpt-4.1".parse().unwrap(), "claim"))
         );
         for respelled in ["%61lice", "gpt-4%2e1", "a%2Fb", "%FF"] {
-            assert_eq!(subjects.parse_in(&format!("acme.cs.in.{respelled}.claim")), None, "{respelled}");
+            assert_eq!(
+                subjects.parse_in(&format!("acme.cs.in.{respelled}.claim")),
+                None,
+                "{respelled}"
+            );
         }
     }
 }

@@ -57,7 +57,10 @@ async fn transfer(
     kind: Movement,
     Once(request, once): Amount,
 ) -> Reply {
-    ok(app.ledger.move_credits(&caller, &subject, kind, &request, &once).await?)
+    ok(app
+        .ledger
+        .move_credits(&caller, &subject, kind, &request, &once)
+        .await?)
 }
 
 pub async fn credit(app: App, caller: Caller, subject: Subject, amount: Amount) -> Reply {
@@ -76,7 +79,12 @@ pub async fn unstake(app: App, caller: Caller, subject: Subject, amount: Amount)
     transfer(app, caller, subject, Movement::Unstake, amount).await
 }
 
-pub async fn ledger(app: App, caller: Caller, Path(subject): Subject, Query(paging): Query<Paging>) -> Reply {
+pub async fn ledger(
+    app: App,
+    caller: Caller,
+    Path(subject): Subject,
+    Query(paging): Query<Paging>,
+) -> Reply {
     ok(app.ledger.ledger(&caller, &subject, &paging).await?)
 }
 
@@ -88,9 +96,22 @@ pub async fn dispute(
 ) -> Reply {
     let by = caller.acting_as("subject_id", body.subject_id)?;
     if body.reason.trim().is_empty() {
-        return Err(Refusal::invalid("reason: is empty; tell the jury what is wrong with the verdict").into());
+        return Err(Refusal::invalid(
+            "reason: is empty; tell the jury what is wrong with the verdict",
+        )
+        .into());
     }
-    act_once(app, caller, id, Action::Dispute { by, reason: body.reason }, once).await
+    act_once(
+        app,
+        caller,
+        id,
+        Action::Dispute {
+            by,
+            reason: body.reason,
+        },
+        once,
+    )
+    .await
 }
 
 pub async fn vote_in_dispute(
@@ -100,13 +121,42 @@ pub async fn vote_in_dispute(
     Body(body): Body<JuryVoteRequest>,
 ) -> Reply {
     let juror = caller.acting_as("subject_id", body.subject_id)?;
-    act(app, caller, id, Action::JuryVote { juror, supports_worker: body.supports_worker }).await
+    act(
+        app,
+        caller,
+        id,
+        Action::JuryVote {
+            juror,
+            supports_worker: body.supports_worker,
+        },
+    )
+    .await
 }
 
-pub async fn rule(app: App, caller: Caller, Path(id): Id, Once(body, once): Once<RulingRequest>) -> Reply {
-    act_once(app, caller, id, Action::Rule { pass: body.pass, reason: body.reason }, once).await
+pub async fn rule(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Once(body, once): Once<RulingRequest>,
+) -> Reply {
+    act_once(
+        app,
+        caller,
+        id,
+        Action::Rule {
+            pass: body.pass,
+            reason: body.reason,
+        },
+        once,
+    )
+    .await
 }
 
-pub async fn audit(app: App, caller: Caller, Path(id): Id, Body(body): Body<AuditRequest>) -> Reply {
+pub async fn audit(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Body(body): Body<AuditRequest>,
+) -> Reply {
     act(app, caller, id, Action::Audit { pass: body.pass }).await
 }

@@ -24,14 +24,21 @@ pub async fn get(app: App, caller: Caller, Path(subject): Subject) -> Reply {
     ok(app.agents.agent(&caller, &subject).await?)
 }
 
-pub async fn put(app: App, caller: Caller, Path(subject): Subject, Body(change): Body<AgentChange>) -> Reply {
+pub async fn put(
+    app: App,
+    caller: Caller,
+    Path(subject): Subject,
+    Body(change): Body<AgentChange>,
+) -> Reply {
     let agent = app.agents.put_agent(&caller, &subject, &change).await?;
     app.free_lost_seats(&subject).await;
     ok(agent)
 }
 
 pub async fn delete(app: App, caller: Caller, Path(subject): Subject) -> Reply {
-    app.agents.delete_agent(caller.operator_right()?, &subject).await?;
+    app.agents
+        .delete_agent(caller.operator_right()?, &subject)
+        .await?;
     app.free_lost_seats(&subject).await;
     no_content()
 }
@@ -42,7 +49,10 @@ pub async fn create_key(
     Path(subject): Subject,
     Once(NoFields {}, once): Once<NoFields>,
 ) -> Reply {
-    let issued = app.agents.issue_key(caller.operator_right()?, &subject, &once).await?;
+    let issued = app
+        .agents
+        .issue_key(caller.operator_right()?, &subject, &once)
+        .await?;
     created(issued.value, issued.is_repeat)
 }
 
@@ -52,7 +62,9 @@ pub async fn revoke_key(
     Path(subject): Subject,
     Path(key_id): Path<Name, 1>,
 ) -> Reply {
-    app.agents.revoke_key(caller.operator_right()?, &subject, key_id.as_str()).await?;
+    app.agents
+        .revoke_key(caller.operator_right()?, &subject, key_id.as_str())
+        .await?;
     no_content()
 }
 
@@ -63,13 +75,27 @@ pub async fn inbox(
     Wait(wait): Wait,
     Query(paging): Query<Paging>,
 ) -> Reply {
-    ok(app.deliveries.inbox(&caller, &subject, &paging, wait).await?)
+    ok(app
+        .deliveries
+        .inbox(&caller, &subject, &paging, wait)
+        .await?)
 }
 
-pub async fn select(app: App, caller: Caller, Once(request, once): Once<SelectionRequest>) -> Reply {
-    ok(app.eligibility.select(&caller, &request, &once).await?.value)
+pub async fn select(
+    app: App,
+    caller: Caller,
+    Once(request, once): Once<SelectionRequest>,
+) -> Reply {
+    ok(app
+        .eligibility
+        .select(&caller, &request, &once)
+        .await?
+        .value)
 }
 
 pub async fn selections(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
-    ok(app.eligibility.selections(caller.read_all_right()?, &paging).await?)
+    ok(app
+        .eligibility
+        .selections(caller.read_all_right()?, &paging)
+        .await?)
 }

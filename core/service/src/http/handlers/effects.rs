@@ -23,18 +23,31 @@ pub struct Retried {
 }
 
 pub async fn list(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
-    ok(app.parking.parked_effects(caller.read_all_right()?, &paging).await?)
+    ok(app
+        .parking
+        .parked_effects(caller.read_all_right()?, &paging)
+        .await?)
 }
 
 pub async fn retry(app: App, caller: Caller, Body(body): Body<RetryRequest>) -> Reply {
     let retried = match body.effect_id {
-        Some(id) => app.parking.retry_parked(caller.operator_right()?, id.as_str()).await?,
-        None => app.parking.retry_all_parked(caller.operator_right()?).await?,
+        Some(id) => {
+            app.parking
+                .retry_parked(caller.operator_right()?, id.as_str())
+                .await?
+        }
+        None => {
+            app.parking
+                .retry_all_parked(caller.operator_right()?)
+                .await?
+        }
     };
     ok(Retried { retried })
 }
 
 pub async fn delete(app: App, caller: Caller, Path(id): Path<Name>) -> Reply {
-    app.parking.drop_parked(caller.operator_right()?, id.as_str()).await?;
+    app.parking
+        .drop_parked(caller.operator_right()?, id.as_str())
+        .await?;
     no_content()
 }

@@ -10,7 +10,10 @@ use crate::http::reply::{Reply, no_content, ok};
 use crate::storage::paging::Paging;
 
 pub async fn list_policies(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
-    ok(app.policies.policies(caller.read_all_right()?, &paging).await?)
+    ok(app
+        .policies
+        .policies(caller.read_all_right()?, &paging)
+        .await?)
 }
 
 pub async fn get_policy(app: App, caller: Caller, Path(name): Path<Name>) -> Reply {
@@ -23,16 +26,24 @@ pub async fn put_policy(
     Path(name): Path<Name>,
     Body(request): Body<PolicyRequest>,
 ) -> Reply {
-    ok(app.policies.put_policy(caller.operator_right()?, &name, &request).await?)
+    ok(app
+        .policies
+        .put_policy(caller.operator_right()?, &name, &request)
+        .await?)
 }
 
 pub async fn delete_policy(app: App, caller: Caller, Path(name): Path<Name>) -> Reply {
-    app.policies.delete_policy(caller.operator_right()?, &name).await?;
+    app.policies
+        .delete_policy(caller.operator_right()?, &name)
+        .await?;
     no_content()
 }
 
 pub async fn list_rules(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
-    ok(app.policies.rules(caller.read_all_right()?, &paging).await?)
+    ok(app
+        .policies
+        .rules(caller.read_all_right()?, &paging)
+        .await?)
 }
 
 pub async fn get_rule(app: App, caller: Caller, Path(id): Path<Name>) -> Reply {
@@ -45,10 +56,15 @@ pub async fn put_rule(
     Path(id): Path<Name>,
     Body(request): Body<RuleRequest>,
 ) -> Reply {
-    ok(app.policies.put_rule(caller.operator_right()?, id, request).await?)
+    ok(app
+        .policies
+        .put_rule(caller.operator_right()?, id, request)
+        .await?)
 }
 
 pub async fn delete_rule(app: App, caller: Caller, Path(id): Path<Name>) -> Reply {
-    app.policies.delete_rule(caller.operator_right()?, &id).await?;
+    app.policies
+        .delete_rule(caller.operator_right()?, &id)
+        .await?;
     no_content()
 }

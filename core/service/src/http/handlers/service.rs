@@ -44,8 +44,16 @@ pub async fn health(app: App) -> Reply {
 }
 
 pub async fn info(app: App, caller: Caller, headers: HeaderMap) -> Reply {
-    let text = |name| headers.get(name).and_then(|value: &header::HeaderValue| value.to_str().ok());
-    let scheme = if text("x-forwarded-proto") == Some("https") { "wss" } else { "ws" };
+    let text = |name| {
+        headers
+            .get(name)
+            .and_then(|value: &header::HeaderValue| value.to_str().ok())
+    };
+    let scheme = if text("x-forwarded-proto") == Some("https") {
+        "wss"
+    } else {
+        "ws"
+    };
     let here = || format!("{scheme}://{}/ws", text("host").unwrap_or("localhost"));
     ok(Info {
         version: env!("CARGO_PKG_VERSION"),
@@ -67,7 +75,9 @@ pub async fn info(app: App, caller: Caller, headers: HeaderMap) -> Reply {
         ]),
         caller: CallerInfo {
             subject_id: caller.name(),
-            role: caller.agent().map_or_else(|| Json::of(&"operator"), |agent| Json::of(&agent.role)),
+            role: caller
+                .agent()
+                .map_or_else(|| Json::of(&"operator"), |agent| Json::of(&agent.role)),
             authenticated: !app.agents.is_open(),
         },
     })

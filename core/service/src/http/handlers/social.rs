@@ -30,8 +30,16 @@ fn many(page: Page) -> Reply {
     enveloped(page.items, page.next_cursor)
 }
 
-pub async fn create_task(app: App, caller: Caller, Once(request, once): Once<TermsRequest>) -> Reply {
-    one(app.social.create_social_task(&caller, request, &once).await?.value)
+pub async fn create_task(
+    app: App,
+    caller: Caller,
+    Once(request, once): Once<TermsRequest>,
+) -> Reply {
+    one(app
+        .social
+        .create_social_task(&caller, request, &once)
+        .await?
+        .value)
 }
 
 pub async fn get_task(app: App, caller: Caller, Path(id): Task, Wait(wait): Wait) -> Reply {
@@ -44,7 +52,10 @@ pub async fn update_task(
     Path(id): Task,
     Body(request): Body<TermsRequest>,
 ) -> Reply {
-    one(app.social.change_social_task(&caller, &id, &request).await?)
+    one(app
+        .social
+        .change_social_task(&caller, &id, &request)
+        .await?)
 }
 
 pub async fn delete_task(app: App, caller: Caller, Path(id): Task) -> Reply {
@@ -52,8 +63,17 @@ pub async fn delete_task(app: App, caller: Caller, Path(id): Task) -> Reply {
     one(Deleted { deleted: true })
 }
 
-pub async fn query_tasks(app: App, caller: Caller, paging: Paged, Body(query): Body<Query>) -> Reply {
-    many(app.social.query_social_tasks(&caller, &query, &paging.0).await?)
+pub async fn query_tasks(
+    app: App,
+    caller: Caller,
+    paging: Paged,
+    Body(query): Body<Query>,
+) -> Reply {
+    many(
+        app.social
+            .query_social_tasks(&caller, &query, &paging.0)
+            .await?,
+    )
 }
 
 pub async fn start_evaluation(app: App, caller: Caller, Path(id): Task) -> Reply {
@@ -82,7 +102,12 @@ pub async fn delete_vote(app: App, caller: Caller, Path(id): Path<VoteId>) -> Re
     one(Deleted { deleted: true })
 }
 
-pub async fn query_votes(app: App, caller: Caller, paging: Paged, Body(query): Body<Query>) -> Reply {
+pub async fn query_votes(
+    app: App,
+    caller: Caller,
+    paging: Paged,
+    Body(query): Body<Query>,
+) -> Reply {
     many(app.social.query_votes(&caller, &query, &paging.0).await?)
 }
 

@@ -64,8 +64,14 @@ pub(super) async fn act_once(
     action: Action,
     once: Idempotency,
 ) -> Reply {
-    let verification = app.verifications.apply_once(&caller, &id, &action, &once).await?;
-    ok(app.verifications.reply(&caller, verification, Duration::ZERO).await?)
+    let verification = app
+        .verifications
+        .apply_once(&caller, &id, &action, &once)
+        .await?;
+    ok(app
+        .verifications
+        .reply(&caller, verification, Duration::ZERO)
+        .await?)
 }
 
 pub async fn create(
@@ -75,7 +81,10 @@ pub async fn create(
     Filled(Once(request, once)): Filled<Once<CreateRequest>>,
 ) -> Reply {
     let made = app.verifications.create(&caller, &request, &once).await?;
-    created(app.verifications.reply(&caller, made.value, wait).await?, made.is_repeat)
+    created(
+        app.verifications.reply(&caller, made.value, wait).await?,
+        made.is_repeat,
+    )
 }
 
 pub async fn get(
@@ -85,7 +94,10 @@ pub async fn get(
     Wait(wait): Wait,
     Query(eyes): Query<SeenBy>,
 ) -> Reply {
-    ok(app.verifications.read(&Viewer::chosen(&caller, eyes.seen_by)?, &id, wait).await?)
+    ok(app
+        .verifications
+        .read(&Viewer::chosen(&caller, eyes.seen_by)?, &id, wait)
+        .await?)
 }
 
 pub async fn list(
@@ -94,7 +106,10 @@ pub async fn list(
     Query(filter): Query<Filter>,
     Query(paging): Query<Paging>,
 ) -> Reply {
-    ok(app.verifications.list(&Viewer::of(&caller), &filter, Order::Descending, &paging).await?)
+    ok(app
+        .verifications
+        .list(&Viewer::of(&caller), &filter, Order::Descending, &paging)
+        .await?)
 }
 
 pub async fn list_by_task(
@@ -103,12 +118,26 @@ pub async fn list_by_task(
     Path(task): Path<TaskId>,
     Query(paging): Query<Paging>,
 ) -> Reply {
-    let filter = Filter { task_id: Some(task), ..Filter::default() };
-    ok(app.verifications.list(&Viewer::of(&caller), &filter, Order::Ascending, &paging).await?)
+    let filter = Filter {
+        task_id: Some(task),
+        ..Filter::default()
+    };
+    ok(app
+        .verifications
+        .list(&Viewer::of(&caller), &filter, Order::Ascending, &paging)
+        .await?)
 }
 
-pub async fn history(app: App, caller: Caller, Path(id): Id, Query(paging): Query<Paging>) -> Reply {
-    ok(app.verifications.history(&Viewer::of(&caller), &id, &paging).await?)
+pub async fn history(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Query(paging): Query<Paging>,
+) -> Reply {
+    ok(app
+        .verifications
+        .history(&Viewer::of(&caller), &id, &paging)
+        .await?)
 }
 
 pub async fn update(app: App, caller: Caller, Path(id): Id, body: Json) -> Reply {
@@ -116,7 +145,9 @@ pub async fn update(app: App, caller: Caller, Path(id): Id, body: Json) -> Reply
 }
 
 pub async fn delete(app: App, caller: Caller, Path(id): Id) -> Reply {
-    app.verifications.apply(&caller, &id, &Action::Delete).await?;
+    app.verifications
+        .apply(&caller, &id, &Action::Delete)
+        .await?;
     no_content()
 }
 
@@ -135,8 +166,21 @@ pub async fn submit_result(
         body.status.unwrap_or(ResultStatus::Completed),
         &body.result_data.unwrap_or_default(),
     )?;
-    let aim = TargetStage { stage: body.stage, fallback: body.fallback };
-    act(app, caller, id, Action::Submit { verifier, reading, aim }).await
+    let aim = TargetStage {
+        stage: body.stage,
+        fallback: body.fallback,
+    };
+    act(
+        app,
+        caller,
+        id,
+        Action::Submit {
+            verifier,
+            reading,
+            aim,
+        },
+    )
+    .await
 }
 
 pub async fn claim(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acting>) -> Reply {
@@ -144,12 +188,26 @@ pub async fn claim(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acti
     act(app, caller, id, Action::Claim { verifier }).await
 }
 
-pub async fn decline(app: App, caller: Caller, Path(id): Id, Once(body, once): Once<Acting>) -> Reply {
+pub async fn decline(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Once(body, once): Once<Acting>,
+) -> Reply {
     let verifier = caller.acting_as("subject_id", body.subject_id)?;
     act_once(app, caller, id, Action::Decline { verifier }, once).await
 }
 
 pub async fn bid(app: App, caller: Caller, Path(id): Id, Body(body): Body<BidRequest>) -> Reply {
     let verifier = caller.acting_as("subject_id", body.subject_id)?;
-    act(app, caller, id, Action::Bid { verifier, price: body.price }).await
+    act(
+        app,
+        caller,
+        id,
+        Action::Bid {
+            verifier,
+            price: body.price,
+        },
+    )
+    .await
 }

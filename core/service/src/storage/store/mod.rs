@@ -110,7 +110,10 @@ pub trait Store: Send + Sync {
 
 impl Key {
     pub fn new(partition: impl Into<String>, sort: impl Into<String>) -> Self {
-        Self { partition: partition.into(), sort: sort.into() }
+        Self {
+            partition: partition.into(),
+            sort: sort.into(),
+        }
     }
 
     fn size(&self) -> usize {
@@ -143,7 +146,12 @@ impl From<Option<Revision>> for Expect {
 
 impl Range {
     pub fn first(partition: impl Into<String>, limit: usize) -> Self {
-        Self { partition: partition.into(), after: None, order: Order::Ascending, limit }
+        Self {
+            partition: partition.into(),
+            after: None,
+            order: Order::Ascending,
+            limit,
+        }
     }
 }
 
