@@ -4,6 +4,7 @@
 //! is stepped here, where each state that it builds can be charged. Only what a DFA cannot express
 //! goes to the backtracking engine.
 
+mod classes;
 mod translate;
 
 use std::cell::RefCell;

@@ -5,29 +5,9 @@
 //! every literal but a letter or a digit is written as `\u{..}`, which all the engines read alike.
 
 use super::Dialect;
-
-type Ranges = &'static [(u32, u32)];
-
-const LAST: u32 = char::MAX as u32;
-const DIGIT: Ranges = &[(0x30, 0x39)];
-const WORD: Ranges = &[(0x30, 0x39), (0x41, 0x5a), (0x5f, 0x5f), (0x61, 0x7a)];
-const RE2_SPACE: Ranges = &[(0x9, 0xa), (0xc, 0xd), (0x20, 0x20)];
-const ECMA_SPACE: Ranges = &[
-    (0x9, 0xd),
-    (0x20, 0x20),
-    (0xa0, 0xa0),
-    (0x1680, 0x1680),
-    (0x2000, 0x200a),
-    (0x2028, 0x2029),
-    (0x202f, 0x202f),
-    (0x205f, 0x205f),
-    (0x3000, 0x3000),
-    (0xfeff, 0xfeff),
-];
-const POSIX_CLASSES: [&str; 14] = [
-    "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct",
-    "space", "upper", "word", "xdigit",
-];
+use super::classes::{
+    DIGIT, ECMA_SPACE, LAST, POSIX_CLASSES, RE2_SPACE, Ranges, WORD, code, literal, range,
+};
 
 /// A translated pattern. Word boundaries stand in it as `\b` and `\B`, and backreferences as `\k<1>`,
 /// since each engine needs them written its own way.
@@ -488,37 +468,5 @@ impl<'a> Translator<'a> {
         };
         self.out
             .extend(["[", if negated { "^" } else { "" }, members, "]"]);
-    }
-}
-
-fn code(digits: &str, radix: u32) -> Result<u32, String> {
-    let code = u32::from_str_radix(digits, radix)
-        .ok()
-        .filter(|code| *code <= LAST && !digits.starts_with('+'));
-    code.ok_or_else(|| "an escape does not give the code of a character".into())
-}
-
-fn literal(code: u32) -> String {
-    let plain = char::from_u32(code).filter(char::is_ascii_alphanumeric);
-    plain.map_or_else(|| format!(r"\u{{{code:x}}}"), String::from)
-}
-
-/// Members of a class. No text holds a surrogate, so a range stops short of them.
-fn range(low: u32, high: u32) -> String {
-    let surrogates = 0xd800..0xe000;
-    let low = if surrogates.contains(&low) {
-        surrogates.end
-    } else {
-        low
-    };
-    let high = if surrogates.contains(&high) {
-        surrogates.start - 1
-    } else {
-        high
-    };
-    match low.cmp(&high) {
-        std::cmp::Ordering::Less => format!("{}-{}", literal(low), literal(high)),
-        std::cmp::Ordering::Equal => literal(low),
-        std::cmp::Ordering::Greater => String::new(),
     }
 }

@@ -419,10 +419,7 @@ class Selection(TypedDict):
 
 
 class StagePlan(TypedDict):
-    """
-    One stage. Each method takes only its own fields. It is one flat struct because users' JSON is
-    kept as raw text, which serde cannot read under a tagged enum.
-    """
+    """One stage. Each method takes only its own fields."""
 
     await_all: NotRequired[bool | None]
     best_effort: NotRequired[bool | None]

@@ -653,10 +653,7 @@ export interface components {
     };
     /** @description 24 hex digits. */
     SocialTaskId: string;
-    /**
-     * @description One stage. Each method takes only its own fields. It is one flat struct because users' JSON is
-     *     kept as raw text, which serde cannot read under a tagged enum.
-     */
+    /** @description One stage. Each method takes only its own fields. */
     StagePlan: {
       await_all?: boolean | null;
       /** @description `adaptive`: take the likelier outcome even below `confidence`. */
