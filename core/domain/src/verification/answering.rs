@@ -53,7 +53,8 @@ impl Transition {
                 sent.status == reading.status && sent.fingerprint == reading.fingerprint
             })
         };
-        // A retry of an answer must not answer the seat that it opened too.
+        // An answer can open a later stage that seats the same verifier. A retry of that
+        // answer must not count for the new seat.
         if state
             .seats
             .iter()

@@ -89,7 +89,7 @@ pub enum Step {
 
 impl Event {
     /// One who may still answer sees the author's events and its own, without what followed them.
-    pub fn seen_with(mut self, visibility: &Visibility) -> Option<Self> {
+    pub fn visible_to(mut self, visibility: &Visibility) -> Option<Self> {
         let Visibility::Verifier {
             subject,
             blind: true,

@@ -64,7 +64,7 @@ impl Verification {
             Offer::Auction { .. } => Notification::Auction,
             Offer::Dispute { .. } => Notification::Dispute,
         };
-        // Asked as of its creation, whatever the earlier state had on the board is still on offer.
+        // Using `created_at` ignores expiry, so this finds whatever `before` had on the board.
         let earlier = before.and_then(|before| {
             Some((
                 before.current,

@@ -311,7 +311,8 @@ impl Transition {
                 "only the author or a verifier can dispute a verdict",
             ));
         }
-        // A verdict is disputed once, so this would take the turn of whoever has a case against the work.
+        // A verdict can be disputed only once, so an author who disputed its own pass would
+        // block a real challenger.
         let has_passed = state.open_round().is_some_and(|round| round.pass);
         if by == state.author && has_passed && matches!(state.source, PlanSource::Policy { .. }) {
             let detail = "under a policy, an author cannot dispute a pass; if the work is wrong, do not act on it";

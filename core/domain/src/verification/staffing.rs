@@ -57,7 +57,8 @@ impl Transition {
                 elected,
             } => {
                 self.close_poll(&count, invited, elected);
-                // One that the deadline ended is counted as of just before it. No fallback opens then.
+                // A vote cut off by the deadline is counted 1 microsecond before it. Move
+                // the clock on to the deadline, so that no fallback opens.
                 let is_next = |deadline: &Time| deadline.micros() - 1 == self.now.micros();
                 self.now = self.state.deadline.filter(is_next).unwrap_or(self.now);
             }

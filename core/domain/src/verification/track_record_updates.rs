@@ -90,7 +90,8 @@ fn clear<'a>(seats: impl Iterator<Item = &'a Seat>) -> Vec<(SubjectId, bool)> {
 }
 
 impl Verification {
-    /// The stream of items that this one is of. Each has its own share of good work.
+    /// The name of this verification's pool: its policy, else its task type, else "all".
+    /// Each pool has its own estimate of how often work is good.
     pub fn pool(&self) -> String {
         match (&self.source, &self.task_type) {
             (PlanSource::Policy { name, .. }, _) => format!("policy {name}"),

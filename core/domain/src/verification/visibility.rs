@@ -13,7 +13,8 @@ use crate::time::Time;
 pub enum Visibility {
     /// The author, the operator or an observer.
     Whole,
-    /// `blind` while it may still answer. One who is there for a dispute sees that much of it even so.
+    /// `blind` while the verifier may still answer. With `in_dispute`, it sees the status and
+    /// the dispute even while blind.
     Verifier {
         subject: SubjectId,
         blind: bool,

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 
 use crate::app::App;
 use crate::clock::now;
-use crate::effects::{Effect, Lane, Task, leave_to_the_runner, unreadable};
+use crate::effects::{Effect, Lane, Task, log_if_failed, unreadable};
 use crate::error::{Error, Result};
 use crate::storage::record_keys;
 use crate::storage::records::{Stored, delete};
@@ -21,9 +21,10 @@ impl App {
         retry(|| self.try_effect(key)).await
     }
 
-    /// Frees the seats that a change to `subject` has cost it, so that the reply to that change can follow.
+    /// Frees the seats that `subject` no longer qualifies for. It runs that effect at once, so
+    /// that the seats are normally free when the request that changed the agent returns.
     pub(crate) async fn free_lost_seats(&self, subject: &SubjectId) {
-        leave_to_the_runner(
+        log_if_failed(
             self.run_effect(&record_keys::requalification(subject))
                 .await,
         );

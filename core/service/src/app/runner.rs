@@ -43,7 +43,7 @@ impl App {
                 wake = now().after(AFTER_AN_ERROR);
             }
             for entry in listed.unwrap_or_default() {
-                let due = lane.start_of(due_at(&entry.sort).unwrap_or(Time::from_micros(0)));
+                let due = lane.run_at(due_at(&entry.sort).unwrap_or(Time::from_micros(0)));
                 if due > now() {
                     wake = wake.min(due);
                     break;

@@ -1,4 +1,4 @@
-//! The outside world: NATS, webhooks and model judges. Each is an outbound call that the core runs.
+//! The outside world: NATS, webhooks and model judges. Each implements `OutboundCall`.
 
 mod concurrency_limit;
 mod judge;

@@ -118,7 +118,8 @@ impl Deliveries {
         .await
     }
 
-    /// Each outbound call's key is its delivery's id, so a second run makes no second outbound call.
+    /// Queues a webhook call for each recipient that has a webhook. Each is keyed by its
+    /// delivery's id, so a rerun overwrites a call that is still queued.
     pub(crate) async fn fan_out(&self, notice: &Notice, done: Write) -> Result<()> {
         let (deliveries, roster) = (
             self.deliveries(notice).await?,

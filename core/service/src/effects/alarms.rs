@@ -22,7 +22,7 @@ pub struct Alarm {
 impl Alarms {
     pub fn hear_of(&self, record: &Record) {
         if let Some((lane, due)) = Lane::of(record)
-            && lane.start_of(due).micros() < self.0[lane as usize].micros.load(Ordering::SeqCst)
+            && lane.run_at(due).micros() < self.0[lane as usize].micros.load(Ordering::SeqCst)
         {
             self.0[lane as usize].bell.notify_one();
         }
@@ -39,13 +39,13 @@ impl Lane {
             Self::Internal | Self::Outbound | Self::Nats => 64,
             Self::Judges => 256,
             Self::Parked => 8,
-            // Each takes others along.
+            // One run commits a batch of due effects, so parallel runs would only conflict.
             Self::Accounts => 1,
         }
     }
 
     /// An effect that takes others along waits a moment for them.
-    pub fn start_of(self, due: Time) -> Time {
+    pub fn run_at(self, due: Time) -> Time {
         if self == Self::Accounts {
             due.after(Duration::from_millis(40))
         } else {

@@ -110,7 +110,7 @@ pub struct Effect {
     pub failures: u32,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub parked: bool,
-    /// What an outbound call calls. When one gets through, those that are parked for it are tried again.
+    /// Where an outbound call goes. A success there retries the calls parked for it.
     pub destination: Option<String>,
     pub last_error: Option<String>,
 }
@@ -247,12 +247,12 @@ impl Effect {
     }
 
     /// The effect as it is stored after one more failure.
-    pub(crate) fn failed(&self, error: &Error, patience: u32) -> Self {
+    pub(crate) fn failed(&self, error: &Error, failures_before_parking: u32) -> Self {
         let Retry {
             due,
             failures,
             parked,
-        } = Retry::after(self.failures, patience);
+        } = Retry::after(self.failures, failures_before_parking);
         let last_error = Some(format!("{:.500}", error.to_string()));
         Self {
             due,
@@ -272,10 +272,33 @@ pub(crate) fn set_timer(key: Key, due: Option<Time>, task: Task) -> Write {
     }
 }
 
-/// Takes the outcome of a request that did an effect's work at once, so that its reply could follow the result.
+/// Logs the error, if any, of an effect that a request ran itself before replying.
 /// After a failure the effect is still stored, and the request has succeeded all the same.
-pub(crate) fn leave_to_the_runner(outcome: Result<()>) {
+pub(crate) fn log_if_failed(outcome: Result<()>) {
     if let Err(error) = outcome {
         tracing::warn!(%error, "an effect is left to the runner");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tasks_keep_the_names_that_format_1_stored() {
+        let id = "0663c36dd86862e88ca8e2a4";
+        for stored in [
+            format!(r#"{{"canvass":{{"task":"{id}","voters":["ann"]}}}}"#),
+            r#"{"learn":{"pupils":{"seats":[["ann",true]]},"truth":"panel","pool":null}}"#.into(),
+            r#"{"errand":{"kind":"webhook","lane":"outbound","data":{}}}"#.into(),
+        ] {
+            let task: Task = serde_json::from_str(&stored).unwrap();
+            assert_eq!(Json::of(&task).text(), stored);
+        }
+        let delivery = format!(
+            r#"{{"about":{{"verification":"{id}"}},"version":1,"to":"ann","news":"status"}}"#
+        );
+        let read: notifications::Delivery = serde_json::from_str(&delivery).unwrap();
+        assert_eq!(Json::of(&read).text(), delivery);
     }
 }

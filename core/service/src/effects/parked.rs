@@ -23,7 +23,7 @@ use crate::storage::store::{Expect, Key, Order, Range, Record, Write};
 
 /// A destination that works is asked for its parked effects no more often than this.
 const REVIVED_EVERY: Duration = Duration::from_secs(60);
-/// One call retries no more, so that it ends in time.
+/// `revive` stops collecting parked effects at this many, so that it ends in time.
 const RETRIED_AT_ONCE: usize = 5000;
 const COUNTED: usize = 10_000;
 
@@ -227,7 +227,7 @@ impl Parking {
         }
     }
 
-    /// A call that failed has its destination's parked effects looked for at its next success.
+    /// Clears the rate limit, so the next success at `destination` retries its parked effects.
     pub(crate) fn on_call_failed(&self, destination: &str) {
         self.revivals.0.lock().remove(destination);
     }

@@ -1,4 +1,4 @@
-//! The accounts lane: settlements, and track record updates for track records.
+//! The accounts lane: settles credits and updates track records.
 //!
 //! Busy verifiers are in most of these effects, so side by side they would only conflict. Instead,
 //! whichever runs takes along others that are due, and one commit makes their results and removes them
@@ -22,10 +22,10 @@ use crate::storage::record_keys;
 use crate::storage::records::{Stored, unchanged};
 use crate::storage::store::{COMMIT_WRITES, Expect, Range, Record, Write};
 
-/// Each takes two writes at most, and the stamps of the shards come on top.
+/// A posting takes up to two writes (entry and account), and shard stamps need room too.
 const POSTINGS_PER_COMMIT: usize = 40;
 const JURORS_PER_COMMIT: usize = 50;
-const TAKEN_ALONG: usize = 64;
+const EFFECTS_PER_BATCH: usize = 64;
 
 #[derive(Default)]
 struct Batch {
@@ -43,33 +43,34 @@ impl Batch {
                 .filter(|it| !self.accounts.contains_key(it))
                 .count();
         let stamps = accounts.min(record_keys::AGENT_SHARDS);
-        // Its removal, and its pool or the effect for its rest.
+        // The 2 are the effect's deletion, and either its pool or a follow-up effect.
         self.writes.len() + self.pools.len() + accounts + stamps + entries + 2 <= COMMIT_WRITES
     }
 
-    async fn open(&mut self, app: &Ledger, subjects: BTreeSet<&SubjectId>) -> Result<()> {
+    async fn open(&mut self, ledger: &Ledger, subjects: BTreeSet<&SubjectId>) -> Result<()> {
         let new: Vec<&SubjectId> = subjects
             .into_iter()
             .filter(|it| !self.accounts.contains_key(it))
             .collect();
-        let amendments = try_join_all(new.iter().map(|subject| app.agents.amend(subject))).await?;
+        let amendments =
+            try_join_all(new.iter().map(|subject| ledger.agents.amend(subject))).await?;
         self.accounts
             .extend(new.into_iter().cloned().zip(amendments));
         Ok(())
     }
 
     /// Adds the result of `task`, and says whether there was room. It reads all before it changes anything.
-    async fn add(&mut self, app: &Ledger, task: &Task) -> Result<bool> {
+    async fn add(&mut self, ledger: &Ledger, task: &Task) -> Result<bool> {
         match task {
-            Task::Settle { id, postings } => self.settle(app, id, postings).await,
-            Task::UpdateTrackRecords(update) => self.learn(app, update).await,
+            Task::Settle { id, postings } => self.settle(ledger, id, postings).await,
+            Task::UpdateTrackRecords(update) => self.learn(ledger, update).await,
             _ => Ok(false),
         }
     }
 
     async fn settle(
         &mut self,
-        app: &Ledger,
+        ledger: &Ledger,
         id: &VerificationId,
         postings: &[Posting],
     ) -> Result<bool> {
@@ -78,7 +79,7 @@ impl Batch {
         if !self.has_room(subjects(), first.len()) {
             return Ok(false);
         }
-        self.open(app, subjects()).await?;
+        self.open(ledger, subjects()).await?;
         for posting in first {
             if let Some(account) = self.accounts.get_mut(&posting.subject) {
                 self.writes.extend(account.post(posting, Some(id), None)?);
@@ -96,13 +97,13 @@ impl Batch {
         Ok(true)
     }
 
-    async fn learn(&mut self, app: &Ledger, update: &TrackRecordUpdate) -> Result<bool> {
-        let (answers, rest) = app.answers_of(update).await?;
+    async fn learn(&mut self, ledger: &Ledger, update: &TrackRecordUpdate) -> Result<bool> {
+        let (answers, rest) = ledger.answers_of(update).await?;
         let subjects = || answers.iter().map(|(subject, _)| subject).collect();
         if !self.has_room(subjects(), 0) {
             return Ok(false);
         }
-        self.open(app, subjects()).await?;
+        self.open(ledger, subjects()).await?;
         let mut unkept = Pool::default();
         let pool = match update
             .pool
@@ -112,7 +113,7 @@ impl Batch {
             None => &mut unkept,
             Some(Entry::Occupied(pool)) => &mut pool.into_mut().1,
             Some(Entry::Vacant(place)) => {
-                let read = app.pool(place.key()).await?;
+                let read = ledger.pool(place.key()).await?;
                 &mut place
                     .insert((
                         unchanged(&read),
@@ -165,7 +166,7 @@ impl Ledger {
         if let Some(pool) = self.storage.load(&record_keys::pool(name)).await? {
             return Ok(Some(pool));
         }
-        let former_key = record_keys::pool_under_its_name(name);
+        let former_key = record_keys::unhashed_pool(name);
         if let Some(former) = self.storage.load::<Pool>(&former_key).await? {
             let moved = Record::of(record_keys::pool(name), &former.value).put_if(Expect::Absent);
             self.storage
@@ -178,7 +179,7 @@ impl Ledger {
 
     pub(crate) async fn run_batch(&self, task: &Task, done: Write) -> Result<()> {
         let _lock = self.locks.lock(Lane::Accounts.list()).await;
-        // It may have been taken along while it waited.
+        // Another batch may have run this effect while this one waited for the lock.
         if self.storage.store.get(done.key()).await?.is_none() {
             return Ok(());
         }
@@ -191,7 +192,7 @@ impl Ledger {
         let mut due = self
             .storage
             .store
-            .scan(&Range::first(Lane::Accounts.list(), TAKEN_ALONG))
+            .scan(&Range::first(Lane::Accounts.list(), EFFECTS_PER_BATCH))
             .await?;
         due.retain(|entry| {
             entry.key != *done.key() && due_at(&entry.sort).is_some_and(|at| at <= now())

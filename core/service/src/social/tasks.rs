@@ -15,7 +15,7 @@ use countersign_domain::verification::Verification;
 use crate::agents::inbox_item::InboxItem;
 use crate::clock::now;
 use crate::effects::staged_blobs::StagedBlobs;
-use crate::effects::{Effect, Task, leave_to_the_runner, set_timer};
+use crate::effects::{Effect, Task, log_if_failed, set_timer};
 use crate::eligibility::visibility::Viewer;
 use crate::error::{Error, Result};
 use crate::social::Social;
@@ -255,7 +255,7 @@ impl Social {
             writes.extend(once.idempotency_write(id.as_str()));
             self.storage.commit(writes).await?;
             if !task.is_open(now()) {
-                leave_to_the_runner(retry(|| self.close_if_due(&id)).await);
+                log_if_failed(retry(|| self.close_if_due(&id)).await);
             }
             Ok(Created::new(task.document(terms.clone(), None)))
         })

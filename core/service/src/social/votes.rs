@@ -11,7 +11,7 @@ use countersign_domain::verification::Verification;
 use crate::agents::inbox_item::InboxItem;
 use crate::check_pool;
 use crate::clock::now;
-use crate::effects::{Effect, Task, leave_to_the_runner};
+use crate::effects::{Effect, Task, log_if_failed};
 use crate::error::Result;
 use crate::social::Social;
 use crate::social::tasks::Loaded;
@@ -165,7 +165,7 @@ impl Social {
             // It fails if the runner has removed the effect already.
             let _ = self.storage.commit(vec![check_done]).await;
         }
-        leave_to_the_runner(closed);
+        log_if_failed(closed);
         Ok(())
     }
 

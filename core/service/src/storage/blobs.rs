@@ -13,7 +13,7 @@ use crate::storage::{Storage, record_keys};
 const INLINE_BYTES: usize = 4096;
 /// Once a record holds this much in place, even small values go outside.
 const INLINE_TOTAL_BYTES: usize = 32 * 1024;
-/// A reference takes about as much.
+/// A value this small stays in its record, since a blob reference would be about as large.
 const NEVER_MOVED_BYTES: usize = 128;
 const CHUNK_BYTES: usize = 384_000;
 

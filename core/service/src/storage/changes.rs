@@ -50,7 +50,7 @@ struct Listener {
 pub struct Hub {
     topics: RwLock<HashMap<Topic, HashMap<u64, Arc<Listener>>>>,
     last_number: AtomicU64,
-    /// How many listen to topics that take a look inside the head to match.
+    /// How many subscriptions there are to channel topics, whose matching parses the head.
     channels: AtomicUsize,
 }
 

@@ -152,8 +152,8 @@ pub fn pool(name: &str) -> Key {
     digest("pool-of", &[name])
 }
 
-/// Where a pool is until it is first read.
-pub fn pool_under_its_name(name: &str) -> Key {
+/// A pool's key with its name unhashed. `Ledger::pool` moves a record found here to [`pool`].
+pub fn unhashed_pool(name: &str) -> Key {
     Key::new(format!("pool/{name}"), ONLY)
 }
 

@@ -146,7 +146,7 @@ impl Verifications {
     }
 
     /// Adds what a change means outside its verification: credits, and notices.
-    pub(super) async fn follow_up(
+    pub(super) async fn add_postings_and_notices(
         &self,
         before: Option<&Verification>,
         after: &Verification,
@@ -177,7 +177,7 @@ impl Verifications {
         mut extras: Extras,
         staged: &StagedBlobs,
     ) -> Result<Verification> {
-        self.follow_up(Some(&before.value), &after, event.at, &mut extras)
+        self.add_postings_and_notices(Some(&before.value), &after, event.at, &mut extras)
             .await?;
         extras
             .writes
@@ -202,17 +202,17 @@ impl Verifications {
                 reading,
                 aim,
             } => Command::Submit {
-                qualification: self.newcomer(state, &verifier).await?,
+                qualification: self.qualification_for_offer(state, &verifier).await?,
                 verifier,
                 reading,
                 aim,
             },
             Action::Claim { verifier } => Command::Claim {
-                qualification: self.newcomer(state, &verifier).await?,
+                qualification: self.qualification_for_offer(state, &verifier).await?,
                 verifier,
             },
             Action::Bid { verifier, price } => Command::Bid {
-                qualification: self.newcomer(state, &verifier).await?,
+                qualification: self.qualification_for_offer(state, &verifier).await?,
                 verifier,
                 price,
             },
@@ -258,7 +258,7 @@ impl Verifications {
                     );
                 }
                 Command::JuryVote {
-                    qualification: self.newcomer(state, &juror).await?,
+                    qualification: self.qualification_for_offer(state, &juror).await?,
                     juror,
                     supports_worker,
                     earlier,
@@ -336,7 +336,7 @@ impl Verifications {
     }
 
     /// Whether `verifier` qualifies for what is on offer. With no offer, nothing is looked up.
-    async fn newcomer(
+    async fn qualification_for_offer(
         &self,
         state: &Verification,
         verifier: &SubjectId,

@@ -60,7 +60,8 @@ impl Verifications {
                 effects,
                 selection_id: None,
             };
-            self.follow_up(None, &head, now, &mut extras).await?;
+            self.add_postings_and_notices(None, &head, now, &mut extras)
+                .await?;
             extras
                 .writes
                 .extend(once.idempotency_write(head.id.as_str()));

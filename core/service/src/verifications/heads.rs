@@ -1,5 +1,5 @@
 //! The heads that this process has just written, so that the next request need not parse them.
-//! The store is read all the same: one is used only for the record that it became.
+//! The store is still read: a cached head is used only if its revision matches the record's.
 
 use countersign_domain::verification::Verification;
 use parking_lot::Mutex;

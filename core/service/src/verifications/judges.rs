@@ -57,7 +57,7 @@ impl JudgeCall {
 }
 
 impl Verifications {
-    /// Gives each judge that `transition` has seated a deadline, and the outbound call that calls it.
+    /// Sets a deadline for each newly seated judge, and returns the effects that call them.
     pub(super) async fn schedule_judges(&self, transition: &mut Transition) -> Result<Vec<Effect>> {
         let seated = transition.newly_seated();
         if seated.is_empty() || self.agents.features().await?.judges.is_none() {
@@ -121,7 +121,7 @@ impl Verifications {
         Ok(input)
     }
 
-    /// A vote may have no deadline, so it is told not to wait for a judge that will not vote.
+    /// Records the judge as abstaining, so that a vote with no deadline does not wait for ever.
     async fn abstain_judge(&self, call: &JudgeCall) -> Result<()> {
         let Some(task) = &call.social_task_id else {
             return Ok(());

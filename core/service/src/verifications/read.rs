@@ -214,7 +214,7 @@ impl Verifications {
                     |_, entry| async move {
                         let event = self.storage.value_of::<Event>(entry).await?;
                         Ok(event
-                            .and_then(|event| event.seen_with(visibility))
+                            .and_then(|event| event.visible_to(visibility))
                             .map(|event| Json::of(&event)))
                     },
                 )

@@ -182,7 +182,7 @@ fn inboxes(before: Option<&Verification>, after: &Verification) -> Vec<Write> {
 }
 
 fn board(before: Option<&Verification>, after: &Verification, event: &Event) -> Option<Write> {
-    // Asked as of its creation, an auction counts as listed until it is awarded.
+    // Using `created_at` ignores expiry: an auction stays on the board until it is awarded.
     let listed_stage = before
         .filter(|before| before.offer(before.created_at).is_some())
         .map(|it| it.current);
