@@ -4,6 +4,7 @@
 //! [`Budget`] instead of timed, which also gives the same finding on every machine.
 
 mod budget;
+mod iso_duration;
 pub mod json;
 mod message;
 mod pattern;

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 
 use super::time::{Duration, Timestamp, has_shape};
 use crate::budget::{Budget, Stop};
+use crate::iso_duration::is_iso_duration;
 use crate::message::quote;
 
 const SAMPLE_CHARACTERS: usize = 40;
@@ -71,13 +72,8 @@ fn are_codes(left: &str, right: &str) -> bool {
 
 /// In CEL's form, or in that of ISO 8601.
 fn is_duration(text: &str) -> bool {
-    let is_iso = || {
-        text.contains('P')
-            && jiff::fmt::temporal::SpanParser::new()
-                .parse_span(text)
-                .is_ok()
-    };
-    (Duration::parse(text).is_some() && text.ends_with(char::is_alphabetic)) || is_iso()
+    (Duration::parse(text).is_some() && text.ends_with(char::is_alphabetic))
+        || is_iso_duration(text)
 }
 
 fn starts_with_shape(text: &str, shape: &str) -> bool {

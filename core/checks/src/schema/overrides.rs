@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::meter;
 use super::metered::{Metered, Paid, weight};
+use crate::iso_duration::is_iso_duration;
 use crate::message::{clip, quote};
 use crate::pattern::Dialect;
 
@@ -123,12 +124,7 @@ pub(super) fn has_later_format(format: &str, text: &str) -> bool {
         LATER_FORMATS.map(|format| options.build(&json!({"format": format})).ok())
     });
     // pydantic and zod write all of ISO 8601, such as `PT1.5S`, where the draft takes only a part.
-    if format == "duration"
-        && text.contains('P')
-        && jiff::fmt::temporal::SpanParser::new()
-            .parse_span(text)
-            .is_ok()
-    {
+    if format == "duration" && is_iso_duration(text) {
         return true;
     }
     let validator = LATER_FORMATS
