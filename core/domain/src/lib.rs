@@ -11,6 +11,7 @@ pub mod ledger;
 pub mod limits;
 pub mod method;
 pub mod names;
+pub mod parsed_plan;
 pub mod payload;
 pub mod plan;
 pub mod policy;

@@ -1,8 +1,7 @@
-//! A plan as its author writes it.
+//! A plan as its author writes it. The rest of the service reads a `ParsedPlan`.
 
 use std::fmt::Display;
 
-use countersign_checks::fields_read;
 use countersign_checks::json::{Json, present};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -145,47 +144,5 @@ impl Plan {
             min_stake: None,
             dispute: None,
         }
-    }
-
-    /// Every stage, each followed by its fallbacks.
-    pub fn flat(&self) -> impl Iterator<Item = (StagePath, &StagePlan)> {
-        self.stages.iter().enumerate().flat_map(|(stage, first)| {
-            let chain = std::iter::successors(Some(first), |plan| plan.fallback.as_deref());
-            chain
-                .enumerate()
-                .map(move |(fallback, plan)| (StagePath { stage, fallback }, plan))
-        })
-    }
-
-    /// The fields of `metadata` that its rules read, where `None` stands for all of them.
-    pub fn metadata_read(&self) -> impl Iterator<Item = Option<&str>> {
-        let of_stages = self
-            .flat()
-            .flat_map(|(_, it)| [&it.when, &it.rule, &it.filter, &it.rank]);
-        let rules = of_stages
-            .chain(self.dispute.iter().map(|terms| &terms.filter))
-            .flatten();
-        rules.flat_map(|rule| fields_read(rule, "metadata"))
-    }
-}
-
-impl StagePlan {
-    pub fn voting_type(&self) -> VotingType {
-        let usual = if self.method == MethodName::Vote {
-            VotingType::Majority
-        } else {
-            VotingType::Plurality
-        };
-        self.voting_type.unwrap_or(usual)
-    }
-
-    /// Those who vote in this stage's social task.
-    pub fn electorate(&self) -> &[SubjectId] {
-        let voters = if self.method == MethodName::Vote {
-            &self.subjects
-        } else {
-            &self.voters
-        };
-        voters.as_deref().unwrap_or_default()
     }
 }

@@ -2,11 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MethodSpec, Need, NextMove, Staffing};
+use super::fields::{StageFields, take};
+use super::{
+    Asking, Method, MethodSpec, Need, NextMove, ParsedMethod, Qualifying, Settings, Staffing,
+    Start, State,
+};
 use crate::answer::Answer;
 use crate::ending::Ending;
 use crate::names::SubjectId;
-use crate::plan::StagePlan;
 use crate::seat::{Seat, SeatState};
 use crate::selection::Candidate;
 use crate::time::{Seconds, Time};
@@ -18,18 +21,7 @@ const FIRST_ASKED: usize = 2;
 const DEFAULT_MAX_SEATS: usize = 7;
 
 pub(super) const ADAPTIVE: MethodSpec = MethodSpec {
-    needs: &[],
-    takes: &[
-        "confidence",
-        "max_seats",
-        "best_effort",
-        "filter",
-        "distinct_families",
-        "await_all",
-        "timeout_seconds",
-        "criteria",
-    ],
-    seats: |stage| stage.max_seats.unwrap_or(DEFAULT_MAX_SEATS),
+    parse: parse,
     asks_verifiers: true,
     verifiers_must_qualify: true,
     picks_verifiers: true,
@@ -39,9 +31,53 @@ pub(super) const ADAPTIVE: MethodSpec = MethodSpec {
     votes_on_work: false,
 };
 
+fn parse(fields: &mut StageFields) -> Result<ParsedMethod, String> {
+    let settings = AdaptiveSettings {
+        max_seats: take!(fields.max_seats).unwrap_or(DEFAULT_MAX_SEATS),
+        stop_rule: StopRule {
+            confidence: take!(fields.confidence).unwrap_or(StopRule::DEFAULT_CONFIDENCE),
+            best_effort: take!(fields.best_effort).unwrap_or(false),
+            whole_panel: take!(fields.await_all).unwrap_or(false),
+        },
+    };
+    Ok(ParsedMethod {
+        seats: settings.max_seats,
+        qualifying: Qualifying::take(fields),
+        asking: Asking::take(fields),
+        settings: Box::new(settings),
+    })
+}
+
+#[derive(Debug)]
+struct AdaptiveSettings {
+    max_seats: usize,
+    stop_rule: StopRule,
+}
+
+impl Settings for AdaptiveSettings {
+    fn start(&self, _: Start) -> Method {
+        Method(State::Adaptive(Adaptive {
+            stop_rule: self.stop_rule,
+            pool: None,
+            panel: Vec::new(),
+        }))
+    }
+
+    fn check(&self) -> Result<(), String> {
+        if self.max_seats == 0 {
+            return Err("max_seats: a stage needs at least one".into());
+        }
+        if !(0.5..=1.0).contains(&self.stop_rule.confidence) {
+            return Err("confidence: must be from 0.5 to 1".into());
+        }
+        Ok(())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Adaptive {
-    aim: StopRule,
+    #[serde(rename = "aim")]
+    stop_rule: StopRule,
     /// What was known when the panel was chosen. `None` until then.
     pool: Option<Pool>,
     /// Best first.
@@ -56,19 +92,6 @@ struct Panelist {
 }
 
 impl Adaptive {
-    pub fn of(plan: &StagePlan) -> Self {
-        let aim = StopRule {
-            confidence: plan.confidence.unwrap_or(StopRule::DEFAULT_CONFIDENCE),
-            best_effort: plan.best_effort.unwrap_or(false),
-            whole_panel: plan.await_all.unwrap_or(false),
-        };
-        Self {
-            aim,
-            pool: None,
-            panel: Vec::new(),
-        }
-    }
-
     /// `draw`, from 0 to 1, decides whether this is one of the items that all are asked about.
     pub fn convene(&mut self, best_first: &[Candidate], pool: Pool, draw: f64) {
         let panelist = |it: &Candidate| Panelist {
@@ -77,7 +100,7 @@ impl Adaptive {
             latency: it.latency,
         };
         self.panel = best_first.iter().map(panelist).collect();
-        self.aim.whole_panel |= pool.explores(draw);
+        self.stop_rule.whole_panel |= pool.explores(draw);
         self.pool = Some(pool);
     }
 
@@ -107,7 +130,7 @@ impl Adaptive {
         };
         panel.step(StopRule {
             best_effort: false,
-            ..self.aim
+            ..self.stop_rule
         }) == PanelStep::Decided { pass: true }
     }
 
@@ -163,7 +186,7 @@ impl Staffing for Adaptive {
                     .collect(),
             )
         };
-        let owed = if self.aim.whole_panel {
+        let owed = if self.stop_rule.whole_panel {
             unasked.len()
         } else {
             FIRST_ASKED.saturating_sub(answers.len() + open)
@@ -182,7 +205,7 @@ impl Staffing for Adaptive {
             unasked: &weights,
         };
         // The author sets the deadline, so a panel that it cuts short is not settled by best effort.
-        Some(match panel.step(StopRule { best_effort: self.aim.best_effort && may_ask, ..self.aim }) {
+        Some(match panel.step(StopRule { best_effort: self.stop_rule.best_effort && may_ask, ..self.stop_rule }) {
             PanelStep::AskOn => ask(1),
             PanelStep::Decided { pass: true } if !may_ask && !self.passes_at_worst(seats, pool) => {
                 NextMove::GiveUp(Some(
@@ -198,7 +221,7 @@ impl Staffing for Adaptive {
             PanelStep::Undecided => NextMove::GiveUp(Some(format!(
                 "with nobody left to ask, the answers reach a certainty of {:.3}, and the plan asks for {}",
                 panel.reading().certainty(),
-                self.aim.confidence
+                self.stop_rule.confidence
             ))),
         })
     }

@@ -3,30 +3,19 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MethodSpec, Need, Staffing};
+use super::fields::{StageFields, take};
+use super::{
+    Asking, Method, MethodSpec, Need, ParsedMethod, Qualifying, Settings, Staffing, Start, State,
+};
 use crate::limits::SEATS;
 use crate::names::SubjectId;
-use crate::plan::StagePlan;
 use crate::refusal::Refusal;
 use crate::seat::Seat;
 use crate::selection::Candidate;
 use crate::time::{Seconds, Time};
 
 pub(super) const AUCTION: MethodSpec = MethodSpec {
-    needs: &[],
-    takes: &[
-        "decide",
-        "await_all",
-        "timeout_seconds",
-        "criteria",
-        "seats",
-        "filter",
-        "distinct_families",
-        "trust_bias",
-        "max_price",
-        "bidding_seconds",
-    ],
-    seats: |stage| stage.seats.unwrap_or(1),
+    parse: parse,
     asks_verifiers: true,
     verifiers_must_qualify: true,
     picks_verifiers: true,
@@ -35,6 +24,42 @@ pub(super) const AUCTION: MethodSpec = MethodSpec {
     has_voters: false,
     votes_on_work: false,
 };
+
+const DEFAULT_BIDDING: Seconds = Seconds::whole(30);
+
+fn parse(fields: &mut StageFields) -> Result<ParsedMethod, String> {
+    let asking = Asking::take_with_decision_rule(fields);
+    Ok(ParsedMethod {
+        seats: asking.seats.unwrap_or(1),
+        asking,
+        qualifying: Qualifying::take_with_trust_bias(fields),
+        settings: Box::new(AuctionSettings {
+            max_price: take!(fields.max_price),
+            bidding_seconds: take!(fields.bidding_seconds).unwrap_or(DEFAULT_BIDDING),
+        }),
+    })
+}
+
+#[derive(Debug)]
+struct AuctionSettings {
+    max_price: Option<u64>,
+    bidding_seconds: Seconds,
+}
+
+impl Settings for AuctionSettings {
+    fn start(&self, start: Start) -> Method {
+        Method(State::Auction(Auction {
+            // Where bids are paid, they are bounded by what was held for them.
+            max_price: self.max_price.or(start.fee),
+            bidding_seconds: self.bidding_seconds,
+            bids: Vec::new(),
+        }))
+    }
+
+    fn max_price(&self) -> Option<u64> {
+        self.max_price
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Auction {
@@ -53,16 +78,6 @@ pub struct Bid {
 }
 
 impl Auction {
-    /// Where bids are paid, they are bounded by what was held for them.
-    pub fn of(plan: &StagePlan, fee: Option<u64>) -> Self {
-        let bidding_seconds = plan.bidding_seconds.unwrap_or(Seconds::whole(30));
-        Self {
-            max_price: plan.max_price.or(fee),
-            bidding_seconds,
-            bids: Vec::new(),
-        }
-    }
-
     pub fn closes_at(&self, opened_at: Time) -> Time {
         opened_at.after(self.bidding_seconds)
     }

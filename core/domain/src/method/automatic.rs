@@ -2,18 +2,19 @@
 //! their finding waits here for the stage's turn.
 
 use countersign_checks::json::Json;
-use countersign_checks::{Budget, Finding, Rule, Schema, Scope};
+use countersign_checks::{Budget, Finding, Rule, Schema, SchemaOptions, Scope};
 use serde::{Deserialize, Serialize};
 
-use super::{MethodSpec, Staffing};
+use super::fields::{StageFields, need, take};
+use super::{
+    Asking, Method, MethodSpec, ParsedMethod, Qualifying, Settings, Staffing, Start, State,
+};
 use crate::answer::quote;
 use crate::ending::Ending;
-use crate::plan::StagePlan;
+use crate::plan::WORK_VARIABLES;
 
 pub(super) const SCHEMA: MethodSpec = MethodSpec {
-    needs: &["schema"],
-    takes: &["strict", "formats"],
-    seats: |_| 0,
+    parse: parse_schema,
     asks_verifiers: false,
     verifiers_must_qualify: false,
     picks_verifiers: false,
@@ -24,9 +25,7 @@ pub(super) const SCHEMA: MethodSpec = MethodSpec {
 };
 
 pub(super) const ASSERT: MethodSpec = MethodSpec {
-    needs: &["rule"],
-    takes: &["reason"],
-    seats: |_| 0,
+    parse: parse_assert,
     asks_verifiers: false,
     verifiers_must_qualify: false,
     picks_verifiers: false,
@@ -36,6 +35,117 @@ pub(super) const ASSERT: MethodSpec = MethodSpec {
     votes_on_work: false,
 };
 
+fn parse_schema(fields: &mut StageFields) -> Result<ParsedMethod, String> {
+    let schema = need!(fields.schema);
+    let strict = take!(fields.strict).unwrap_or(true);
+    let formats = take!(fields.formats).unwrap_or(strict);
+    let options = SchemaOptions { strict, formats };
+    Ok(asking_nobody(CheckSettings::Schema { schema, options }))
+}
+
+fn parse_assert(fields: &mut StageFields) -> Result<ParsedMethod, String> {
+    let (rule, reason) = (need!(fields.rule), take!(fields.reason));
+    Ok(asking_nobody(CheckSettings::Assert { rule, reason }))
+}
+
+fn asking_nobody(settings: CheckSettings) -> ParsedMethod {
+    ParsedMethod {
+        seats: 0,
+        asking: Asking::default(),
+        qualifying: Qualifying::default(),
+        settings: Box::new(settings),
+    }
+}
+
+#[derive(Debug)]
+pub enum CheckSettings {
+    Schema {
+        schema: Json,
+        options: SchemaOptions,
+    },
+    Assert {
+        rule: String,
+        reason: Option<String>,
+    },
+}
+
+/// A stage's schema or rule, compiled.
+pub enum Check {
+    Schema(Schema),
+    Assert {
+        rule: Rule,
+        reason: String,
+    },
+    /// It did not compile. Only a policy that an earlier release accepted gets to run like this.
+    Broken {
+        field: &'static str,
+        fault: String,
+    },
+}
+
+impl Settings for CheckSettings {
+    fn start(&self, start: Start) -> Method {
+        Method(match self {
+            Self::Schema { .. } => State::Schema(start.finding),
+            Self::Assert { .. } => State::Assert(start.finding),
+        })
+    }
+
+    fn automatic(&self) -> Option<&CheckSettings> {
+        Some(self)
+    }
+}
+
+impl CheckSettings {
+    pub fn rule(&self) -> Option<&String> {
+        match self {
+            Self::Schema { .. } => None,
+            Self::Assert { rule, .. } => Some(rule),
+        }
+    }
+
+    pub fn compile(&self) -> Check {
+        let broken = |field| move |fault| Check::Broken { field, fault };
+        match self {
+            Self::Schema { schema, options } => {
+                Schema::compile(schema, *options).map_or_else(broken("schema"), Check::Schema)
+            }
+            Self::Assert { rule, reason } => {
+                let usual = || format!("the rule does not hold: {rule}");
+                let reason = reason.clone().unwrap_or_else(usual);
+                Rule::compile(rule, WORK_VARIABLES)
+                    .map_or_else(broken("rule"), |rule| Check::Assert { rule, reason })
+            }
+        }
+    }
+}
+
+impl Check {
+    /// Whether it reads the variable of `scope` that has this name.
+    pub fn reads(&self, variable: &str) -> bool {
+        matches!(self, Self::Assert { rule, .. } if rule.mentions(variable))
+    }
+
+    pub fn run(&self, work: Option<&Json>, scope: &Scope, budget: &mut Budget) -> Automatic {
+        Automatic::from(match self {
+            Self::Schema(schema) => match work {
+                Some(work) => schema.check(work, budget),
+                None => Finding::Undecided("there is no work to check; send it in \"work\"".into()),
+            },
+            Self::Assert { rule, reason } => match rule.holds(scope, budget) {
+                Ok(true) => Finding::Pass,
+                Ok(false) => Finding::Fail(vec![reason.clone()]),
+                Err(fault) => {
+                    Finding::Undecided(format!("the rule could not be evaluated: {fault}"))
+                }
+            },
+            Self::Broken { field, fault } => {
+                Finding::Undecided(format!("the policy's {field} cannot be used: {fault}"))
+            }
+        })
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Automatic {
     pub ending: Ending,
@@ -43,33 +153,6 @@ pub struct Automatic {
 }
 
 impl Automatic {
-    pub fn schema(schema: &Schema, work: Option<&Json>, budget: &mut Budget) -> Self {
-        let missing =
-            || Finding::Undecided("there is no work to check; send it in \"work\"".into());
-        Self::from(work.map_or_else(missing, |work| schema.check(work, budget)))
-    }
-
-    pub fn assert(rule: &Rule, plan: &StagePlan, scope: &Scope, budget: &mut Budget) -> Self {
-        let source = plan.rule.as_deref().unwrap_or_default();
-        Self::from(match rule.holds(scope, budget) {
-            Ok(true) => Finding::Pass,
-            Ok(false) => {
-                let reason = plan.reason.clone();
-                Finding::Fail(vec![
-                    reason.unwrap_or_else(|| format!("the rule does not hold: {source}")),
-                ])
-            }
-            Err(fault) => Finding::Undecided(format!("the rule could not be evaluated: {fault}")),
-        })
-    }
-
-    /// For a stored policy's schema or rule that is no longer accepted.
-    pub fn refused(what: &str, fault: &str) -> Self {
-        Self::from(Finding::Undecided(format!(
-            "the policy's {what} cannot be used: {fault}"
-        )))
-    }
-
     /// For a stage that cannot get its turn.
     pub fn not_run() -> Self {
         Self {

@@ -2,23 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MethodSpec, Staffing};
+use super::fields::{StageFields, need, take};
+use super::{
+    AgentList, Asking, Method, MethodSpec, ParsedMethod, Qualifying, Settings, Staffing, Start,
+};
+use crate::limits::{SEATS, VOTERS};
 use crate::names::SubjectId;
-use crate::plan::StagePlan;
 use crate::time::Time;
 
 pub(super) const DIRECT: MethodSpec = MethodSpec {
-    needs: &["subjects"],
-    takes: &[
-        "decide",
-        "await_all",
-        "timeout_seconds",
-        "criteria",
-        "seats",
-        "required",
-        "distinct_families",
-    ],
-    seats: |stage| stage.subjects.as_ref().map_or(0, Vec::len),
+    parse: parse,
     asks_verifiers: true,
     verifiers_must_qualify: false,
     picks_verifiers: false,
@@ -27,6 +20,80 @@ pub(super) const DIRECT: MethodSpec = MethodSpec {
     has_voters: false,
     votes_on_work: false,
 };
+
+fn parse(fields: &mut StageFields) -> Result<ParsedMethod, String> {
+    let subjects = need!(fields.subjects);
+    let asking = Asking::take_with_decision_rule(fields);
+    let required = take!(fields.required);
+    let distinct_families = take!(fields.distinct_families);
+    // It may be false, which frees a jury from the rule.
+    if distinct_families == Some(true) {
+        let fault = "distinct_families: method \"direct\" seats whom it names; use \"ranked\"";
+        return Err(fault.into());
+    }
+    Ok(ParsedMethod {
+        seats: subjects.len(),
+        asking,
+        qualifying: Qualifying {
+            distinct_families,
+            ..Qualifying::default()
+        },
+        settings: Box::new(DirectSettings { subjects, required }),
+    })
+}
+
+#[derive(Debug)]
+struct DirectSettings {
+    subjects: Vec<SubjectId>,
+    required: Option<Vec<SubjectId>>,
+}
+
+impl DirectSettings {
+    fn required(&self) -> &[SubjectId] {
+        self.required.as_deref().unwrap_or_default()
+    }
+}
+
+impl Settings for DirectSettings {
+    fn start(&self, _: Start) -> Method {
+        let named = |subject: &SubjectId| Named {
+            subject: subject.clone(),
+            single: self.subjects.len() == 1 || self.required().contains(subject),
+            deadline: None,
+        };
+        Method::direct(self.subjects.iter().map(named).collect())
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let is_stranger = |subject: &&SubjectId| !self.subjects.contains(subject);
+        match self.required().iter().find(is_stranger) {
+            Some(stranger) => Err(format!(
+                "required: \"{stranger}\" is not among subjects; add it there"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn agent_lists(&self) -> Vec<AgentList<'_>> {
+        let list = |field, agents, longest| AgentList {
+            field,
+            agents,
+            longest,
+            are_asked: true,
+        };
+        let mut lists = vec![list("subjects", self.subjects.as_slice(), VOTERS)];
+        lists.extend(
+            self.required
+                .as_deref()
+                .map(|agents| list("required", agents, SEATS)),
+        );
+        lists
+    }
+
+    fn required_seats(&self) -> usize {
+        self.required().len()
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Direct {
@@ -41,21 +108,6 @@ pub struct Named {
     pub single: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline: Option<Time>,
-}
-
-impl Direct {
-    pub fn of(plan: &StagePlan) -> Self {
-        let subjects = plan.subjects.as_deref().unwrap_or_default();
-        let required = plan.required.as_deref().unwrap_or_default();
-        let named = |subject: &SubjectId| Named {
-            subject: subject.clone(),
-            single: subjects.len() == 1 || required.contains(subject),
-            deadline: None,
-        };
-        Self {
-            named: subjects.iter().map(named).collect(),
-        }
-    }
 }
 
 impl Staffing for Direct {

@@ -2,24 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MethodSpec, Staffing};
-use crate::plan::StagePlan;
+use super::fields::{StageFields, take};
+use super::{
+    Asking, Method, MethodSpec, ParsedMethod, Qualifying, Settings, Staffing, Start, State,
+};
 use crate::seat::Seat;
 use crate::time::Seconds;
 
 pub(super) const JOB: MethodSpec = MethodSpec {
-    needs: &[],
-    takes: &[
-        "decide",
-        "await_all",
-        "timeout_seconds",
-        "criteria",
-        "seats",
-        "filter",
-        "distinct_families",
-        "lease_seconds",
-    ],
-    seats: |stage| stage.seats.unwrap_or(1),
+    parse: parse,
     asks_verifiers: true,
     verifiers_must_qualify: true,
     picks_verifiers: false,
@@ -29,16 +20,28 @@ pub(super) const JOB: MethodSpec = MethodSpec {
     votes_on_work: false,
 };
 
+const DEFAULT_LEASE: Seconds = Seconds::whole(900);
+
+fn parse(fields: &mut StageFields) -> Result<ParsedMethod, String> {
+    let asking = Asking::take_with_decision_rule(fields);
+    Ok(ParsedMethod {
+        seats: asking.seats.unwrap_or(1),
+        asking,
+        qualifying: Qualifying::take(fields),
+        settings: Box::new(Job {
+            lease_seconds: take!(fields.lease_seconds).unwrap_or(DEFAULT_LEASE),
+        }),
+    })
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     pub lease_seconds: Seconds,
 }
 
-impl Job {
-    pub fn of(plan: &StagePlan) -> Self {
-        Self {
-            lease_seconds: plan.lease_seconds.unwrap_or(Seconds::whole(900)),
-        }
+impl Settings for Job {
+    fn start(&self, _: Start) -> Method {
+        Method(State::Job(self.clone()))
     }
 }
 

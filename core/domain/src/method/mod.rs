@@ -1,4 +1,5 @@
-//! Methods: how a stage gets its answers. Each has a file, with its [`MethodSpec`] and its [`Staffing`].
+//! Methods: how a stage gets its answers. Each has a file, with its [`MethodSpec`], its [`Settings`]
+//! and its [`Staffing`].
 //!
 //! Only this file can tell the methods apart, and it names them all in each match. So the compiler finds
 //! every place that a new one must reach.
@@ -12,36 +13,35 @@ mod adaptive;
 mod auction;
 mod automatic;
 mod direct;
+mod fields;
 mod job;
 mod poll;
 mod ranked;
+mod settings;
 
 pub use adaptive::Adaptive;
 pub use auction::{Auction, Bid};
-pub use automatic::Automatic;
+pub use automatic::{Automatic, Check, CheckSettings};
 use direct::Direct;
 pub use direct::Named;
+pub use fields::StageFields;
 pub use job::Job;
-pub use poll::{Count, Poll};
+pub use poll::{Count, Poll, PollSettings, Question};
 use ranked::Ranked;
 use serde::{Deserialize, Serialize};
+pub use settings::{AgentList, Asking, ParsedMethod, Qualifying, Settings, Start};
 
 use super::names::{SocialTaskId, SubjectId};
 use super::plan::MethodName;
 use super::time::{Seconds, Time};
 use crate::ending::Ending;
-use crate::plan::StagePlan;
 use crate::seat::Seat;
 
 /// What a method takes in a plan, and what the rest of the service may assume of it.
 #[derive(Clone, Copy)]
 pub struct MethodSpec {
-    /// The fields that its stage must have.
-    pub needs: &'static [&'static str],
-    /// The others that it may have, besides `when` and `fallback`.
-    pub takes: &'static [&'static str],
-    /// The most seats that its stage has.
-    pub seats: fn(&StagePlan) -> usize,
+    /// Takes the method's fields from a stage. An error begins with the name of a field.
+    pub parse: fn(&mut StageFields) -> Result<ParsedMethod, String>,
     /// False if the service decides by itself. Its fail then cannot be disputed.
     pub asks_verifiers: bool,
     /// Its verifiers are seated because they qualify, and lose their seats when they no longer do.
@@ -152,21 +152,6 @@ impl MethodName {
 }
 
 impl Method {
-    /// `checked` is what the stage's schema or rule found, and `fee` is the plan's.
-    pub fn of(stage: &StagePlan, checked: Automatic, fee: Option<u64>) -> Self {
-        Self(match stage.method {
-            MethodName::Schema => State::Schema(checked),
-            MethodName::Assert => State::Assert(checked),
-            MethodName::Direct => State::Direct(Direct::of(stage)),
-            MethodName::Ranked => State::Ranked(Ranked {}),
-            MethodName::Auction => State::Auction(Auction::of(stage, fee)),
-            MethodName::Elect => State::Elect(Poll::default()),
-            MethodName::Job => State::Job(Job::of(stage)),
-            MethodName::Vote => State::Vote(Poll::default()),
-            MethodName::Adaptive => State::Adaptive(Adaptive::of(stage)),
-        })
-    }
-
     pub fn direct(named: Vec<Named>) -> Self {
         Self(State::Direct(Direct { named }))
     }

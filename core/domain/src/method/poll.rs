@@ -2,26 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MethodSpec, Need, Staffing};
+use super::fields::{StageFields, need, take};
+use super::{
+    AgentList, Asking, Method, MethodSpec, Need, ParsedMethod, Qualifying, Settings, Staffing,
+    Start, State,
+};
 use crate::ending::Ending;
-use crate::names::SocialTaskId;
-use crate::time::Time;
-use crate::voting::{Outcome, VotingResult};
+use crate::limits::VOTERS;
+use crate::names::{SocialTaskId, SubjectId};
+use crate::time::{Seconds, Time};
+use crate::voting::{MAX_CHOICES, Outcome, VotingResult, VotingType};
 
 pub(super) const ELECT: MethodSpec = MethodSpec {
-    needs: &["candidates", "voters"],
-    takes: &[
-        "decide",
-        "await_all",
-        "timeout_seconds",
-        "criteria",
-        "seats",
-        "filter",
-        "distinct_families",
-        "voting_type",
-        "voting_seconds",
-    ],
-    seats: |_| 1,
+    parse: parse_elect,
     asks_verifiers: true,
     verifiers_must_qualify: true,
     picks_verifiers: false,
@@ -32,14 +25,7 @@ pub(super) const ELECT: MethodSpec = MethodSpec {
 };
 
 pub(super) const VOTE: MethodSpec = MethodSpec {
-    needs: &["subjects"],
-    takes: &[
-        "voting_type",
-        "voting_seconds",
-        "timeout_seconds",
-        "criteria",
-    ],
-    seats: |_| 0,
+    parse: parse_vote,
     asks_verifiers: true,
     verifiers_must_qualify: false,
     picks_verifiers: false,
@@ -48,6 +34,90 @@ pub(super) const VOTE: MethodSpec = MethodSpec {
     has_voters: true,
     votes_on_work: true,
 };
+
+fn parse_elect(fields: &mut StageFields) -> Result<ParsedMethod, String> {
+    let (candidates, voters) = (need!(fields.candidates), need!(fields.voters));
+    let asking = Asking::take_with_decision_rule(fields);
+    Ok(ParsedMethod {
+        seats: 1,
+        qualifying: Qualifying::take(fields),
+        settings: Box::new(PollSettings {
+            question: Question::WhoVerifies { candidates },
+            voters,
+            voting_type: take!(fields.voting_type).unwrap_or(VotingType::Plurality),
+            open_for: take!(fields.voting_seconds).or(asking.timeout_seconds),
+        }),
+        asking,
+    })
+}
+
+fn parse_vote(fields: &mut StageFields) -> Result<ParsedMethod, String> {
+    let voters = need!(fields.subjects);
+    let voting_type = take!(fields.voting_type).unwrap_or(VotingType::Majority);
+    let voting_seconds = take!(fields.voting_seconds);
+    let asking = Asking::take(fields);
+    Ok(ParsedMethod {
+        seats: 0,
+        qualifying: Qualifying::default(),
+        settings: Box::new(PollSettings {
+            question: Question::PassOrFail,
+            voters,
+            voting_type,
+            open_for: voting_seconds.or(asking.timeout_seconds),
+        }),
+        asking,
+    })
+}
+
+#[derive(Debug)]
+pub struct PollSettings {
+    pub question: Question,
+    pub voters: Vec<SubjectId>,
+    pub voting_type: VotingType,
+    /// How long the voters have.
+    pub open_for: Option<Seconds>,
+}
+
+/// What a stage's voters decide.
+#[derive(Debug, PartialEq)]
+pub enum Question {
+    PassOrFail,
+    WhoVerifies { candidates: Vec<SubjectId> },
+}
+
+impl Settings for PollSettings {
+    fn start(&self, _: Start) -> Method {
+        Method(match self.question {
+            Question::PassOrFail => State::Vote(Poll::default()),
+            Question::WhoVerifies { .. } => State::Elect(Poll::default()),
+        })
+    }
+
+    fn agent_lists(&self) -> Vec<AgentList<'_>> {
+        let voters = |field| AgentList {
+            field,
+            agents: &self.voters,
+            longest: VOTERS,
+            are_asked: true,
+        };
+        match &self.question {
+            Question::PassOrFail => vec![voters("subjects")],
+            Question::WhoVerifies { candidates } => {
+                let candidates = AgentList {
+                    field: "candidates",
+                    agents: candidates,
+                    longest: MAX_CHOICES,
+                    are_asked: false,
+                };
+                vec![candidates, voters("voters")]
+            }
+        }
+    }
+
+    fn poll(&self) -> Option<&PollSettings> {
+        Some(self)
+    }
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Poll {

@@ -2,24 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MethodSpec, Need, Staffing};
+use super::fields::{StageFields, take};
+use super::{
+    Asking, Method, MethodSpec, Need, ParsedMethod, Qualifying, Settings, Staffing, Start, State,
+};
 use crate::seat::Seat;
 use crate::time::Time;
 
 pub(super) const RANKED: MethodSpec = MethodSpec {
-    needs: &[],
-    takes: &[
-        "decide",
-        "await_all",
-        "timeout_seconds",
-        "criteria",
-        "seats",
-        "filter",
-        "distinct_families",
-        "trust_bias",
-        "rank",
-    ],
-    seats: |stage| stage.seats.unwrap_or(1),
+    parse: parse,
     asks_verifiers: true,
     verifiers_must_qualify: true,
     picks_verifiers: true,
@@ -29,8 +20,26 @@ pub(super) const RANKED: MethodSpec = MethodSpec {
     votes_on_work: false,
 };
 
+fn parse(fields: &mut StageFields) -> Result<ParsedMethod, String> {
+    let asking = Asking::take_with_decision_rule(fields);
+    let mut qualifying = Qualifying::take_with_trust_bias(fields);
+    qualifying.rank = take!(fields.rank);
+    Ok(ParsedMethod {
+        seats: asking.seats.unwrap_or(1),
+        asking,
+        qualifying,
+        settings: Box::new(Ranked {}),
+    })
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ranked {}
+
+impl Settings for Ranked {
+    fn start(&self, _: Start) -> Method {
+        Method(State::Ranked(Self {}))
+    }
+}
 
 impl Staffing for Ranked {
     fn erase(&mut self) {}

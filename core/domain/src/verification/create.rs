@@ -9,13 +9,14 @@ use super::event::EventData;
 use super::stage::Gate;
 use super::{Credits, EventType, PlanSource, Stage, Status, Transition, Verification};
 use crate::answer::{ResultStatus, quote};
-use crate::compile::Compiled;
+use crate::compile::CompiledPlan;
 use crate::ending::Ending;
 use crate::limits::{METADATA_BYTES, TEXT_BYTES};
-use crate::method::{Automatic, Method, Named};
+use crate::method::{Automatic, Method, Named, Start};
 use crate::names::{Name, SubjectId, TaskId, VerificationId};
+use crate::parsed_plan::{ParsedPlan, ParsedStage};
 use crate::payload::Payload;
-use crate::plan::{DisputeTerms, MethodName, Plan, StagePath, StagePlan};
+use crate::plan::{DisputeTerms, MethodName, Plan, StagePlan};
 use crate::policy::{AuthorField, Policy};
 use crate::refusal::Refusal;
 use crate::time::{Seconds, Time};
@@ -190,7 +191,7 @@ impl CreateRequest {
 pub(super) fn plan_for_seats(
     named: Vec<Named>,
     author: &SubjectId,
-) -> Result<(Plan, Stage), Refusal> {
+) -> Result<(ParsedPlan, Stage), Refusal> {
     let singles: Vec<_> = named
         .iter()
         .filter(|seat| seat.single)
@@ -203,34 +204,28 @@ pub(super) fn plan_for_seats(
         await_all: Some(true),
         ..StagePlan::default()
     };
-    let running = new_stage(
-        StagePath {
-            stage: 0,
-            fallback: 0,
-        },
-        &stage,
-        Gate::Run,
-        Method::direct(named),
-    );
-    let plan = Plan::of(stage);
-    plan.compile(Some(author)).map_err(|refusal| {
-        let (_, fault) = refusal.detail.split_once(": ").unwrap_or_default();
-        Refusal::invalid_plan(format!(
-            "single_subject_results and multi_agent_results: {fault}"
-        ))
-    })?;
-    Ok((plan, running))
+    let plan = ParsedPlan::parse(Plan::of(stage))
+        .and_then(|plan| plan.check_author(author).map(|()| plan))
+        .map_err(|refusal| {
+            let (_, fault) = refusal.detail.split_once(": ").unwrap_or_default();
+            Refusal::invalid_plan(format!(
+                "single_subject_results and multi_agent_results: {fault}"
+            ))
+        })?;
+    let stage = new_stage(&plan.stages[0], Gate::Run, Method::direct(named));
+    Ok((plan, stage))
 }
 
-fn new_stage(place: StagePath, plan: &StagePlan, gate: Gate, method: Method) -> Stage {
+fn new_stage(plan: &ParsedStage, gate: Gate, method: Method) -> Stage {
+    let asking = &plan.method.asking;
     Stage {
-        place,
+        place: plan.path,
         gate,
         method,
-        seats: plan.seat_count(),
-        decide: plan.decide.unwrap_or_default(),
-        await_all: plan.await_all.unwrap_or(false),
-        timeout_seconds: plan.timeout_seconds,
+        seats: plan.method.seats,
+        decide: asking.decide.unwrap_or_default(),
+        await_all: asking.await_all,
+        timeout_seconds: asking.timeout_seconds,
         opened_at: None,
         staffed: false,
         lapsed: false,
@@ -240,36 +235,24 @@ fn new_stage(place: StagePath, plan: &StagePlan, gate: Gate, method: Method) -> 
 }
 
 /// Runs every `when`, schema and rule that can matter, under one budget.
-fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec<Stage> {
-    let rules = || {
-        compiled
-            .iter()
-            .flat_map(|stage| [&stage.when, &stage.rule])
-            .flatten()
-            .flatten()
-    };
-    let metadata = request
-        .metadata
-        .clone()
-        .or_else(|| Some(Json::empty_object()));
+fn stages_of(plan: &ParsedPlan, compiled: &CompiledPlan, request: &CreateRequest) -> Vec<Stage> {
+    let metadata = request.metadata.clone().unwrap_or_else(Json::empty_object);
     let mut scope = Scope::default();
     for (name, value) in [
-        ("input", &request.input),
-        ("work", &request.work),
-        ("metadata", &metadata),
+        ("input", request.input.as_ref()),
+        ("work", request.work.as_ref()),
+        ("metadata", Some(&metadata)),
     ] {
-        if let Some(value) = value
-            .as_ref()
-            .filter(|_| rules().any(|rule| rule.mentions(name)))
-        {
+        if let Some(value) = value.filter(|_| compiled.reads(name)) {
             scope.bind(name, value);
         }
     }
     let mut budget = Budget::default();
-    let mut doomed = false;
-    let fee = plan.fee;
-    let stage = |((place, plan), compiled): ((StagePath, &StagePlan), &Compiled)| {
-        let when = compiled.when.as_ref().filter(|_| !doomed);
+    // Once a stage has failed the work, no later one gets its turn.
+    let mut has_failed = false;
+    let mut stages = Vec::new();
+    for (parsed, compiled) in plan.stages.iter().zip(&compiled.0) {
+        let when = compiled.when.as_ref().filter(|_| !has_failed);
         let gate = match when.map(|when| when.as_ref()?.holds(&scope, &mut budget)) {
             None | Some(Ok(true)) => Gate::Run,
             Some(Ok(false)) => Gate::Skip,
@@ -277,23 +260,21 @@ fn stages_of(plan: &Plan, compiled: &[Compiled], request: &CreateRequest) -> Vec
                 "its \"when\" could not be evaluated: {fault}"
             ))),
         };
-        let automatic = match (&compiled.schema, &compiled.rule) {
-            _ if doomed || gate != Gate::Run => Automatic::not_run(),
-            (Some(Err(fault)), _) => Automatic::refused("schema", fault),
-            (_, Some(Err(fault))) => Automatic::refused("rule", fault),
-            (Some(Ok(schema)), _) => Automatic::schema(schema, request.work.as_ref(), &mut budget),
-            (_, Some(Ok(rule))) => Automatic::assert(rule, plan, &scope, &mut budget),
-            (None, None) => Automatic::not_run(),
+        let finding = match &compiled.check {
+            Some(check) if !has_failed && gate == Gate::Run => {
+                check.run(request.work.as_ref(), &scope, &mut budget)
+            }
+            _ => Automatic::not_run(),
         };
-        doomed |= place.fallback == 0 && automatic.ending == Ending::Failed;
-        let stage = new_stage(place, plan, gate, Method::of(plan, automatic, fee));
+        has_failed |= parsed.path.fallback == 0 && finding.ending == Ending::Failed;
+        let fee = plan.fee;
+        let method = parsed.method.settings.start(Start { fee, finding });
+        let mut stage = new_stage(parsed, gate, method);
         // Where answers are paid for, everyone who was asked gets the chance to earn.
-        Stage {
-            await_all: stage.await_all || fee.is_some(),
-            ..stage
-        }
-    };
-    plan.flat().zip(compiled).map(stage).collect()
+        stage.await_all |= fee.is_some();
+        stages.push(stage);
+    }
+    stages
 }
 
 impl Verification {
@@ -340,9 +321,11 @@ impl Verification {
         };
         let (plan, stages) = match plan {
             Some(plan) => {
+                let plan = ParsedPlan::parse(plan)?;
+                plan.check_author(&author)?;
                 let compiled = match source {
-                    PlanSource::Policy { .. } => plan.compile_stored(Some(&author))?,
-                    PlanSource::Request | PlanSource::Default => plan.compile(Some(&author))?,
+                    PlanSource::Policy { .. } => CompiledPlan::of_stored(&plan),
+                    PlanSource::Request | PlanSource::Default => CompiledPlan::of(&plan)?,
                 };
                 let stages = stages_of(&plan, &compiled, &request);
                 (plan, stages)
@@ -350,7 +333,7 @@ impl Verification {
             None => plan_for_seats(named, &author).map(|(plan, stage)| (plan, vec![stage]))?,
         };
 
-        let (fee, min_stake, hold) = (plan.fee, plan.min_stake.unwrap_or(0), plan.greatest_cost());
+        let (fee, min_stake, hold) = (plan.fee, plan.min_stake, plan.greatest_cost());
         let ties_up_credits = hold > 0 || min_stake > 0;
         let deadline = request
             .deadline
@@ -378,7 +361,7 @@ impl Verification {
             criteria: request.criteria.map(Payload::Inline),
             metadata: request.metadata.map(Payload::Inline),
             first_metadata: None,
-            plan: Some(Payload::Inline(Json::of(&plan))),
+            plan: Some(Payload::Inline(plan.json)),
             source,
             stages,
             current: 0,

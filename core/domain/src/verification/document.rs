@@ -200,9 +200,12 @@ impl Document {
         let stage_criteria = position.and_then(|position| {
             state
                 .read_plan()?
-                .flat()
-                .nth(position)
-                .and_then(|(_, stage)| stage.criteria.clone())
+                .stages
+                .get(position)?
+                .method
+                .asking
+                .criteria
+                .clone()
         });
         let stages = state
             .stages

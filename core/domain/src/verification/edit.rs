@@ -13,6 +13,7 @@ use crate::fields;
 use crate::limits::{METADATA_BYTES, SEATS};
 use crate::method::Named;
 use crate::names::Name;
+use crate::parsed_plan::ParsedPlan;
 use crate::payload::Payload;
 use crate::refusal::Refusal;
 use crate::seat::Seat;
@@ -117,7 +118,10 @@ impl Edit {
             METADATA_BYTES,
         )?;
         let metadata = request.metadata.filter(|_| differs("metadata"));
-        let plan = current.plan.as_ref().and_then(|plan| plan.read().ok());
+        let plan = current
+            .plan
+            .as_ref()
+            .and_then(|plan| ParsedPlan::parse(plan.read().ok()?).ok());
         if let (Some(plan), Some(old), Some(new)) = (&plan, &current.metadata, &metadata) {
             super::metadata::check_change(plan, current.policy.is_some(), old, new)?;
         }
@@ -261,7 +265,7 @@ impl Transition {
         let (plan, mut stage) =
             plan_for_seats(held.chain(new.iter().cloned()).collect(), &state.author)?;
         stage.opened_at = Some(self.now);
-        state.plan = Some(Payload::Inline(Json::of(&plan)));
+        state.plan = Some(Payload::Inline(plan.json));
         state.stages = vec![stage];
         for Named {
             subject,

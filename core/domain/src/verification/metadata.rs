@@ -3,7 +3,7 @@
 use countersign_checks::json::{Json, Node};
 
 use super::Verification;
-use crate::plan::Plan;
+use crate::parsed_plan::ParsedPlan;
 use crate::refusal::Refusal;
 
 fn is_same(left: Option<&Node>, right: Option<&Node>) -> bool {
@@ -14,7 +14,7 @@ fn is_same(left: Option<&Node>, right: Option<&Node>) -> bool {
 }
 
 /// Whether a rule of `plan` could tell `checked` from `other`.
-fn rules_see_a_change(plan: &Plan, checked: &Node, other: &Node) -> bool {
+fn rules_see_a_change(plan: &ParsedPlan, checked: &Node, other: &Node) -> bool {
     plan.metadata_read().any(|field| match field {
         Some(field) => !is_same(checked.get(field), other.get(field)),
         None => !checked.same_value(other),
@@ -23,13 +23,13 @@ fn rules_see_a_change(plan: &Plan, checked: &Node, other: &Node) -> bool {
 
 /// Refuses to replace `current` with `new` if that would misstate what was checked.
 pub(super) fn check_change(
-    plan: &Plan,
+    plan: &ParsedPlan,
     is_policy: bool,
     current: &Json,
     new: &Json,
 ) -> Result<(), Refusal> {
     let (current, new) = (current.tree(), new.tree());
-    let asks_verifiers = plan.flat().any(|(_, it)| it.method.spec().asks_verifiers);
+    let asks_verifiers = plan.stages.iter().any(|it| it.name.spec().asks_verifiers);
     let only_adds = match &current {
         Node::Object(fields) => fields
             .iter()

@@ -44,8 +44,8 @@ pub use visibility::{Offer, Visibility};
 
 use super::method::Need;
 use super::names::{Name, SocialTaskId, SubjectId, TaskId, VerificationId};
+use super::parsed_plan::{ParsedPlan, ParsedStage};
 use super::payload::{Payload, Payloads};
-use super::plan::Plan;
 use super::selection::{Candidate, Shortlist};
 use super::time::Time;
 use crate::plan::DisputeTerms;
@@ -143,9 +143,14 @@ impl Verification {
             .filter(|_| self.status == Status::Pending)
     }
 
+    /// What `plan`, which is this verification's, says of the stage that is open or was last.
+    pub fn current_in<'a>(&self, plan: &'a ParsedPlan) -> &'a ParsedStage {
+        &plan.stages[self.current]
+    }
+
     /// The plan, if its payload has been fetched.
-    pub fn read_plan(&self) -> Option<Plan> {
-        self.plan.as_ref()?.json()?.read().ok()
+    pub fn read_plan(&self) -> Option<ParsedPlan> {
+        ParsedPlan::parse(self.plan.as_ref()?.json()?.read().ok()?).ok()
     }
 
     /// The value that rules know by `name`, as it was at creation.

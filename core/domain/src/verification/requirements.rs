@@ -2,8 +2,9 @@
 
 use super::Verification;
 use crate::agent::Agent;
+use crate::method::Qualifying;
 use crate::names::SubjectId;
-use crate::plan::{Plan, StagePlan};
+use crate::parsed_plan::ParsedPlan;
 use crate::selection::Requirements;
 use crate::trust::DEFAULT_TRUST_BIAS;
 
@@ -11,9 +12,10 @@ impl Requirements {
     /// Those of the open stage of `verification`. The caller adds the values that its rules read.
     pub fn of<'a>(
         verification: &Verification,
-        stage: &StagePlan,
+        qualifying: &Qualifying,
         agent: impl Fn(&SubjectId) -> Option<&'a Agent>,
     ) -> Self {
+        let method = &verification.stages[verification.current].method;
         let holders = verification
             .seats
             .iter()
@@ -30,26 +32,27 @@ impl Requirements {
                 .map(|seat| seat.subject.clone())
                 .collect(),
             task_type: verification.task_type.clone(),
-            families: stage
+            families: qualifying
                 .distinct_families
                 .unwrap_or(true)
                 .then(|| families.collect()),
-            trust_bias: stage.trust_bias.unwrap_or(DEFAULT_TRUST_BIAS),
-            filter: stage.filter.clone(),
-            rank: stage.rank.clone(),
+            trust_bias: qualifying.trust_bias.unwrap_or(DEFAULT_TRUST_BIAS),
+            filter: qualifying.filter.clone(),
+            rank: qualifying.rank.clone(),
             min_stake: verification.credits.map_or(0, |credits| credits.min_stake),
-            by_track_record: stage.method.spec().picks_by_track_record,
+            by_track_record: method.spec().picks_by_track_record,
             ..Self::default()
         }
     }
 
     /// Those of a juror: staked, and no party to any stage of `plan`, run or to come.
-    pub fn for_jury(self, verification: &Verification, plan: &Plan) -> Self {
+    pub fn for_jury(self, verification: &Verification, plan: &ParsedPlan) -> Self {
         let named = plan
-            .flat()
-            .flat_map(|(_, stage)| [&stage.subjects, &stage.voters])
-            .flatten()
-            .flatten();
+            .stages
+            .iter()
+            .flat_map(|stage| stage.method.settings.agent_lists())
+            .filter(|list| list.are_asked)
+            .flat_map(|list| list.agents);
         let disputers = verification
             .rounds
             .iter()

@@ -13,7 +13,7 @@ use crate::answer::quote;
 use crate::ending::Ending;
 use crate::limits::VOTERS;
 use crate::names::SubjectId;
-use crate::plan::Plan;
+use crate::parsed_plan::ParsedPlan;
 use crate::refusal::Refusal;
 use crate::time::Time;
 
@@ -147,25 +147,18 @@ impl Verification {
 
     /// The rule that challengers and jurors of `round` must pass. A pass rests on every stage that ran, so
     /// it has the filter of the last of them that has one.
-    pub fn dispute_filter<'a>(&self, round: &Round, plan: &'a Plan) -> Option<&'a String> {
+    pub fn dispute_filter<'a>(&self, round: &Round, plan: &'a ParsedPlan) -> Option<&'a String> {
         let behind = |position: usize| {
             let has_run = self.stages[position]
                 .ending
                 .is_some_and(|ending| ending != Ending::Skipped);
             position == round.position || (round.pass && has_run)
         };
-        let stages = plan
-            .flat()
-            .take(round.position + 1)
-            .enumerate()
-            .filter(|(position, _)| behind(*position));
-        let of_stage = stages
-            .filter_map(|(_, (_, stage))| stage.filter.as_ref())
-            .last();
-        plan.dispute
-            .as_ref()
-            .and_then(|terms| terms.filter.as_ref())
-            .or(of_stage)
+        let of_stage = (0..=round.position)
+            .rev()
+            .filter(|position| behind(*position))
+            .find_map(|position| plan.stages.get(position)?.method.qualifying.filter.as_ref());
+        plan.dispute_filter().or(of_stage)
     }
 
     /// The number of the last round that was disputed, under which its ballots are kept.

@@ -5,7 +5,7 @@ use super::{Stage, Status, Verification};
 use crate::agent::Caller;
 use crate::ending::Ending;
 use crate::names::SubjectId;
-use crate::plan::Plan;
+use crate::parsed_plan::ParsedPlan;
 use crate::refusal::Refusal;
 use crate::time::Time;
 
@@ -106,7 +106,11 @@ impl Verification {
     }
 
     /// What `subject` may see, if it has a part here: as the author, in a seat, as a bidder or a voter.
-    pub fn visibility_for(&self, subject: &SubjectId, plan: Option<&Plan>) -> Option<Visibility> {
+    pub fn visibility_for(
+        &self,
+        subject: &SubjectId,
+        plan: Option<&ParsedPlan>,
+    ) -> Option<Visibility> {
         if *subject == self.author {
             return Some(Visibility::Whole);
         }
@@ -149,7 +153,7 @@ impl Verification {
     }
 
     /// Whether `subject` is a voter of a stage whose social task has opened.
-    fn is_invited_to_vote(&self, subject: &SubjectId, plan: Option<&Plan>) -> bool {
+    fn is_invited_to_vote(&self, subject: &SubjectId, plan: Option<&ParsedPlan>) -> bool {
         let mut stages = self.stages.iter().enumerate();
         stages.any(|(position, stage)| {
             stage.method.social_task().is_some() && is_voter(subject, plan, position)
@@ -157,7 +161,7 @@ impl Verification {
     }
 
     /// Whether a stage that may yet run names `subject`, as a verifier or a voter.
-    fn is_named_later(&self, subject: &SubjectId, plan: Option<&Plan>) -> bool {
+    fn is_named_later(&self, subject: &SubjectId, plan: Option<&ParsedPlan>) -> bool {
         self.stages
             .iter()
             .enumerate()
@@ -184,7 +188,7 @@ impl Verification {
     }
 }
 
-fn is_voter(subject: &SubjectId, plan: Option<&Plan>, position: usize) -> bool {
-    let stage = plan.and_then(|plan| plan.flat().nth(position));
-    stage.is_some_and(|(_, stage)| stage.electorate().contains(subject))
+fn is_voter(subject: &SubjectId, plan: Option<&ParsedPlan>, position: usize) -> bool {
+    let stage = plan.and_then(|plan| plan.stages.get(position));
+    stage.is_some_and(|stage| stage.voters().contains(subject))
 }

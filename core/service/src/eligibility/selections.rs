@@ -3,8 +3,10 @@
 use countersign_checks::json::Json;
 use countersign_domain::agent::{Caller, ReadAllRight};
 use countersign_domain::limits::PAGE;
+use countersign_domain::method::Qualifying;
 use countersign_domain::names::SubjectId;
-use countersign_domain::plan::{MethodName, Plan, StagePlan, WORK_VARIABLES};
+use countersign_domain::parsed_plan::ParsedPlan;
+use countersign_domain::plan::WORK_VARIABLES;
 use countersign_domain::refusal::Refusal;
 use countersign_domain::selection::{Requirements, Selection, SelectionRequest, Shortlist};
 use countersign_domain::trust::DEFAULT_TRUST_BIAS;
@@ -52,18 +54,7 @@ fn lost_plan(verification: &Verification) -> Error {
 }
 
 impl Eligibility {
-    /// The plan of the stage that is open, or was last.
-    pub(crate) async fn stage_plan(&self, verification: &Verification) -> Result<StagePlan> {
-        let stage = self
-            .plan(verification)
-            .await?
-            .flat()
-            .nth(verification.current)
-            .map(|(_, stage)| stage.clone());
-        stage.ok_or_else(|| lost_plan(verification))
-    }
-
-    async fn plan(&self, verification: &Verification) -> Result<Plan> {
+    pub(crate) async fn plan(&self, verification: &Verification) -> Result<ParsedPlan> {
         let plan = self
             .storage
             .fetch(
@@ -73,7 +64,8 @@ impl Eligibility {
                     .ok_or_else(|| lost_plan(verification))?,
             )
             .await?;
-        plan.read().map_err(|_| lost_plan(verification))
+        let plan = plan.read().map_err(|_| lost_plan(verification))?;
+        ParsedPlan::parse(plan).map_err(|_| lost_plan(verification))
     }
 
     /// What it takes to come forward: for the open stage, or for the jury of a dispute.
@@ -82,36 +74,38 @@ impl Eligibility {
         verification: &Verification,
         roster: &Roster,
     ) -> Result<Requirements> {
-        let mut stage = self.stage_plan(verification).await?;
-        let Some(round) = verification.open_round() else {
-            let terms = self.requirements(verification, &stage, roster).await?;
-            return Ok(Requirements {
-                volunteers: true,
-                ..terms
-            });
-        };
         let plan = self.plan(verification).await?;
-        (stage.filter, stage.rank) = (verification.dispute_filter(round, &plan).cloned(), None);
-        let terms = self.requirements(verification, &stage, roster).await?;
-        Ok(Requirements {
-            volunteers: true,
-            ..terms
+        let mut qualifying = verification.current_in(&plan).method.qualifying.clone();
+        let round = verification.open_round();
+        if let Some(round) = round {
+            qualifying.filter = verification.dispute_filter(round, &plan).cloned();
+            qualifying.rank = None;
         }
-        .for_jury(verification, &plan))
+        let terms = Requirements {
+            volunteers: true,
+            ..self.requirements(verification, &qualifying, roster).await?
+        };
+        Ok(match round {
+            Some(_) => terms.for_jury(verification, &plan),
+            None => terms,
+        })
     }
 
     pub(crate) async fn requirements(
         &self,
         verification: &Verification,
-        stage: &StagePlan,
+        qualifying: &Qualifying,
         roster: &Roster,
     ) -> Result<Requirements> {
-        let mut terms = Requirements::of(verification, stage, |subject| roster.get(subject));
-        terms.anyone =
-            self.agents.is_open() && stage.method == MethodName::Job && stage.filter.is_none();
+        let mut terms = Requirements::of(verification, qualifying, |subject| roster.get(subject));
+        let is_job = verification.stages[verification.current]
+            .method
+            .job()
+            .is_some();
+        terms.anyone = self.agents.is_open() && is_job && qualifying.filter.is_none();
         // A name that is only part of a word or a string costs a needless read, and no more.
         let is_read = |name: &&str| {
-            [&stage.filter, &stage.rank]
+            [&qualifying.filter, &qualifying.rank]
                 .into_iter()
                 .flatten()
                 .any(|it| it.contains(*name))

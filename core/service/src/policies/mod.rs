@@ -5,7 +5,9 @@ use std::sync::Arc;
 use countersign_checks::Rule;
 use countersign_checks::json::Json;
 use countersign_domain::agent::{OperatorRight, ReadAllRight};
+use countersign_domain::compile::CompiledPlan;
 use countersign_domain::names::Name;
+use countersign_domain::parsed_plan::ParsedPlan;
 use countersign_domain::policy::{Policy, PolicyRequest, RuleRequest, StoredRule};
 use countersign_domain::refusal::Refusal;
 use countersign_domain::social::RULE_VARIABLES;
@@ -74,8 +76,8 @@ impl Policies {
         name: &Name,
         request: &PolicyRequest,
     ) -> Result<Policy> {
-        let plan = request.plan.clone();
-        check_pool::run(move || plan.compile(None).map(drop)).await??;
+        let plan = ParsedPlan::parse(request.plan.clone())?;
+        check_pool::run(move || CompiledPlan::of(&plan).map(drop)).await??;
         retry(|| async {
             let read = self
                 .storage

@@ -162,13 +162,9 @@ impl Social {
         let Some(staked) = verification.filter(|it| it.stake_to_vote() > 0) else {
             return Ok(0);
         };
-        Ok(self
-            .eligibility
-            .stage_plan(staked)
-            .await?
-            .electorate()
-            .len()
-            .saturating_sub(invited))
+        let plan = self.eligibility.plan(staked).await?;
+        let named = staked.current_in(&plan).voters().len();
+        Ok(named.saturating_sub(invited))
     }
 
     /// A weighted vote counts each voter's selection score.
@@ -258,7 +254,8 @@ impl Social {
             ));
         }
         let weights = self.weights(Some(of), terms.voting_type, &votes).await?;
-        let electorate = self.eligibility.stage_plan(of).await?.electorate().len();
+        let plan = self.eligibility.plan(of).await?;
+        let electorate = of.current_in(&plan).voters().len();
         Ok(terms.voting_type.count(
             terms.choices.as_deref(),
             &weighed(votes, weights),

@@ -3,9 +3,9 @@
 
 use countersign_checks::json::Json;
 use countersign_domain::limits::SEATS;
-use countersign_domain::method::{Bid, Need, Poll};
+use countersign_domain::method::{Bid, Need, Poll, PollSettings, Question};
 use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};
-use countersign_domain::plan::StagePlan;
+use countersign_domain::parsed_plan::ParsedStage;
 use countersign_domain::selection::{Selection, Shortlist};
 use countersign_domain::social::{SocialTask, Terms, TermsRequest};
 use countersign_domain::time::Time;
@@ -15,7 +15,7 @@ use crate::clock::{fresh_id, now};
 use crate::effects::Effect;
 use crate::effects::staged_blobs::StagedBlobs;
 use crate::eligibility::selections::{log, shortlist};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::storage::record_keys;
 use crate::storage::records::delete;
 use crate::storage::store::Write;
@@ -102,11 +102,12 @@ impl Verifications {
         state: &Verification,
         extras: &mut Extras,
     ) -> Result<Option<Supply>> {
-        let stage = self.eligibility.stage_plan(state).await?;
+        let plan = self.eligibility.plan(state).await?;
+        let stage = state.current_in(&plan);
         Ok(Some(match need {
-            Need::Verifiers => Supply::Verifiers(self.pick(state, &stage, None, extras).await?),
+            Need::Verifiers => Supply::Verifiers(self.pick(state, stage, None, extras).await?),
             Need::Bidders(bids) => {
-                Supply::Verifiers(self.pick(state, &stage, Some(bids), extras).await?)
+                Supply::Verifiers(self.pick(state, stage, Some(bids), extras).await?)
             }
             Need::Panel => {
                 let pool = self
@@ -116,25 +117,27 @@ impl Verifications {
                     .map(|pool| pool.value)
                     .unwrap_or_default();
                 Supply::Panel {
-                    shortlist: self.pick(state, &stage, None, extras).await?,
+                    shortlist: self.pick(state, stage, None, extras).await?,
                     pool,
                     draw: rand::random(),
                 }
             }
-            Need::Poll => self.open_poll(state, &stage, extras).await?,
-            Need::Count(task) => return self.read_poll(state, &stage, &task).await,
+            Need::Poll => self.open_poll(state, stage, extras).await?,
+            Need::Count(task) => return self.read_poll(state, stage, &task).await,
         }))
     }
 
     async fn sift(
         &self,
         state: &Verification,
-        stage: &StagePlan,
+        stage: &ParsedStage,
         names: Vec<SubjectId>,
     ) -> Result<Shortlist> {
         let roster = self.agents.roster().await?;
         shortlist(
-            self.eligibility.requirements(state, stage, &roster).await?,
+            self.eligibility
+                .requirements(state, &stage.method.qualifying, &roster)
+                .await?,
             roster,
             Some(names),
         )
@@ -144,12 +147,15 @@ impl Verifications {
     async fn pick(
         &self,
         state: &Verification,
-        stage: &StagePlan,
+        stage: &ParsedStage,
         bids: Option<Vec<Bid>>,
         extras: &mut Extras,
     ) -> Result<Shortlist> {
         let roster = self.agents.roster().await?;
-        let terms = self.eligibility.requirements(state, stage, &roster).await?;
+        let terms = self
+            .eligibility
+            .requirements(state, &stage.method.qualifying, &roster)
+            .await?;
         let bidders = bids
             .as_ref()
             .map(|bids| bids.iter().map(|bid| bid.subject_id.clone()).collect());
@@ -193,15 +199,14 @@ impl Verifications {
     async fn open_poll(
         &self,
         state: &Verification,
-        stage: &StagePlan,
+        stage: &ParsedStage,
         extras: &mut Extras,
     ) -> Result<Supply> {
-        let (roster, is_vote) = (
-            self.agents.registrations().await?,
-            stage.method.spec().votes_on_work,
-        );
+        let poll = poll_of(stage)?;
+        let is_vote = poll.question == Question::PassOrFail;
+        let roster = self.agents.registrations().await?;
         let min_stake = state.stake_to_vote();
-        let mut voters = stage.electorate().to_vec();
+        let mut voters = poll.voters.clone();
         voters.retain(|voter| roster.get(voter).map_or(0, |agent| agent.stake) >= min_stake);
         if voters.is_empty() {
             return Ok(Supply::Nothing(format!(
@@ -213,9 +218,9 @@ impl Verifications {
             .filter_map(|voter| roster.get(voter))
             .filter(|it| is_vote && it.judge.is_some())
             .collect();
-        let (choices, goal) = match &stage.candidates {
-            None => (Poll::CHOICES.map(String::from).to_vec(), "verify"),
-            Some(candidates) => {
+        let (choices, goal) = match &poll.question {
+            Question::PassOrFail => (Poll::CHOICES.map(String::from).to_vec(), "verify"),
+            Question::WhoVerifies { candidates } => {
                 let list = self.sift(state, stage, candidates.clone()).await?;
                 if list.candidates.is_empty() {
                     return Ok(Supply::Verifiers(list));
@@ -228,11 +233,10 @@ impl Verifications {
             }
         };
         let now = now();
-        let span = stage.voting_seconds.or(stage.timeout_seconds);
-        let own_close = span.map(|span| now.after(span));
+        let own_close = poll.open_for.map(|span| now.after(span));
         let closes = Time::earliest(own_close, state.deadline);
         let request = TermsRequest {
-            voting_type: Some(stage.voting_type()),
+            voting_type: Some(poll.voting_type),
             invited_subject_ids: Some(voters),
             goal_data: Some(Json::of(
                 &serde_json::json!({"decision": goal, "verification_id": state.id}),
@@ -262,14 +266,18 @@ impl Verifications {
     async fn read_poll(
         &self,
         state: &Verification,
-        stage: &StagePlan,
+        stage: &ParsedStage,
         task: &SocialTaskId,
     ) -> Result<Option<Supply>> {
         let Some(count) = self.social.count_of(task, state).await? else {
             return Ok(None);
         };
-        let invited = stage.electorate().len();
-        let winner = count.winner().ok().filter(|_| stage.candidates.is_some());
+        let poll = poll_of(stage)?;
+        let invited = poll.voters.len();
+        let winner = count
+            .winner()
+            .ok()
+            .filter(|_| poll.question != Question::PassOrFail);
         let elected = match winner.and_then(|winner| winner.parse().ok()) {
             Some(winner) => self
                 .sift(state, stage, vec![winner])
@@ -284,4 +292,9 @@ impl Verifications {
             elected,
         }))
     }
+}
+
+fn poll_of(stage: &ParsedStage) -> Result<&PollSettings> {
+    let poll = stage.method.settings.poll();
+    poll.ok_or_else(|| Error::Internal(format!("{} has no voters", stage.path)))
 }

@@ -31,13 +31,11 @@ impl Verifications {
         if !state.seat_rests_on_qualifying(verifier) {
             return Ok(None);
         }
+        let plan = self.eligibility.plan(state).await?;
+        let qualifying = &state.current_in(&plan).method.qualifying;
         let terms = self
             .eligibility
-            .requirements(
-                state,
-                &self.eligibility.stage_plan(state).await?,
-                &Roster::default(),
-            )
+            .requirements(state, qualifying, &Roster::default())
             .await?;
         let terms = Requirements {
             seated: Default::default(),

@@ -11,9 +11,9 @@ use crate::agent::{Agent, Caller};
 use crate::answer::{ParsedAnswer, ResultData, ResultStatus};
 use crate::fields;
 use crate::ledger::{Books, Change, Movement, Posting};
-use crate::method::{Bid, Count, Named, Need, Poll};
+use crate::method::{Bid, Count, Named, Need, Poll, PollSettings, Question};
 use crate::names::{SocialTaskId, SubjectId, VerificationId};
-use crate::plan::{Plan, StagePlan};
+use crate::parsed_plan::ParsedPlan;
 use crate::selection::{Candidate, Shortlist};
 use crate::time::Time;
 use crate::track::Pool;
@@ -79,7 +79,7 @@ pub fn weights(number: usize) -> (f64, f64) {
 
 pub struct World {
     pub state: Verification,
-    plan: Plan,
+    plan: ParsedPlan,
     pub now: Time,
     pub accounts: BTreeMap<SubjectId, (Agent, Books)>,
     pub fees_paid: usize,
@@ -164,8 +164,9 @@ impl World {
             .unwrap()
     }
 
-    fn stage_plan(&self) -> &StagePlan {
-        self.plan.flat().nth(self.state.current).unwrap().1
+    fn poll(&self) -> &PollSettings {
+        let stage = &self.plan.stages[self.state.current];
+        stage.method.settings.poll().unwrap()
     }
 
     /// When the open stage's social task closes, if it has one: `Some(None)` is never.
@@ -174,8 +175,7 @@ impl World {
             .state
             .open_stage()
             .filter(|it| !it.staffed && it.method.social_task().is_some())?;
-        let all_voted =
-            self.ballots[&self.state.current].len() == self.stage_plan().electorate().len();
+        let all_voted = self.ballots[&self.state.current].len() == self.poll().voters.len();
         let own = stage
             .timeout_seconds
             .map(|span| stage.opened_at.unwrap().after(span));
@@ -190,14 +190,14 @@ impl World {
     }
 
     fn count(&self, closed_at: Time) -> Supply {
-        let (plan, cast) = (self.stage_plan(), &self.ballots[&self.state.current]);
-        let invited = plan.electorate().len();
-        let names =
-            |candidates: &Vec<SubjectId>| candidates.iter().map(SubjectId::to_string).collect();
-        let choices: Vec<String> = plan
-            .candidates
-            .as_ref()
-            .map_or(Poll::CHOICES.map(String::from).to_vec(), names);
+        let (plan, cast) = (self.poll(), &self.ballots[&self.state.current]);
+        let invited = plan.voters.len();
+        let choices: Vec<String> = match &plan.question {
+            Question::PassOrFail => Poll::CHOICES.map(String::from).to_vec(),
+            Question::WhoVerifies { candidates } => {
+                candidates.iter().map(SubjectId::to_string).collect()
+            }
+        };
         let result = |further_fails: usize| {
             let all = cast
                 .values()
@@ -205,7 +205,7 @@ impl World {
                 .cloned()
                 .chain(vec!["fail".into(); further_fails]);
             let ballots: Vec<_> = all.map(|choice| (Ballot::Choice(choice), 1.0)).collect();
-            plan.voting_type().count(Some(&choices), &ballots, invited)
+            plan.voting_type.count(Some(&choices), &ballots, invited)
         };
         let count = Count {
             result: result(0),
@@ -303,8 +303,8 @@ impl World {
             .poll_closes()
             .is_some_and(|closes| closes.is_none_or(|closes| closes > self.now));
         if is_open
-            && self.stage_plan().candidates.is_some() == in_election
-            && self.stage_plan().electorate().contains(&name(voter))
+            && (self.poll().question != Question::PassOrFail) == in_election
+            && self.poll().voters.contains(&name(voter))
         {
             self.ballots
                 .entry(self.state.current)

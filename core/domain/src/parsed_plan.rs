@@ -1,0 +1,218 @@
+//! A plan whose stages have each been parsed by their method, and the checks that it can work.
+
+use countersign_checks::fields_read;
+use countersign_checks::json::Json;
+
+use crate::decide::Decide;
+use crate::limits::{CREDITS, SEATS, STAGES, VOTERS};
+use crate::method::{AgentList, ParsedMethod, StageFields};
+use crate::names::{SubjectId, repeated};
+use crate::plan::{DisputeTerms, MethodName, Plan, StagePath, StagePlan};
+use crate::refusal::Refusal;
+
+#[derive(Debug)]
+pub struct ParsedPlan {
+    /// The plan as documents show it.
+    pub json: Json,
+    /// Every stage, each followed by its fallbacks.
+    pub stages: Vec<ParsedStage>,
+    pub fee: Option<u64>,
+    pub min_stake: u64,
+    pub dispute: Option<DisputeTerms>,
+}
+
+#[derive(Debug)]
+pub struct ParsedStage {
+    pub path: StagePath,
+    pub name: MethodName,
+    pub when: Option<String>,
+    pub method: ParsedMethod,
+}
+
+impl ParsedPlan {
+    /// Refuses a plan whose fields, names or numbers cannot work. It compiles no schema or rule.
+    ///
+    /// Stored plans are read with it too, so it must go on taking whatever a release has taken.
+    pub fn parse(plan: Plan) -> Result<Self, Refusal> {
+        let json = Json::of(&plan);
+        let stages = flatten(plan.stages);
+        if !(1..=STAGES).contains(&stages.len()) {
+            return Err(Refusal::invalid_plan(format!(
+                "plan.stages: a plan has 1 to {STAGES} stages, counting fallbacks, and this one has {}",
+                stages.len()
+            )));
+        }
+        let parse = |(path, stage)| ParsedStage::parse(path, stage).map_err(at(path));
+        let parsed = Self {
+            json,
+            stages: stages.into_iter().map(parse).collect::<Result<_, _>>()?,
+            fee: plan.fee,
+            min_stake: plan.min_stake.unwrap_or(0),
+            dispute: plan.dispute,
+        };
+        parsed.check_totals()?;
+        for stage in &parsed.stages {
+            stage.check().map_err(at(stage.path))?;
+        }
+        Ok(parsed)
+    }
+
+    /// Refuses a plan that would have `author` verify its own work.
+    pub fn check_author(&self, author: &SubjectId) -> Result<(), Refusal> {
+        for stage in &self.stages {
+            let lists = stage.method.settings.agent_lists();
+            if let Some(list) = lists.iter().find(|list| list.agents.contains(author)) {
+                return Err(at(stage.path)(format!(
+                    "{}: \"{author}\" is the author, who cannot verify its own work",
+                    list.field
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// What it costs if every stage and fallback runs, and every seat earns the most that it can.
+    pub fn greatest_cost(&self) -> u64 {
+        let Some(fee) = self.fee else { return 0 };
+        let cost = |ParsedStage { method, .. }: &ParsedStage| {
+            let price = method.settings.max_price().unwrap_or(fee);
+            price.saturating_mul(method.seats as u64)
+        };
+        self.stages.iter().map(cost).fold(0, u64::saturating_add)
+    }
+
+    /// The fields of `metadata` that its rules read, where `None` stands for all of them.
+    pub fn metadata_read(&self) -> impl Iterator<Item = Option<&str>> {
+        let of_stages = self.stages.iter().flat_map(ParsedStage::rules);
+        of_stages
+            .chain(self.dispute_filter())
+            .flat_map(|rule| fields_read(rule, "metadata"))
+    }
+
+    pub fn dispute_filter(&self) -> Option<&String> {
+        self.dispute.as_ref()?.filter.as_ref()
+    }
+
+    fn check_totals(&self) -> Result<(), Refusal> {
+        let seats = self.stages.iter().map(|stage| stage.method.seats);
+        let seats = seats.fold(0, usize::saturating_add);
+        if seats > SEATS {
+            return Err(Refusal::invalid_plan(format!(
+                "plan: a verification has at most {SEATS} seats, and this one has {seats}"
+            )));
+        }
+        let terms = self.dispute.as_ref();
+        let amounts = [
+            ("fee", self.greatest_cost()),
+            ("min_stake", self.min_stake),
+            ("dispute.bond", terms.and_then(|it| it.bond).unwrap_or(0)),
+        ];
+        if let Some((field, _)) = amounts.iter().find(|(_, amount)| *amount > CREDITS) {
+            return Err(Refusal::invalid_plan(format!(
+                "plan.{field}: comes to more than {CREDITS} credits; name less"
+            )));
+        }
+        let quorum = terms.and_then(|terms| terms.quorum);
+        if quorum.is_some_and(|quorum| !(1..=VOTERS).contains(&quorum)) {
+            return Err(Refusal::invalid_plan(format!(
+                "plan.dispute.quorum: must be from 1 to {VOTERS}"
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// Makes the refusal for a fault in one of the fields of the stage at `path`.
+pub(crate) fn at(path: StagePath) -> impl Fn(String) -> Refusal {
+    move |fault| Refusal::invalid_plan(format!("{path}.{fault}"))
+}
+
+/// Every stage, each followed by its fallbacks, which it no longer holds.
+fn flatten(stages: Vec<StagePlan>) -> Vec<(StagePath, StagePlan)> {
+    let mut flat = Vec::new();
+    for (stage, first) in stages.into_iter().enumerate() {
+        let (mut next, mut fallback) = (Some(first), 0);
+        while let Some(mut plan) = next {
+            next = plan.fallback.take().map(|boxed| *boxed);
+            flat.push((StagePath { stage, fallback }, plan));
+            fallback += 1;
+        }
+    }
+    flat
+}
+
+impl ParsedStage {
+    fn parse(path: StagePath, mut stage: StagePlan) -> Result<Self, String> {
+        let (name, when) = (stage.method, stage.when.take());
+        let mut fields = StageFields::new(stage);
+        let method = (name.spec().parse)(&mut fields)?;
+        fields.finish()?;
+        Ok(Self {
+            path,
+            name,
+            when,
+            method,
+        })
+    }
+
+    /// Those who vote in this stage's social task.
+    pub fn voters(&self) -> &[SubjectId] {
+        self.method.settings.poll().map_or(&[], |poll| &poll.voters)
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &String> {
+        let qualifying = &self.method.qualifying;
+        let asserted = self.method.settings.automatic().and_then(|it| it.rule());
+        [&self.when, &qualifying.filter, &qualifying.rank]
+            .into_iter()
+            .flatten()
+            .chain(asserted)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let ParsedMethod {
+            seats,
+            asking,
+            qualifying,
+            settings,
+        } = &self.method;
+        settings.agent_lists().iter().try_for_each(check_agents)?;
+        settings.check()?;
+        match asking.seats {
+            Some(0) => return Err("seats: a stage needs at least one".into()),
+            Some(written) if written != *seats => {
+                return Err(format!("seats: this stage has {seats}; leave it out"));
+            }
+            _ => {}
+        }
+        let counted = seats - settings.required_seats();
+        if let Some(Decide::AtLeast(passes)) = asking.decide
+            && !(1..=counted).contains(&passes)
+        {
+            return Err(format!(
+                "decide.at_least: must be from 1 to the number of seats, {counted}"
+            ));
+        }
+        let trust_bias = qualifying.trust_bias;
+        if trust_bias.is_some_and(|bias| !(0.0..=1.0).contains(&bias)) {
+            return Err("trust_bias: must be from 0 to 1".into());
+        }
+        Ok(())
+    }
+}
+
+fn check_agents(list: &AgentList) -> Result<(), String> {
+    let (field, longest) = (list.field, list.longest);
+    if !(1..=longest).contains(&list.agents.len()) {
+        return Err(format!(
+            "{field}: name 1 to {longest} agents; this names {}",
+            list.agents.len()
+        ));
+    }
+    match repeated(list.agents) {
+        Some(twice) => Err(format!(
+            "{field}: \"{twice}\" is listed twice; a verifier answers once"
+        )),
+        None => Ok(()),
+    }
+}
