@@ -1,4 +1,6 @@
 //! A user's value inside a record: in place while it is small, and a reference once it is not.
+//!
+//! A payload never gives its value. The service fetches that, and fails if it cannot.
 
 use countersign_checks::json::Json;
 use serde::{Deserialize, Serialize};
@@ -18,14 +20,6 @@ pub struct Blob {
 }
 
 impl Payload {
-    /// The value, if it is in place or has been fetched.
-    pub fn json(&self) -> Option<&Json> {
-        match self {
-            Self::Inline(json) => Some(json),
-            Self::Blob(_) => None,
-        }
-    }
-
     pub fn blob(&self) -> Option<&Blob> {
         match self {
             Self::Inline(_) => None,
@@ -43,5 +37,8 @@ impl Payload {
 
 /// A record that holds payloads.
 pub trait Payloads {
-    fn payloads(&mut self) -> Vec<&mut Payload>;
+    fn payloads(&self) -> Vec<&Payload>;
+
+    /// For moving a value out to a blob.
+    fn payloads_mut(&mut self) -> Vec<&mut Payload>;
 }

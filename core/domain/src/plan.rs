@@ -44,6 +44,12 @@ pub enum MethodName {
     Adaptive,
 }
 
+impl Display for MethodName {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
 // It is flat because users' JSON is kept as raw text, which serde cannot read under a tagged enum.
 /// One stage. Each method takes only its own fields.
 #[serde_with::skip_serializing_none]

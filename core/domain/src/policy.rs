@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use crate::limits::POLICY_BYTES;
 use crate::names::Name;
+use crate::parsed_plan::ParsedPlan;
 use crate::plan::Plan;
 use crate::refusal::Refusal;
 use crate::time::Time;
@@ -29,6 +30,42 @@ pub struct Policy {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub author_sets: Option<Vec<AuthorField>>,
     pub updated_at: Time,
+}
+
+/// One version of a policy, ready to be run and shown. It never changes.
+#[derive(Debug)]
+pub struct PolicyVersion {
+    pub policy: Policy,
+    pub digest: String,
+    pub plan: ParsedPlan,
+}
+
+/// How a verification names the policy that it ran under.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PolicyRef {
+    pub name: Name,
+    pub version: u64,
+    /// `None` in a verification of format 1, which holds its own copy of the plan and the criteria.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+}
+
+impl PolicyVersion {
+    pub fn of(policy: Policy) -> Result<Self, Refusal> {
+        Ok(Self {
+            digest: policy.digest(),
+            plan: ParsedPlan::parse(policy.plan.clone())?,
+            policy,
+        })
+    }
+
+    pub fn reference(&self) -> PolicyRef {
+        PolicyRef {
+            name: self.policy.name.clone(),
+            version: self.policy.version,
+            digest: Some(self.digest.clone()),
+        }
+    }
 }
 
 /// What `max_attempts` is counted by, for each author.
@@ -135,6 +172,10 @@ impl PolicyRequest {
 }
 
 impl Policy {
+    pub fn digest(&self) -> String {
+        Json::of(self).digest()
+    }
+
     pub fn says_the_same(&self, other: &Self) -> bool {
         let terms = |it: &Self| {
             Json::of(&Self {

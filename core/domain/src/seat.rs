@@ -15,9 +15,9 @@ pub struct Seat {
     pub position: usize,
     pub state: SeatState,
     pub deadline: Option<Time>,
-    /// Must pass by itself, and shows in `single_subject_results`.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub single: bool,
+    /// It must pass, whatever the other seats say.
+    #[serde(rename = "single", default, skip_serializing_if = "std::ops::Not::not")]
+    pub required: bool,
     /// It went to another verifier, and no longer counts.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replaced: bool,
@@ -55,14 +55,14 @@ pub struct Submission {
 }
 
 impl Seat {
-    pub fn new(subject: SubjectId, position: usize, single: bool, deadline: Option<Time>) -> Self {
+    pub fn new(subject: SubjectId, position: usize, deadline: Option<Time>) -> Self {
         let state = SeatState::Open;
         Self {
             subject,
             position,
             state,
             deadline,
-            single,
+            required: false,
             replaced: false,
             late: false,
             price: None,

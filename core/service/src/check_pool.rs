@@ -43,3 +43,10 @@ pub async fn run_if<T: Send + 'static>(
 ) -> Result<T> {
     if checks { run(work).await } else { Ok(work()) }
 }
+
+/// Drops a compiled schema or rule on the pool, since its parts nest too deeply for a small stack.
+pub fn drop_there(compiled: impl Send + 'static) {
+    if let Ok(pool) = POOL.as_ref() {
+        pool.spawn_fifo(|| drop(compiled));
+    }
+}

@@ -10,6 +10,10 @@ pub enum Error {
     Refused(#[from] Refusal),
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// The blob with this id is not there. Usually its record has changed since it was read, and `retry`
+    /// finds out whether that is so.
+    #[error("blob {0} is gone")]
+    BlobGone(String),
     /// A record that is damaged, or that a newer release wrote. The text is for the log.
     #[error("{0}")]
     Unreadable(String),
@@ -21,7 +25,7 @@ pub enum Error {
 impl Error {
     /// Whether another attempt, from a fresh read, may get through.
     pub fn is_conflict(&self) -> bool {
-        matches!(self, Self::Store(StoreError::Conflict))
+        matches!(self, Self::Store(StoreError::Conflict) | Self::BlobGone(_))
     }
 }
 

@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use countersign_domain::social::SocialTask;
-use countersign_domain::time::Time;
-use countersign_domain::verification::{Notification, Verification};
+use countersign_domain::verification::{Consequences, Notification, Verification};
 
 use crate::agents::Agents;
 use crate::clock::now;
@@ -41,27 +40,17 @@ impl Notifier {
 
     pub(crate) async fn announce_change(
         &self,
-        before: Option<&Verification>,
         after: &Verification,
-        at: Time,
+        consequences: &Consequences,
     ) -> Result<Vec<Effect>> {
-        if !self.nats && self.agents.features().await?.webhooks.is_none() {
-            return Ok(Vec::new());
-        }
-        let (to, to_all) = (
-            after.notifications_since(before),
-            after.offer_since(before, at),
-        );
-        let about = About::Verification(after.id.clone());
-        let mut effects = self
-            .announce(Notice {
-                about,
-                version: after.version,
-                to,
-                to_all,
-            })
-            .await?;
-        if after.status.is_final() && before.is_some_and(|before| !before.status.is_final()) {
+        let notice = Notice {
+            about: About::Verification(after.id.clone()),
+            version: after.version,
+            to: consequences.notifications.clone(),
+            to_all: consequences.offer,
+        };
+        let mut effects = self.announce(notice).await?;
+        if consequences.became_final {
             effects.extend(self.announce_polls(after).await?);
         }
         Ok(effects)

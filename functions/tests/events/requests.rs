@@ -1,9 +1,9 @@
 //! HTTP API events.
 
 use countersign_checks::json::Json;
-use countersign_core::verifications::change::Action;
 use countersign_domain::agent::Caller;
 use countersign_domain::answer::{ParsedAnswer, ResultData, ResultStatus};
+use countersign_domain::verification::Command;
 use countersign_functions::http::{
     NO_ROUTE, {self},
 };
@@ -143,13 +143,13 @@ async fn the_largest_document_fits_a_lambda_reply() {
         verification_result: Some(result),
         verification_output: None,
     };
-    let reading = ParsedAnswer::of(ResultStatus::Completed, &data).unwrap();
+    let answer = ParsedAnswer::of(ResultStatus::Completed, &data).unwrap();
     // Not by the route, whose every reply would read all the results so far.
     for verifier in &verifiers {
-        let submit = Action::Submit {
+        let submit = Command::Submit {
             verifier: verifier.parse().unwrap(),
-            reading: reading.clone(),
-            aim: Default::default(),
+            result: answer.clone(),
+            target: Default::default(),
         };
         rig.app
             .verifications

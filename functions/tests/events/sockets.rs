@@ -161,7 +161,7 @@ async fn an_old_socket_that_is_gone_is_dropped_and_the_others_are_told() {
         since.micros() - Duration::from_secs(60).as_micros() as i64
     ));
     rig.store
-        .commit(vec![Record::of(ann.key, &aged).put()])
+        .commit(vec![Record::of_text(ann.key, aged.to_string()).put()])
         .await
         .unwrap();
 

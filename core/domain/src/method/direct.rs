@@ -8,6 +8,7 @@ use super::{
 };
 use crate::limits::{SEATS, VOTERS};
 use crate::names::SubjectId;
+use crate::seat::Seat;
 use crate::time::Time;
 
 pub(super) const DIRECT: MethodSpec = MethodSpec {
@@ -58,7 +59,7 @@ impl Settings for DirectSettings {
     fn start(&self, _: Start) -> Method {
         let named = |subject: &SubjectId| Named {
             subject: subject.clone(),
-            single: self.subjects.len() == 1 || self.required().contains(subject),
+            required: self.required().contains(subject),
             deadline: None,
         };
         Method::direct(self.subjects.iter().map(named).collect())
@@ -103,11 +104,21 @@ pub struct Direct {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Named {
     pub subject: SubjectId,
-    /// Must pass by itself, and shows in `single_subject_results`.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub single: bool,
+    /// It must pass, whatever the others say.
+    #[serde(rename = "single", default, skip_serializing_if = "std::ops::Not::not")]
+    pub required: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline: Option<Time>,
+}
+
+impl Named {
+    /// Its seat in the stage at `position`, which closes at `timeout` unless it has its own deadline.
+    pub fn seat(self, position: usize, timeout: Option<Time>) -> Seat {
+        Seat {
+            required: self.required,
+            ..Seat::new(self.subject, position, self.deadline.or(timeout))
+        }
+    }
 }
 
 impl Staffing for Direct {

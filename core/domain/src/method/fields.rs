@@ -47,7 +47,7 @@ impl StageFields {
     }
 
     pub(super) fn missing(&self, name: &str) -> String {
-        format!("{name}: method {:?} needs it", Json::of(&self.left.method))
+        format!("{name}: method \"{}\" needs it", self.left.method)
     }
 
     /// Refuses a field that the method did not take.
@@ -58,8 +58,8 @@ impl StageFields {
         };
         match fields.iter().find(|(name, _)| name != "method") {
             Some((name, _)) => Err(format!(
-                "{name}: method {:?} does not take it; it takes {}, when and fallback",
-                Json::of(&self.left.method),
+                "{name}: method \"{}\" does not take it; it takes {}, when and fallback",
+                self.left.method,
                 self.taken.join(", ")
             )),
             None => Ok(()),

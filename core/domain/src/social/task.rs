@@ -301,7 +301,11 @@ impl SocialTask {
 }
 
 impl Payloads for SocialTask {
-    fn payloads(&mut self) -> Vec<&mut Payload> {
+    fn payloads(&self) -> Vec<&Payload> {
+        [&self.terms].into_iter().chain(&self.result).collect()
+    }
+
+    fn payloads_mut(&mut self) -> Vec<&mut Payload> {
         [&mut self.terms]
             .into_iter()
             .chain(&mut self.result)

@@ -64,32 +64,29 @@ impl Verification {
 
     fn by_decision_rule(&self, stage: &Stage) -> NextMove {
         let seats = self.seats_at(self.current);
-        let tally = |single: bool, seats_in_all: usize, vacancies: usize| {
+        let vacancies = self.vacancies();
+        let tally = |required: bool, seats_in_all: usize| {
             let group = seats
                 .clone()
-                .filter(|seat| !seat.replaced && seat.single == single);
+                .filter(|seat| !seat.replaced && seat.required == required);
             let count = |answer| {
                 group
                     .clone()
                     .filter(|seat| seat.answer() == Some(answer))
                     .count()
             };
-            let awaited = group.clone().filter(|seat| seat.is_open()).count() + vacancies;
             Tally {
                 seats: seats_in_all,
                 passes: count(Answer::Pass),
                 fails: count(Answer::Fail),
-                awaited,
+                awaited: group.clone().filter(|seat| seat.is_open()).count() + vacancies,
             }
         };
-        let singles = match stage.method.staffing().named() {
-            [] => usize::from(stage.seats == 1),
-            named => named.iter().filter(|named| named.single).count(),
-        };
-        let vacancies = self.vacancies();
+        let named = stage.method.staffing().named();
+        let required = named.iter().filter(|named| named.required).count();
         let groups = [
-            (Decide::All, tally(true, singles, vacancies)),
-            (stage.decide, tally(false, stage.seats - singles, vacancies)),
+            (Decide::All, tally(true, required)),
+            (stage.decide, tally(false, stage.seats - required)),
         ];
         let groups = groups.iter().filter(|(_, tally)| tally.seats > 0);
         let awaited = groups.clone().any(|(_, tally)| tally.awaited > 0);
@@ -221,12 +218,7 @@ impl Transition {
             fallback: place.fallback,
         });
         for named in named.into_iter().filter(|_| !out_of_time) {
-            self.fill_seat(Seat::new(
-                named.subject,
-                position,
-                named.single,
-                named.deadline.or(timeout),
-            ));
+            self.fill_seat(named.seat(position, timeout));
         }
     }
 
@@ -284,7 +276,7 @@ impl Transition {
 
     pub(super) fn conclude(&mut self, status: Status) {
         self.state.status = status;
-        self.state.decided_at = Some(self.now);
+        self.state.record_verdict(self.now);
         self.data.steps.push(Step::Decided { status });
     }
 }

@@ -1,6 +1,6 @@
 //! What a verifier does: it claims, bids, reports progress, answers or declines.
 
-use super::transition::Outcome;
+use super::transition::CommandResult;
 use super::{EventType, Offer, Qualification, Transition};
 use crate::agent::Caller;
 use crate::answer::ParsedAnswer;
@@ -40,17 +40,18 @@ impl Transition {
         &mut self,
         caller: &Caller,
         verifier: SubjectId,
-        reading: ParsedAnswer,
-        aim: TargetStage,
+        result: ParsedAnswer,
+        target: TargetStage,
         qualification: Option<Qualification>,
-    ) -> Outcome {
+    ) -> CommandResult {
         let state = &self.state;
-        let meant =
-            |seat: &Seat| seat.subject == verifier && aim.fits(state.stages[seat.position].place);
+        let meant = |seat: &Seat| {
+            seat.subject == verifier && target.fits(state.stages[seat.position].place)
+        };
         let repeats = |seat: &Seat| {
             let sent = seat.submission.as_ref();
             sent.is_some_and(|sent| {
-                sent.status == reading.status && sent.fingerprint == reading.fingerprint
+                sent.status == result.status && sent.fingerprint == result.fingerprint
             })
         };
         // An answer can open a later stage that seats the same verifier. A retry of that
@@ -63,7 +64,7 @@ impl Transition {
             return Ok(None);
         }
         let is_on_offer = matches!(state.offer(self.now), Some(Offer::Job { .. }))
-            && aim.fits(state.stages[state.current].place);
+            && target.fits(state.stages[state.current].place);
         let index = match (state.seats.iter().rposition(meant), qualification) {
             (Some(index), _) => index,
             (None, Some(qualification)) if is_on_offer => self.take_job(qualification?),
@@ -73,14 +74,14 @@ impl Transition {
 
         let seat = &self.state.seats[index];
         let stage = &self.state.stages[seat.position];
-        let kind = match reading.answer {
+        let kind = match result.answer {
             Some(answer) => {
                 self.data.answer = Some(answer);
                 self.close_seat(
                     index,
                     SeatState::Answered {
                         answer,
-                        reason: reading.reason,
+                        reason: result.reason,
                     },
                 );
                 EventType::Answered
@@ -106,7 +107,7 @@ impl Transition {
             fingerprint,
             data,
             ..
-        } = reading;
+        } = result;
         let seat = &mut self.state.seats[index];
         seat.submission = Some(Submission {
             status,
@@ -150,7 +151,7 @@ impl Transition {
         &mut self,
         verifier: &SubjectId,
         qualification: Option<Qualification>,
-    ) -> Outcome {
+    ) -> CommandResult {
         if let Some(held) = self
             .state
             .seats
@@ -176,12 +177,16 @@ impl Transition {
         let stage = self.stage();
         let lease = stage.method.job().map(|job| now.after(job.lease_seconds));
         let deadline = Time::earliest(lease, stage.closes_at());
-        let seat = Seat::new(verifier.subject_id, position, stage.seats == 1, deadline);
+        let seat = Seat::new(verifier.subject_id, position, deadline);
         self.fill_seat(seat);
         self.state.seats.len() - 1
     }
 
-    pub(super) fn bid(&mut self, price: u64, qualification: Option<Qualification>) -> Outcome {
+    pub(super) fn bid(
+        &mut self,
+        price: u64,
+        qualification: Option<Qualification>,
+    ) -> CommandResult {
         match (
             self.state.offer(self.now),
             qualification,
@@ -197,7 +202,7 @@ impl Transition {
         }
     }
 
-    pub(super) fn decline(&mut self, verifier: &SubjectId) -> Outcome {
+    pub(super) fn decline(&mut self, verifier: &SubjectId) -> CommandResult {
         let held = self
             .state
             .seats

@@ -6,18 +6,20 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::event::EventData;
+use super::seat_lists::{SeatList, SeatRequest, plan_for_seats};
 use super::stage::Gate;
+use super::submitted::{Digests, Labels, Submitted, SubmittedValues};
 use super::{Credits, EventType, PlanSource, Stage, Status, Transition, Verification};
-use crate::answer::{ResultStatus, quote};
+use crate::answer::quote;
 use crate::compile::CompiledPlan;
 use crate::ending::Ending;
 use crate::limits::{METADATA_BYTES, TEXT_BYTES};
-use crate::method::{Automatic, Method, Named, Start};
+use crate::method::{Automatic, Named, Start};
 use crate::names::{Name, SubjectId, TaskId, VerificationId};
-use crate::parsed_plan::{ParsedPlan, ParsedStage};
+use crate::parsed_plan::ParsedPlan;
 use crate::payload::Payload;
 use crate::plan::{DisputeTerms, MethodName, Plan, StagePlan};
-use crate::policy::{AuthorField, Policy};
+use crate::policy::{AuthorField, PolicyVersion};
 use crate::refusal::Refusal;
 use crate::time::{Seconds, Time};
 
@@ -57,52 +59,15 @@ pub struct CreateRequest {
     pub updated_at: Option<Time>,
 }
 
-/// A pending seat for a named verifier.
-#[derive(Debug, Clone, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct SeatRequest {
-    pub target_subject_id: SubjectId,
-    pub status: Option<ResultStatus>,
-    pub deadline: Option<Time>,
-    pub submission_time: Option<Time>,
-    pub verification_result: Option<Json>,
-    pub verification_output: Option<Json>,
-}
-
 /// What the service adds to a request.
-#[derive(Debug, Clone)]
-pub struct CreateContext {
+pub struct CreateContext<'a> {
     pub id: VerificationId,
     pub now: Time,
     pub actor: SubjectId,
     pub author: SubjectId,
     pub authenticated: bool,
     /// The policy that the request names, or that its author is held to.
-    pub policy: Option<Policy>,
-}
-
-impl SeatRequest {
-    /// The seat, or why it is not a pending one.
-    pub(super) fn named(&self, single: bool) -> Result<Named, String> {
-        let filled = |part: &Option<Json>| part.as_ref().is_some_and(|part| part.text() != "{}");
-        if self
-            .status
-            .is_some_and(|status| status != ResultStatus::Pending)
-            || filled(&self.verification_result)
-            || filled(&self.verification_output)
-        {
-            return Err(format!(
-                "the seat of \"{}\" must be pending and empty; an answer comes only from its verifier, \
-                 by submit-result",
-                self.target_subject_id
-            ));
-        }
-        Ok(Named {
-            subject: self.target_subject_id.clone(),
-            single,
-            deadline: self.deadline,
-        })
-    }
+    pub policy: Option<(&'a PolicyVersion, &'a CompiledPlan)>,
 }
 
 impl CreateRequest {
@@ -145,21 +110,64 @@ impl CreateRequest {
         Ok(())
     }
 
+    /// The seats that it names in the two lists.
     fn named(&self) -> Result<Vec<Named>, Refusal> {
-        let singles = self
-            .single_subject_results
-            .iter()
-            .flatten()
-            .map(|seat| seat.named(true));
-        let others = self
-            .multi_agent_results
-            .iter()
-            .flatten()
-            .map(|seat| seat.named(false));
-        singles
-            .chain(others)
+        let lists = [
+            (SeatList::Single, &self.single_subject_results),
+            (SeatList::Multi, &self.multi_agent_results),
+        ];
+        lists
+            .into_iter()
+            .flat_map(|(list, seats)| seats.iter().flatten().map(move |seat| seat.named(list)))
             .collect::<Result<_, _>>()
             .map_err(Refusal::invalid)
+    }
+
+    fn check_sizes(&self) -> Result<(), Refusal> {
+        let metadata = self.metadata.as_ref().map_or(0, Json::size);
+        Refusal::unless_within("metadata", metadata, METADATA_BYTES)?;
+        let pointer = self.sub_task_data_ptr.as_ref().map_or(0, String::len);
+        Refusal::unless_within("sub_task_data_ptr", pointer, TEXT_BYTES)
+    }
+
+    /// Its own plan, or the default one, and the stages as they start.
+    fn own_plan(
+        &mut self,
+        named: Vec<Named>,
+        author: &SubjectId,
+    ) -> Result<(PlanSource, ParsedPlan, Vec<Stage>), Refusal> {
+        let (source, plan) = match self.plan.take() {
+            Some(plan) => (PlanSource::Request, plan),
+            None if named.is_empty() => (PlanSource::Default, self.default_plan()),
+            None => {
+                let (plan, stage) = plan_for_seats(named, author)?;
+                return Ok((PlanSource::Default, plan, vec![stage]));
+            }
+        };
+        let plan = ParsedPlan::parse(plan)?;
+        plan.check_author(author)?;
+        let stages = stages_of(&plan, &CompiledPlan::of(&plan)?, self);
+        Ok((source, plan, stages))
+    }
+
+    /// Moves out the values that a check rests on. `plan` is the request's own, if it had one.
+    fn take_submitted(&mut self, plan: Option<&Json>) -> Submitted {
+        let digest = |value: &Option<Json>| value.as_ref().map(Json::digest);
+        Submitted::new(SubmittedValues {
+            digests: Digests {
+                input: digest(&self.input),
+                work: digest(&self.work),
+                criteria: digest(&self.criteria),
+                metadata: digest(&self.metadata),
+                plan: plan.map(Json::digest),
+            },
+            input: self.input.take().map(Payload::Inline),
+            work: self.work.take().map(Payload::Inline),
+            criteria: self.criteria.take().map(Payload::Inline),
+            metadata: self.metadata.take().map(Payload::Inline),
+            sub_task_data_ptr: self.sub_task_data_ptr.take(),
+            task_type: self.task_type.take(),
+        })
     }
 
     fn default_plan(&self) -> Plan {
@@ -184,53 +192,6 @@ impl CreateRequest {
                 _ => stage(MethodName::Job),
             },
         )
-    }
-}
-
-/// The default plan for seats that a request names, and its one stage.
-pub(super) fn plan_for_seats(
-    named: Vec<Named>,
-    author: &SubjectId,
-) -> Result<(ParsedPlan, Stage), Refusal> {
-    let singles: Vec<_> = named
-        .iter()
-        .filter(|seat| seat.single)
-        .map(|seat| seat.subject.clone())
-        .collect();
-    let stage = StagePlan {
-        method: MethodName::Direct,
-        subjects: Some(named.iter().map(|seat| seat.subject.clone()).collect()),
-        required: (!singles.is_empty()).then_some(singles),
-        await_all: Some(true),
-        ..StagePlan::default()
-    };
-    let plan = ParsedPlan::parse(Plan::of(stage))
-        .and_then(|plan| plan.check_author(author).map(|()| plan))
-        .map_err(|refusal| {
-            let (_, fault) = refusal.detail.split_once(": ").unwrap_or_default();
-            Refusal::invalid_plan(format!(
-                "single_subject_results and multi_agent_results: {fault}"
-            ))
-        })?;
-    let stage = new_stage(&plan.stages[0], Gate::Run, Method::direct(named));
-    Ok((plan, stage))
-}
-
-fn new_stage(plan: &ParsedStage, gate: Gate, method: Method) -> Stage {
-    let asking = &plan.method.asking;
-    Stage {
-        place: plan.path,
-        gate,
-        method,
-        seats: plan.method.seats,
-        decide: asking.decide.unwrap_or_default(),
-        await_all: asking.await_all,
-        timeout_seconds: asking.timeout_seconds,
-        opened_at: None,
-        staffed: false,
-        lapsed: false,
-        ending: None,
-        notes: Vec::new(),
     }
 }
 
@@ -269,7 +230,7 @@ fn stages_of(plan: &ParsedPlan, compiled: &CompiledPlan, request: &CreateRequest
         has_failed |= parsed.path.fallback == 0 && finding.ending == Ending::Failed;
         let fee = plan.fee;
         let method = parsed.method.settings.start(Start { fee, finding });
-        let mut stage = new_stage(parsed, gate, method);
+        let mut stage = Stage::new(parsed, gate, method);
         // Where answers are paid for, everyone who was asked gets the chance to earn.
         stage.await_all |= fee.is_some();
         stages.push(stage);
@@ -288,57 +249,38 @@ impl Verification {
             authenticated,
             policy,
         } = given;
-        Refusal::unless_within(
-            "metadata",
-            request.metadata.as_ref().map_or(0, Json::size),
-            METADATA_BYTES,
-        )?;
-        let pointer = request.sub_task_data_ptr.as_ref().map_or(0, String::len);
-        Refusal::unless_within("sub_task_data_ptr", pointer, TEXT_BYTES)?;
-
+        request.check_sizes()?;
         let named = request.named()?;
-        let (source, plan) = match (policy, request.plan.take()) {
-            (
-                Some(Policy {
-                    name,
-                    version,
-                    plan,
-                    criteria,
-                    task_type,
-                    ..
-                }),
-                _,
-            ) => {
-                request.criteria = criteria.or(request.criteria);
-                request.task_type = task_type.or(request.task_type);
-                (PlanSource::Policy { name, version }, Some(plan))
+        let own;
+        let (source, plan, stages) = match policy {
+            Some((version, compiled)) => {
+                version.plan.check_author(&author)?;
+                let policy = &version.policy;
+                request.criteria.take_if(|_| policy.criteria.is_some());
+                request.task_type = policy.task_type.clone().or(request.task_type);
+                let stages = stages_of(&version.plan, compiled, &request);
+                (
+                    PlanSource::Policy(version.reference()),
+                    &version.plan,
+                    stages,
+                )
             }
-            (None, Some(plan)) => (PlanSource::Request, Some(plan)),
-            (None, None) => (
-                PlanSource::Default,
-                named.is_empty().then(|| request.default_plan()),
-            ),
-        };
-        let (plan, stages) = match plan {
-            Some(plan) => {
-                let plan = ParsedPlan::parse(plan)?;
-                plan.check_author(&author)?;
-                let compiled = match source {
-                    PlanSource::Policy { .. } => CompiledPlan::of_stored(&plan),
-                    PlanSource::Request | PlanSource::Default => CompiledPlan::of(&plan)?,
-                };
-                let stages = stages_of(&plan, &compiled, &request);
-                (plan, stages)
+            None => {
+                let (source, plan, stages) = request.own_plan(named, &author)?;
+                own = plan;
+                (source, &own, stages)
             }
-            None => plan_for_seats(named, &author).map(|(plan, stage)| (plan, vec![stage]))?,
         };
-
-        let (fee, min_stake, hold) = (plan.fee, plan.min_stake, plan.greatest_cost());
-        let ties_up_credits = hold > 0 || min_stake > 0;
-        let deadline = request
-            .deadline
-            .or_else(|| ties_up_credits.then(|| now.after(LONGEST_HOLD)));
-        let work_digest = request.work.as_ref().map(Json::digest);
+        let credits = Credits {
+            fee: plan.fee,
+            min_stake: plan.min_stake,
+            hold: plan.greatest_cost(),
+        };
+        let ties_up_credits = credits.hold > 0 || credits.min_stake > 0;
+        let longest = ties_up_credits.then(|| now.after(LONGEST_HOLD));
+        let submitted =
+            request.take_submitted((source == PlanSource::Request).then_some(&plan.json));
+        let work_digest = submitted.digests.work.clone();
         let mut state = Self {
             version: 0,
             status: Status::Pending,
@@ -346,37 +288,30 @@ impl Verification {
             task_id: request.task_id.unwrap_or_else(|| TaskId::from(&id)),
             id,
             sub_task_id: request.sub_task_id,
-            sub_task_data_ptr: request.sub_task_data_ptr,
-            workflow_level: request.workflow_level,
-            verification_type: request.verification_type,
-            task_type: request.task_type,
             authenticated,
             created_at: now,
             updated_at: request.updated_at,
-            deadline,
-            decided_at: None,
-            work_digest: work_digest.clone(),
-            input: request.input.map(Payload::Inline),
-            work: request.work.map(Payload::Inline),
-            criteria: request.criteria.map(Payload::Inline),
-            metadata: request.metadata.map(Payload::Inline),
-            first_metadata: None,
-            plan: Some(Payload::Inline(plan.json)),
+            deadline: request.deadline.or(longest),
+            submitted,
+            labels: Labels {
+                workflow_level: request.workflow_level,
+                verification_type: request.verification_type,
+                metadata: None,
+            },
+            plan: policy.is_none().then(|| Payload::Inline(plan.json.clone())),
             source,
             stages,
             current: 0,
             seats: Vec::new(),
-            credits: (fee.is_some() || min_stake > 0).then_some(Credits {
-                fee,
-                min_stake,
-                hold,
-            }),
+            credits: (credits.fee.is_some() || credits.min_stake > 0).then_some(credits),
             // The filter stays in the plan, which a deletion erases.
-            dispute_terms: plan.dispute.map(|terms| DisputeTerms {
+            dispute_terms: plan.dispute.as_ref().map(|terms| DisputeTerms {
                 filter: None,
-                ..terms
+                ..*terms
             }),
             rounds: Vec::new(),
+            verdict: None,
+            outcome: None,
             audit: None,
             ruling: None,
             selections: None,

@@ -28,7 +28,7 @@ pub struct Postings {
 }
 
 impl Verification {
-    pub fn postings_since(&self, before: Option<&Self>) -> Postings {
+    pub(super) fn postings_since(&self, before: Option<&Self>) -> Postings {
         let mut postings = Postings::default();
         if let Some(credits) = self
             .credits

@@ -5,15 +5,13 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::review::{OperatorFinding, Review};
-use super::{Credits, PlanSource, Stage, Status, Verdict, Verification, Visibility};
-use crate::answer::{Answer, ResultData, ResultStatus};
+use super::seat_lists::{SeatList, SeatResult};
+use super::{Contents, Credits, Stage, Status, Verdict, Verification, Visibility};
 use crate::ending::Ending;
 use crate::limits::PUSH_BYTES;
 use crate::method::Bid;
 use crate::names::{Name, SocialTaskId, SubjectId, TaskId, VerificationId};
-use crate::payload::Payload;
 use crate::plan::{MethodName, Plan};
-use crate::seat::{Seat, SeatState};
 use crate::time::Time;
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -38,11 +36,11 @@ pub struct Document {
     pub criteria: Option<Json>,
     work_digest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) metadata: Option<Json>,
+    metadata: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Plan>)]
-    pub(super) plan: Option<Json>,
-    pub(super) policy: Option<Name>,
+    plan: Option<Json>,
+    policy: Option<Name>,
     policy_version: Option<u64>,
     /// How far each stage has got. Empty for one who may still answer.
     stages: Vec<StageProgress>,
@@ -95,51 +93,6 @@ struct StageProgress {
     bids: Option<Vec<Bid>>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-enum SeatStatus {
-    Pending,
-    InProgress,
-    Completed,
-    Failed,
-    Error,
-    Declined,
-    Expired,
-    Cancelled,
-}
-
-#[derive(Debug, Clone, Serialize, ToSchema)]
-struct SeatResult {
-    target_subject_id: SubjectId,
-    status: SeatStatus,
-    /// The index of its stage in the plan, from 0.
-    stage: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fallback: Option<usize>,
-    deadline: Option<Time>,
-    submission_time: Option<Time>,
-    submitted_by: Option<SubjectId>,
-    /// How the result was read.
-    answer: Option<Answer>,
-    verification_result: Json,
-    verification_output: Json,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    price: Option<u64>,
-    /// The seat went to another verifier.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    replaced: Option<bool>,
-    /// It closed after its stage was decided, and changed nothing.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    late: Option<bool>,
-    /// Its answer is withheld, because the reader may still answer.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hidden: Option<bool>,
-}
-
-fn value(payload: &Option<Payload>) -> Option<Json> {
-    payload.as_ref()?.json().cloned()
-}
-
 impl Document {
     /// The fields that a PUT may send back but not change.
     pub(super) const FIELDS: &[&str] = &[
@@ -169,130 +122,130 @@ impl Document {
         "authenticated",
     ];
 
-    /// Payloads that have not been fetched are left out.
-    pub fn of(state: &Verification, visibility: &Visibility) -> Self {
-        let (policy, policy_version) = match &state.source {
-            PlanSource::Policy { name, version } => (Some(name.clone()), Some(*version)),
-            _ => (None, None),
-        };
-        // The stage that a verifier is here for. To one who is blind, a later seat would tell how it ended.
-        let position = match visibility {
-            Visibility::Whole => None,
-            Visibility::Verifier { subject, blind, .. } => {
-                let seat = state.seats.iter().rfind(|seat| seat.subject == *subject);
-                let asked_now =
-                    *blind && state.stages[state.current].method.social_task().is_some();
-                let held = seat.filter(|seat| seat.is_open() || !asked_now);
-                Some(held.map_or(state.current, |seat| seat.position))
-            }
-        };
-        let visible = |seat: &&Seat| !visibility.is_blind() || Some(seat.position) <= position;
-        let seats = |single: bool| {
-            let seats = state
-                .seats
-                .iter()
-                .filter(visible)
-                .filter(|seat| seat.single == single);
+    pub fn of(state: &Verification, contents: &Contents, visibility: &Visibility) -> Self {
+        let stage = visibility.stage_of_verifier(state);
+        let stage = stage.and_then(|position| contents.plan.stages.get(position));
+        let stage_criteria = stage.and_then(|stage| stage.method.asking.criteria.as_ref());
+        Self {
+            input: contents.input.clone(),
+            work: contents.work.clone(),
+            criteria: stage_criteria.or(contents.criteria.as_ref()).cloned(),
+            metadata: Some(contents.shown_metadata().clone()),
+            plan: Some(contents.plan.json.clone()),
+            partial: None,
+            ..Self::with_results(state, &contents.results, visibility)
+        }
+    }
+
+    /// The document with none of its contents, for a push that they would not fit.
+    pub fn partial(state: &Verification, visibility: &Visibility) -> Self {
+        Self::with_results(state, &[], visibility)
+    }
+
+    fn with_results(
+        state: &Verification,
+        results: &[Option<Json>],
+        visibility: &Visibility,
+    ) -> Self {
+        let is_blind = visibility.is_blind();
+        // To one who is blind, a seat in a later stage would tell how its own stage ended.
+        let last_shown = visibility.stage_of_verifier(state).filter(|_| is_blind);
+        let seats = |list: SeatList| {
+            let seats = state.seats.iter().enumerate();
             seats
-                .map(|seat| SeatResult::of(seat, &state.stages[seat.position], visibility))
+                .filter(|(_, seat)| last_shown.is_none_or(|last| seat.position <= last))
+                .filter(|(_, seat)| state.list_of(seat) == list)
+                .map(|(index, seat)| {
+                    let data = results.get(index).and_then(Option::as_ref);
+                    SeatResult::of(seat, &state.stages[seat.position], data, visibility)
+                })
                 .collect()
         };
-        let stage_criteria = position.and_then(|position| {
-            state
-                .read_plan()?
-                .stages
-                .get(position)?
-                .method
-                .asking
-                .criteria
-                .clone()
-        });
-        let stages = state
-            .stages
+        let stages = state.stages.iter().enumerate().filter(|_| !is_blind);
+        let reviews = state
+            .rounds
             .iter()
-            .enumerate()
-            .filter(|_| !visibility.is_blind());
+            .map(|round| Review::of(round, visibility));
         Self {
             verification_id: state.id.clone(),
             version: state.version,
             status: visibility.status_of(state),
-            verdict: state.verdict().filter(|_| !visibility.is_blind()),
+            verdict: state.verdict.clone().filter(|_| !is_blind),
             subject_id: state.author.clone(),
             task_id: state.task_id.clone(),
             sub_task_id: state.sub_task_id.clone(),
-            sub_task_data_ptr: state.sub_task_data_ptr.clone(),
-            workflow_level: state.workflow_level.clone(),
-            verification_type: state.verification_type.clone(),
-            task_type: state.task_type.clone(),
-            input: value(&state.input),
-            work: value(&state.work),
-            criteria: stage_criteria.or_else(|| value(&state.criteria)),
-            work_digest: state.work_digest.clone(),
-            metadata: state
-                .shown_metadata()
-                .cloned()
-                .or_else(|| Some(Json::empty_object())),
-            plan: value(&state.plan),
-            policy,
-            policy_version,
+            sub_task_data_ptr: state.submitted.sub_task_data_ptr.clone(),
+            workflow_level: state.labels.workflow_level.clone(),
+            verification_type: state.labels.verification_type.clone(),
+            task_type: state.task_type().cloned(),
+            input: None,
+            work: None,
+            criteria: None,
+            work_digest: state.digests().work.clone(),
+            metadata: None,
+            plan: None,
+            policy: state.policy().map(|policy| policy.name.clone()),
+            policy_version: state.policy().map(|policy| policy.version),
             stages: stages
                 .map(|(position, stage)| StageProgress::of(stage, position, state))
                 .collect(),
-            single_subject_results: seats(true),
-            multi_agent_results: seats(false),
+            single_subject_results: seats(SeatList::Single),
+            multi_agent_results: seats(SeatList::Multi),
             credits: state.credits,
-            reviews: (visibility.sees_status() && !state.rounds.is_empty()).then(|| {
-                state
-                    .rounds
-                    .iter()
-                    .map(|round| Review::of(round, visibility))
-                    .collect()
-            }),
-            audit: state.audit.clone().filter(|_| !visibility.is_blind()),
-            ruling: state.ruling.clone().filter(|_| !visibility.is_blind()),
+            reviews: (visibility.sees_status() && !state.rounds.is_empty())
+                .then(|| reviews.collect()),
+            audit: state.audit.clone().filter(|_| !is_blind),
+            ruling: state.ruling.clone().filter(|_| !is_blind),
             deadline: state.deadline,
             created_at: state.created_at,
             updated_at: state.updated_at,
             authenticated: state.authenticated,
-            partial: None,
+            partial: Some(true),
         }
     }
 
     /// The document as one WebSocket frame. It sheds its bulk in steps until it fits, and keeps the verdict.
-    pub fn into_push(mut self, whole: bool) -> Json {
-        let shed: [fn(&mut Self); 4] = [
-            |it| {
-                (it.input, it.work, it.criteria, it.metadata, it.plan) =
-                    (None, None, None, None, None);
-                for seat in it
-                    .single_subject_results
-                    .iter_mut()
-                    .chain(&mut it.multi_agent_results)
-                {
-                    seat.verification_result = Json::empty_object();
-                    seat.verification_output = Json::empty_object();
-                }
-            },
-            |it| {
-                it.stages.iter_mut().for_each(|stage| stage.bids = None);
-                it.reviews = None;
-            },
-            |it| {
-                it.verdict
-                    .iter_mut()
-                    .for_each(|verdict| verdict.reasons.truncate(10))
-            },
-            |it| (it.single_subject_results, it.multi_agent_results) = (Vec::new(), Vec::new()),
+    pub fn into_push(mut self) -> Json {
+        let steps: [fn(&mut Self); 4] = [
+            Self::drop_contents,
+            Self::drop_bids_and_reviews,
+            Self::drop_later_reasons,
+            Self::drop_seats,
         ];
-        for (step, shed) in shed.into_iter().enumerate() {
+        for shed in steps {
             let text = Json::of(&self);
-            if text.size() <= PUSH_BYTES && (whole || step > 0) {
+            if text.size() <= PUSH_BYTES {
                 return text;
             }
             self.partial = Some(true);
             shed(&mut self);
         }
         Json::of(&self)
+    }
+
+    fn drop_contents(&mut self) {
+        (self.input, self.work, self.criteria) = (None, None, None);
+        (self.metadata, self.plan) = (None, None);
+        let seats = self.single_subject_results.iter_mut();
+        seats
+            .chain(&mut self.multi_agent_results)
+            .for_each(SeatResult::drop_bulk);
+    }
+
+    fn drop_bids_and_reviews(&mut self) {
+        self.stages.iter_mut().for_each(|stage| stage.bids = None);
+        self.reviews = None;
+    }
+
+    fn drop_later_reasons(&mut self) {
+        if let Some(verdict) = &mut self.verdict {
+            verdict.reasons.truncate(10);
+        }
+    }
+
+    fn drop_seats(&mut self) {
+        self.single_subject_results.clear();
+        self.multi_agent_results.clear();
     }
 }
 
@@ -312,51 +265,6 @@ impl StageProgress {
                 .auction()
                 .filter(|_| awarded)
                 .map(|auction| auction.bids.clone()),
-        }
-    }
-}
-
-impl SeatResult {
-    fn of(seat: &Seat, stage: &Stage, visibility: &Visibility) -> Self {
-        let hidden = matches!(visibility, Visibility::Verifier { subject, blind: true, .. } if *subject != seat.subject);
-        let sent = seat.submission.as_ref();
-        let (status, answer) = match (&seat.state, sent.map(|sent| sent.status)) {
-            (SeatState::Open, Some(ResultStatus::InProgress)) => (SeatStatus::InProgress, None),
-            (SeatState::Open, _) => (SeatStatus::Pending, None),
-            (SeatState::Answered { .. }, _) if hidden => (SeatStatus::Completed, None),
-            (SeatState::Answered { answer, .. }, Some(ResultStatus::Failed)) => {
-                (SeatStatus::Failed, Some(*answer))
-            }
-            (SeatState::Answered { answer, .. }, Some(ResultStatus::Error)) => {
-                (SeatStatus::Error, Some(*answer))
-            }
-            (SeatState::Answered { answer, .. }, _) => (SeatStatus::Completed, Some(*answer)),
-            (SeatState::Declined, _) => (SeatStatus::Declined, None),
-            (SeatState::Expired, _) => (SeatStatus::Expired, None),
-            (SeatState::Cancelled, _) => (SeatStatus::Cancelled, None),
-        };
-        let data = value(&seat.data)
-            .filter(|_| !hidden)
-            .and_then(|data| data.read::<ResultData>().ok());
-        let ResultData {
-            verification_result,
-            verification_output,
-        } = data.unwrap_or_default();
-        Self {
-            target_subject_id: seat.subject.clone(),
-            status,
-            stage: stage.place.stage,
-            fallback: Some(stage.place.fallback).filter(|depth| *depth > 0),
-            deadline: seat.deadline,
-            submission_time: sent.map(|sent| sent.at),
-            submitted_by: sent.map(|sent| sent.by.clone()),
-            answer,
-            verification_result: verification_result.unwrap_or_else(Json::empty_object),
-            verification_output: verification_output.unwrap_or_else(Json::empty_object),
-            price: seat.price,
-            replaced: (seat.replaced && !hidden).then_some(true),
-            late: (seat.late && !visibility.is_blind()).then_some(true),
-            hidden: (hidden && sent.is_some()).then_some(true),
         }
     }
 }

@@ -6,14 +6,15 @@ use countersign_checks::json::{Json, Node};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::create::plan_for_seats;
-use super::transition::Outcome;
-use super::{Document, EventType, PlanSource, SeatRequest, Status, Transition};
+use super::seat_lists::{SeatList, SeatRequest, plan_for_seats};
+use super::transition::CommandResult;
+use super::{
+    Contents, Document, EventType, PlanSource, Status, Transition, Verification, Visibility,
+};
 use crate::fields;
 use crate::limits::{METADATA_BYTES, SEATS};
 use crate::method::Named;
 use crate::names::Name;
-use crate::parsed_plan::ParsedPlan;
 use crate::payload::Payload;
 use crate::refusal::Refusal;
 use crate::seat::Seat;
@@ -81,8 +82,13 @@ fn agrees(field: &str, given: &Node, shown: Option<&Node>) -> bool {
 }
 
 impl Edit {
-    /// How `body` differs from `current`, the document as its sender would read it.
-    pub fn between(current: &Document, body: &Json) -> Result<Self, Refusal> {
+    /// How `body` differs from the document of `state`.
+    pub fn between(
+        state: &Verification,
+        contents: &Contents,
+        body: &Json,
+    ) -> Result<Self, Refusal> {
+        let current = &Document::of(state, contents, &Visibility::Whole);
         let request: EditRequest = fields::read("", body)?;
         let given: BTreeMap<String, Json> = fields::read("", body)?;
         let known = || EDITABLE.iter().chain(Document::FIELDS).copied();
@@ -118,26 +124,17 @@ impl Edit {
             METADATA_BYTES,
         )?;
         let metadata = request.metadata.filter(|_| differs("metadata"));
-        let plan = current
-            .plan
-            .as_ref()
-            .and_then(|plan| ParsedPlan::parse(plan.read().ok()?).ok());
-        if let (Some(plan), Some(old), Some(new)) = (&plan, &current.metadata, &metadata) {
-            super::metadata::check_change(plan, current.policy.is_some(), old, new)?;
+        if let Some(new) = &metadata {
+            let is_policy = state.policy().is_some();
+            super::metadata::check_change(
+                &contents.plan,
+                is_policy,
+                contents.shown_metadata(),
+                new,
+            )?;
         }
-
-        let mut seats = added(
-            "single_subject_results",
-            request.single_subject_results,
-            &shown,
-            true,
-        )?;
-        seats.extend(added(
-            "multi_agent_results",
-            request.multi_agent_results,
-            &shown,
-            false,
-        )?);
+        let mut seats = added(SeatList::Single, request.single_subject_results, &shown)?;
+        seats.extend(added(SeatList::Multi, request.multi_agent_results, &shown)?);
         Ok(Self {
             verification_type: request
                 .verification_type
@@ -152,13 +149,9 @@ impl Edit {
     }
 }
 
-/// The seats that `given` has beyond those of the document's `list`, all of which it must keep.
-fn added(
-    list: &str,
-    given: Option<Vec<Json>>,
-    document: &Node,
-    single: bool,
-) -> Result<Vec<Named>, Refusal> {
+/// The seats that `given` has beyond those of the document's list, all of which it must keep.
+fn added(kind: SeatList, given: Option<Vec<Json>>, document: &Node) -> Result<Vec<Named>, Refusal> {
+    let list = kind.field();
     let (Some(given), Some(Node::Array(shown))) = (given, document.get(list)) else {
         return Ok(Vec::new());
     };
@@ -187,7 +180,7 @@ fn added(
                 return Err(fixed(&format!("{place}.{field:.64}")));
             }
         } else {
-            let named = fields::read::<SeatRequest>(&place, entry)?.named(single);
+            let named = fields::read::<SeatRequest>(&place, entry)?.named(kind);
             added.push(
                 named.map_err(|fault| {
                     Refusal::conflict("fixed_field", format!("{place}: {fault}"))
@@ -205,14 +198,14 @@ fn added(
 }
 
 impl Transition {
-    pub(super) fn edit(&mut self, edit: Edit) -> Outcome {
+    pub(super) fn edit(&mut self, edit: Edit) -> CommandResult {
         let changes = [
             edit.verification_type.is_some(),
             edit.workflow_level.is_some(),
             edit.metadata.is_some(),
             edit.updated_at.is_some(),
-            edit.seats.iter().any(|seat| seat.single),
-            edit.seats.iter().any(|seat| !seat.single),
+            edit.seats.iter().any(|seat| seat.required),
+            edit.seats.iter().any(|seat| !seat.required),
         ];
         let changed: Vec<String> = EDITABLE
             .iter()
@@ -228,16 +221,14 @@ impl Transition {
         if !edit.seats.is_empty() {
             self.add_seats(edit.seats)?;
         }
-        let state = &mut self.state;
-        state.verification_type = edit.verification_type.or(state.verification_type.take());
-        state.workflow_level = edit.workflow_level.or(state.workflow_level.take());
-        state.updated_at = edit.updated_at.or(Some(self.now));
-        if let Some(metadata) = edit.metadata {
-            let former = state.metadata.replace(Payload::Inline(metadata));
-            state
-                .first_metadata
-                .get_or_insert(former.unwrap_or_else(|| Payload::Inline(Json::empty_object())));
-        }
+        self.state.updated_at = edit.updated_at.or(Some(self.now));
+        let labels = &mut self.state.labels;
+        labels.verification_type = edit.verification_type.or(labels.verification_type.take());
+        labels.workflow_level = edit.workflow_level.or(labels.workflow_level.take());
+        labels.metadata = edit
+            .metadata
+            .map(Payload::Inline)
+            .or(labels.metadata.take());
         Ok(Some(EventType::Updated))
     }
 
@@ -245,7 +236,7 @@ impl Transition {
     fn add_seats(&mut self, new: Vec<Named>) -> Result<(), Refusal> {
         let state = &mut self.state;
         let obstacle = match state.source {
-            PlanSource::Request | PlanSource::Policy { .. } => Some("its plan names the verifiers"),
+            PlanSource::Request | PlanSource::Policy(_) => Some("its plan names the verifiers"),
             _ if state.status != Status::Pending => Some("it has its verdict"),
             _ if state.seats.iter().any(Seat::has_answered) => Some("an answer is in"),
             _ if state.seats.len() + new.len() > SEATS => Some("it has no room for so many"),
@@ -256,10 +247,14 @@ impl Transition {
                 format!("seats cannot be added, since {obstacle}; create a new verification");
             return Err(Refusal::conflict("fixed_field", detail));
         }
+        // Each seat stays in the list that shows it now.
+        for index in 0..state.seats.len() {
+            state.seats[index].required = state.list_of(&state.seats[index]) == SeatList::Single;
+        }
         let held = state.seats.iter().filter(|seat| !seat.replaced);
         let held = held.map(|seat| Named {
             subject: seat.subject.clone(),
-            single: seat.single,
+            required: seat.required,
             deadline: None,
         });
         let (plan, mut stage) =
@@ -267,13 +262,8 @@ impl Transition {
         stage.opened_at = Some(self.now);
         state.plan = Some(Payload::Inline(plan.json));
         state.stages = vec![stage];
-        for Named {
-            subject,
-            single,
-            deadline,
-        } in new
-        {
-            self.fill_seat(Seat::new(subject, 0, single, deadline));
+        for named in new {
+            self.fill_seat(named.seat(0, None));
         }
         Ok(())
     }

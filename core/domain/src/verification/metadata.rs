@@ -2,7 +2,7 @@
 
 use countersign_checks::json::{Json, Node};
 
-use super::Verification;
+use super::Contents;
 use crate::parsed_plan::ParsedPlan;
 use crate::refusal::Refusal;
 
@@ -49,15 +49,15 @@ pub(super) fn check_change(
     Err(Refusal::conflict("fixed_field", detail))
 }
 
-impl Verification {
-    /// The latest `metadata`, or the first if a stored record has it changed where a rule read it.
-    pub(super) fn shown_metadata(&self) -> Option<&Json> {
-        let latest = self.metadata.as_ref()?.json()?;
-        let first = self.first_metadata.as_ref().and_then(|first| first.json());
-        let differs = |first: &&Json| {
-            self.read_plan()
-                .is_some_and(|plan| rules_see_a_change(&plan, &first.tree(), &latest.tree()))
-        };
-        Some(first.filter(differs).unwrap_or(latest))
+impl Contents {
+    /// The latest `metadata`. Format 1 let a PUT change what a rule had read, and then it is the submitted.
+    pub(super) fn shown_metadata(&self) -> &Json {
+        let submitted = &self.submitted_metadata;
+        match &self.edited_metadata {
+            Some(edited) if !rules_see_a_change(&self.plan, &submitted.tree(), &edited.tree()) => {
+                edited
+            }
+            _ => submitted,
+        }
     }
 }

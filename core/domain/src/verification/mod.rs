@@ -1,24 +1,31 @@
 //! A verification: its state, and the commands that change it.
 //!
-//! [`Verification::create`] makes one and [`Transition`] changes one. What else must be written (the
-//! timer, inbox entries, the board) is a function of the state, so it cannot drift from it.
+//! [`Verification::create`] makes one and [`Transition`] changes one. What else must be written follows
+//! from the states before and after, as [`Consequences`].
 
 mod advance;
 mod answering;
+mod command;
+mod consequences;
+mod contents;
 mod create;
 mod credits;
 mod document;
 mod edit;
 mod event;
+mod format_1;
 mod metadata;
 mod notification;
-mod reasons;
+mod outcome;
 mod requirements;
 mod review;
+mod seat_lists;
 mod staffing;
 mod stage;
+mod submitted;
 mod track_record_updates;
 mod transition;
+mod verdict;
 mod visibility;
 mod withdrawal;
 
@@ -26,29 +33,37 @@ mod withdrawal;
 mod properties;
 
 pub use answering::TargetStage;
-pub use create::{CreateContext, CreateRequest, SeatRequest};
+pub use command::{Command, Lookups, Qualification};
+pub use consequences::{BoardChange, Consequences};
+pub use contents::{Contents, LoadedPlan, PlanLocation};
+pub use create::{CreateContext, CreateRequest};
 pub use credits::Credits;
 pub use document::{Document, Tombstone};
 pub use edit::{Edit, EditRequest};
 pub use event::{Event, EventType};
+pub use format_1::VerificationV1;
 pub use notification::Notification;
-pub use reasons::Verdict;
+pub use outcome::FinalOutcome;
 pub use review::JuryBallot;
 use serde::{Deserialize, Serialize};
 pub use staffing::Supply;
 pub use stage::Stage;
+pub use submitted::Digests;
+use submitted::{Labels, Submitted};
 pub use track_record_updates::{TrackRecordUpdate, Verifiers};
-pub use transition::{Command, Qualification, Transition};
+pub use transition::Transition;
 use utoipa::ToSchema;
+pub use verdict::Verdict;
 pub use visibility::{Offer, Visibility};
 
 use super::method::Need;
 use super::names::{Name, SocialTaskId, SubjectId, TaskId, VerificationId};
 use super::parsed_plan::{ParsedPlan, ParsedStage};
-use super::payload::{Payload, Payloads};
+use super::payload::Payload;
 use super::selection::{Candidate, Shortlist};
 use super::time::Time;
 use crate::plan::DisputeTerms;
+use crate::policy::PolicyRef;
 use crate::seat::Seat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -82,7 +97,7 @@ impl std::fmt::Display for Status {
 pub enum PlanSource {
     Default,
     Request,
-    Policy { name: Name, version: u64 },
+    Policy(PolicyRef),
 }
 
 /// The head record. Its large values are references, so it stays small.
@@ -95,24 +110,14 @@ pub struct Verification {
     pub author: SubjectId,
     pub task_id: TaskId,
     pub sub_task_id: Option<TaskId>,
-    sub_task_data_ptr: Option<String>,
-    workflow_level: Option<Name>,
-    verification_type: Option<Name>,
-    pub task_type: Option<Name>,
     authenticated: bool,
     pub created_at: Time,
     updated_at: Option<Time>,
     pub deadline: Option<Time>,
-    pub decided_at: Option<Time>,
-    work_digest: Option<String>,
-    pub input: Option<Payload>,
-    pub work: Option<Payload>,
-    pub criteria: Option<Payload>,
-    metadata: Option<Payload>,
-    /// What rules read, once `metadata` has been changed.
-    first_metadata: Option<Payload>,
-    /// `None` once deleted.
-    pub plan: Option<Payload>,
+    submitted: Submitted,
+    labels: Labels,
+    /// `None` if it is the policy's, and once deleted.
+    plan: Option<Payload>,
     source: PlanSource,
     /// Each stage of the plan, followed by its fallbacks.
     pub stages: Vec<Stage>,
@@ -124,6 +129,9 @@ pub struct Verification {
     /// One for each verdict that was provisional.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rounds: Vec<review::Round>,
+    /// The provisional or final one.
+    verdict: Option<Verdict>,
+    outcome: Option<FinalOutcome>,
     audit: Option<review::OperatorFinding>,
     /// One that came when the status was final.
     ruling: Option<review::OperatorFinding>,
@@ -136,6 +144,26 @@ pub struct Verification {
 }
 
 impl Verification {
+    pub fn policy(&self) -> Option<&PolicyRef> {
+        match &self.source {
+            PlanSource::Policy(policy) => Some(policy),
+            PlanSource::Default | PlanSource::Request => None,
+        }
+    }
+
+    pub fn task_type(&self) -> Option<&Name> {
+        self.submitted.task_type.as_ref()
+    }
+
+    pub fn digests(&self) -> &Digests {
+        &self.submitted.digests
+    }
+
+    /// `Some` once the status is final.
+    pub fn outcome(&self) -> Option<&FinalOutcome> {
+        self.outcome.as_ref()
+    }
+
     /// The stage that is waiting for answers.
     pub fn open_stage(&self) -> Option<&Stage> {
         self.stages
@@ -146,20 +174,6 @@ impl Verification {
     /// What `plan`, which is this verification's, says of the stage that is open or was last.
     pub fn current_in<'a>(&self, plan: &'a ParsedPlan) -> &'a ParsedStage {
         &plan.stages[self.current]
-    }
-
-    /// The plan, if its payload has been fetched.
-    pub fn read_plan(&self) -> Option<ParsedPlan> {
-        ParsedPlan::parse(self.plan.as_ref()?.json()?.read().ok()?).ok()
-    }
-
-    /// The value that rules know by `name`, as it was at creation.
-    pub fn variable(&self, name: &str) -> Option<&Payload> {
-        match name {
-            "input" => self.input.as_ref(),
-            "work" => self.work.as_ref(),
-            _ => self.first_metadata.as_ref().or(self.metadata.as_ref()),
-        }
     }
 
     /// When `seat` closes: at its own deadline, or the verification's.
@@ -277,32 +291,5 @@ impl Verification {
             .chain([need, self.open_round().map(review::Round::next_due)])
             .flatten()
             .min()
-    }
-
-    /// The payloads that make a document bulky, which is all but the plan.
-    pub fn bulk(&self) -> usize {
-        let own = [&self.input, &self.work, &self.criteria, &self.metadata]
-            .into_iter()
-            .flatten();
-        own.chain(self.seats.iter().filter_map(|seat| seat.data.as_ref()))
-            .map(Payload::size)
-            .sum()
-    }
-}
-
-impl Payloads for Verification {
-    fn payloads(&mut self) -> Vec<&mut Payload> {
-        let own = [
-            &mut self.plan,
-            &mut self.metadata,
-            &mut self.first_metadata,
-            &mut self.criteria,
-            &mut self.input,
-            &mut self.work,
-        ];
-        own.into_iter()
-            .chain(self.seats.iter_mut().map(|seat| &mut seat.data))
-            .flatten()
-            .collect()
     }
 }

@@ -1,7 +1,5 @@
 //! Who is told of a change, and what they are told.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Offer, Status, Verification};
@@ -29,7 +27,10 @@ impl std::fmt::Display for Notification {
 
 impl Verification {
     /// What the parties learn from the change. One who may still answer hears of the verdict only after.
-    pub fn notifications_since(&self, before: Option<&Self>) -> Vec<(SubjectId, Notification)> {
+    pub(super) fn notifications_since(
+        &self,
+        before: Option<&Self>,
+    ) -> Vec<(SubjectId, Notification)> {
         let known = before.map_or(0, |before| before.seats.len());
         let seated = self.seats.iter().skip(known).filter(|seat| seat.is_open());
         let mut notification: Vec<_> = seated
@@ -41,8 +42,7 @@ impl Verification {
                 .visibility_for(subject, None)
                 .map_or(Status::Pending, |it| it.status_of(state))
         };
-        let verifiers: BTreeSet<&SubjectId> = self.seats.iter().map(|seat| &seat.subject).collect();
-        for party in [&self.author].into_iter().chain(verifiers) {
+        for party in self.parties() {
             let (was, is) = (
                 before.map_or(Status::Pending, |before| seen(before, party)),
                 seen(self, party),
@@ -58,7 +58,7 @@ impl Verification {
     }
 
     /// What the change newly offers to all who qualify.
-    pub fn offer_since(&self, before: Option<&Self>, at: Time) -> Option<Notification> {
+    pub(super) fn offer_since(&self, before: Option<&Self>, at: Time) -> Option<Notification> {
         let notification = |offer| match offer {
             Offer::Job { .. } => Notification::Job,
             Offer::Auction { .. } => Notification::Auction,

@@ -31,7 +31,7 @@ impl Requirements {
                 .iter()
                 .map(|seat| seat.subject.clone())
                 .collect(),
-            task_type: verification.task_type.clone(),
+            task_type: verification.task_type().cloned(),
             families: qualifying
                 .distinct_families
                 .unwrap_or(true)

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::event::Step;
-use super::transition::Outcome;
-use super::{EventType, PlanSource, Qualification, Status, Transition, Verification, Visibility};
+use super::transition::CommandResult;
+use super::{EventType, Qualification, Status, Transition, Verification, Visibility};
 use crate::answer::quote;
 use crate::ending::Ending;
 use crate::limits::VOTERS;
@@ -275,7 +275,7 @@ impl Transition {
                     .state
                     .deadline
                     .map(|deadline| deadline.after(since.until(self.now)));
-                (self.state.status, self.state.decided_at) = (Status::Pending, None);
+                (self.state.status, self.state.verdict) = (Status::Pending, None);
                 self.state.stages[position].ending = Some(Ending::Passed);
                 self.data.steps.push(Step::Overturned);
             }
@@ -295,7 +295,7 @@ impl Transition {
         reason: &str,
         is_verifier: bool,
         objection: Option<Refusal>,
-    ) -> Outcome {
+    ) -> CommandResult {
         let state = &mut self.state;
         if !is_verifier && by != state.author && !state.seats.iter().any(|seat| seat.subject == by)
         {
@@ -307,7 +307,7 @@ impl Transition {
         // A verdict can be disputed only once, so an author who disputed its own pass would
         // block a real challenger.
         let has_passed = state.open_round().is_some_and(|round| round.pass);
-        if by == state.author && has_passed && matches!(state.source, PlanSource::Policy { .. }) {
+        if by == state.author && has_passed && state.policy().is_some() {
             let detail = "under a policy, an author cannot dispute a pass; if the work is wrong, do not act on it";
             return Err(Refusal::forbidden("own_work", detail));
         }
@@ -355,7 +355,7 @@ impl Transition {
         supports_worker: bool,
         earlier: Option<bool>,
         qualification: Option<Qualification>,
-    ) -> Outcome {
+    ) -> CommandResult {
         let dispute = self
             .state
             .rounds
@@ -393,7 +393,7 @@ impl Transition {
     }
 
     /// Decides an open verdict. On a final one it changes only reputations.
-    pub(super) fn rule(&mut self, pass: bool, reason: Option<String>) -> Outcome {
+    pub(super) fn rule(&mut self, pass: bool, reason: Option<String>) -> CommandResult {
         let reason = reason.as_deref().map(quote);
         if self.state.open_round().is_some() {
             self.resolve(Resolution::Ruling { pass, reason });
@@ -423,7 +423,7 @@ impl Transition {
         )
     }
 
-    pub(super) fn audit(&mut self, pass: bool) -> Outcome {
+    pub(super) fn audit(&mut self, pass: bool) -> CommandResult {
         self.record_finding(
             |state| &mut state.audit,
             OperatorFinding {
@@ -440,7 +440,7 @@ impl Transition {
         place: fn(&mut Verification) -> &mut Option<OperatorFinding>,
         finding: OperatorFinding,
         kind: EventType,
-    ) -> Outcome {
+    ) -> CommandResult {
         if self.state.status == Status::Pending {
             return Err(Refusal::conflict(
                 "no_verdict",

@@ -148,7 +148,7 @@ impl Transition {
         let (now, position) = (self.now, self.state.current);
         let stage = self.stage();
         let deadline = now.after(stage.timeout_seconds.unwrap_or(latency));
-        let seat = Seat::new(subject, position, stage.seats == 1, Some(deadline));
+        let seat = Seat::new(subject, position, Some(deadline));
         self.fill_seat(Seat { price, ..seat });
     }
 

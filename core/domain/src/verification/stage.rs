@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::decide::Decide;
 use crate::ending::Ending;
 use crate::method::Method;
+use crate::parsed_plan::ParsedStage;
 use crate::plan::StagePath;
 use crate::time::{Seconds, Time};
 
@@ -42,6 +43,24 @@ pub struct Stage {
 }
 
 impl Stage {
+    pub(super) fn new(plan: &ParsedStage, gate: Gate, method: Method) -> Self {
+        let asking = &plan.method.asking;
+        Self {
+            place: plan.path,
+            gate,
+            method,
+            seats: plan.method.seats,
+            decide: asking.decide.unwrap_or_default(),
+            await_all: asking.await_all,
+            timeout_seconds: asking.timeout_seconds,
+            opened_at: None,
+            staffed: false,
+            lapsed: false,
+            ending: None,
+            notes: Vec::new(),
+        }
+    }
+
     /// A job's seats stand free from the start, so its timeout runs from there.
     pub fn closes_at(&self) -> Option<Time> {
         self.method.job()?;

@@ -3,8 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Verification;
 use super::review::{Resolution, Round};
-use super::{PlanSource, Verification};
 use crate::answer::Answer;
 use crate::names::{SubjectId, VerificationId};
 use crate::seat::Seat;
@@ -93,8 +93,8 @@ impl Verification {
     /// The name of this verification's pool: its policy, else its task type, else "all".
     /// Each pool has its own estimate of how often work is good.
     pub fn pool(&self) -> String {
-        match (&self.source, &self.task_type) {
-            (PlanSource::Policy { name, .. }, _) => format!("policy {name}"),
+        match (self.policy(), self.task_type()) {
+            (Some(policy), _) => format!("policy {}", policy.name),
             (_, Some(task_type)) => format!("task type {task_type}"),
             (_, None) => "all".into(),
         }
@@ -155,7 +155,7 @@ impl Verification {
         }
     }
 
-    pub fn track_record_updates_since(&self, before: &Self) -> Vec<TrackRecordUpdate> {
+    pub(super) fn track_record_updates_since(&self, before: &Self) -> Vec<TrackRecordUpdate> {
         let mut track_record_updates = Vec::new();
         let found = |round: &Round| round.resolution.as_ref().and_then(Resolution::finding);
         for (number, round) in self.rounds.iter().enumerate() {

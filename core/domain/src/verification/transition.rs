@@ -1,71 +1,15 @@
 //! One change to a verification: the clock has its turn, then one command.
 
 use super::event::EventData;
-use super::{Edit, Event, EventType, TargetStage, Verification};
+use super::{Command, Event, EventType, Lookups, Verification};
 use crate::agent::Caller;
-use crate::answer::ParsedAnswer;
 use crate::limits::EDITS;
 use crate::names::SubjectId;
 use crate::refusal::Refusal;
-use crate::selection::Candidate;
 use crate::time::Time;
 
 /// What a command did: `None` if it repeats what was done already.
-pub(super) type Outcome = Result<Option<EventType>, Refusal>;
-
-/// The fact that a verifier who comes forward needs: whether it qualifies for the stage on offer.
-pub type Qualification = Result<Candidate, Refusal>;
-
-#[derive(Debug, Clone)]
-pub enum Command {
-    Submit {
-        verifier: SubjectId,
-        reading: ParsedAnswer,
-        aim: TargetStage,
-        qualification: Option<Qualification>,
-    },
-    Claim {
-        verifier: SubjectId,
-        qualification: Option<Qualification>,
-    },
-    Bid {
-        verifier: SubjectId,
-        price: u64,
-        qualification: Option<Qualification>,
-    },
-    Decline {
-        verifier: SubjectId,
-    },
-    Edit(Edit),
-    /// `has_ballots` is whether anyone has voted in one of its `vote` stages.
-    Cancel {
-        has_ballots: bool,
-    },
-    Delete {
-        has_ballots: bool,
-    },
-    /// `is_verifier` is whether the record of `by` has that role, and `objection` why it fails the filter.
-    Dispute {
-        by: SubjectId,
-        reason: String,
-        is_verifier: bool,
-        objection: Option<Refusal>,
-    },
-    /// `earlier` is how this juror has voted already.
-    JuryVote {
-        juror: SubjectId,
-        supports_worker: bool,
-        earlier: Option<bool>,
-        qualification: Option<Qualification>,
-    },
-    Rule {
-        pass: bool,
-        reason: Option<String>,
-    },
-    Audit {
-        pass: bool,
-    },
-}
+pub(super) type CommandResult = Result<Option<EventType>, Refusal>;
 
 pub struct Transition {
     pub(super) state: Verification,
@@ -85,6 +29,10 @@ impl Transition {
         };
         transition.advance();
         transition
+    }
+
+    pub fn now(&self) -> Time {
+        self.now
     }
 
     pub fn state(&self) -> &Verification {
@@ -118,59 +66,55 @@ impl Transition {
         (state, Some(event))
     }
 
-    pub fn apply(mut self, caller: &Caller, command: Command) -> Result<Self, Refusal> {
+    pub fn apply(
+        mut self,
+        caller: &Caller,
+        command: Command,
+        lookups: Lookups,
+    ) -> Result<Self, Refusal> {
         if self.state.deleted {
             return Err(Refusal::not_found("verification", &self.state.id));
         }
+        let Lookups {
+            qualification,
+            edit,
+            has_ballots,
+            is_verifier,
+            objection,
+            earlier_vote,
+        } = lookups;
         let kind = match command {
             Command::Submit {
                 verifier,
-                reading,
-                aim,
-                qualification,
+                result,
+                target,
             } => self.acting(caller, &verifier)?.submit(
                 caller,
                 verifier,
-                reading,
-                aim,
+                result,
+                target,
                 qualification,
             )?,
-            Command::Claim {
-                verifier,
-                qualification,
-            } => self
+            Command::Claim { verifier } => self
                 .acting(caller, &verifier)?
                 .claim(&verifier, qualification)?,
-            Command::Bid {
-                verifier,
-                price,
-                qualification,
-            } => self.acting(caller, &verifier)?.bid(price, qualification)?,
+            Command::Bid { verifier, price } => {
+                self.acting(caller, &verifier)?.bid(price, qualification)?
+            }
             Command::Decline { verifier } => self.acting(caller, &verifier)?.decline(&verifier)?,
-            Command::Edit(edit) => self.managing(caller)?.edit(edit)?,
-            Command::Cancel { has_ballots } => {
-                self.managing(caller)?.cancel(caller, has_ballots)?
-            }
-            Command::Delete { has_ballots } => {
-                self.managing(caller)?.delete(caller, has_ballots)?
-            }
-            Command::Dispute {
-                by,
-                reason,
-                is_verifier,
-                objection,
-            } => {
+            Command::Edit(_) => self.managing(caller)?.edit(edit)?,
+            Command::Cancel => self.managing(caller)?.cancel(caller, has_ballots)?,
+            Command::Delete => self.managing(caller)?.delete(caller, has_ballots)?,
+            Command::Dispute { by, reason } => {
                 caller.may_act_for(&by)?;
                 self.dispute(by, &reason, is_verifier, objection)?
             }
             Command::JuryVote {
                 juror,
                 supports_worker,
-                earlier,
-                qualification,
             } => self
                 .acting(caller, &juror)?
-                .cast(supports_worker, earlier, qualification)?,
+                .cast(supports_worker, earlier_vote, qualification)?,
             Command::Rule { pass, reason } if caller.is_operator() => self.rule(pass, reason)?,
             Command::Audit { pass } if caller.is_operator() => self.audit(pass)?,
             Command::Rule { .. } | Command::Audit { .. } => {

@@ -47,6 +47,21 @@ impl Visibility {
         }
     }
 
+    /// The position of the stage that a verifier is here for. `None` for one who sees the whole.
+    pub(super) fn stage_of_verifier(&self, verification: &Verification) -> Option<usize> {
+        let Self::Verifier { subject, blind, .. } = self else {
+            return None;
+        };
+        let current = verification.current;
+        let may_vote_now = *blind && verification.stages[current].method.social_task().is_some();
+        let seat = verification
+            .seats
+            .iter()
+            .rfind(|seat| seat.subject == *subject);
+        let seat = seat.filter(|seat| seat.is_open() || !may_vote_now);
+        Some(seat.map_or(current, |seat| seat.position))
+    }
+
     pub fn is_blind(&self) -> bool {
         matches!(self, Self::Verifier { blind: true, .. })
     }

@@ -1,14 +1,44 @@
 //! Cancelling and deleting.
 
 use super::review::Resolution;
-use super::transition::Outcome;
-use super::{EventType, PlanSource, Status, Transition, Verification};
+use super::transition::CommandResult;
+use super::{EventType, Labels, Status, Transition, Verification};
 use crate::agent::Caller;
 use crate::names::TaskId;
 use crate::refusal::Refusal;
 use crate::seat::{Seat, SeatState};
 
 impl Verification {
+    /// Drops every user's text but the ids of its task, which [`Self::forget_task`] drops later.
+    pub(super) fn erase(&mut self) {
+        self.submitted.erase();
+        self.labels = Labels::default();
+        self.plan = None;
+        if let Some(verdict) = &mut self.verdict {
+            verdict.reasons.clear();
+        }
+        for finding in [&mut self.audit, &mut self.ruling].into_iter().flatten() {
+            finding.reason = None;
+        }
+        for round in &mut self.rounds {
+            if let Some(dispute) = &mut round.dispute {
+                dispute.reason.clear();
+            }
+            if let Some(Resolution::Ruling { reason, .. }) = &mut round.resolution {
+                *reason = None;
+            }
+        }
+        for stage in &mut self.stages {
+            stage.erase();
+        }
+        for seat in &mut self.seats {
+            seat.data = None;
+            if let SeatState::Answered { reason, .. } = &mut seat.state {
+                *reason = None;
+            }
+        }
+    }
+
     /// For one that was deleted. Digests take the place of its task's ids.
     pub fn forget_task(&mut self) {
         self.task_id = self.task_id.digest();
@@ -22,7 +52,7 @@ impl Verification {
 }
 
 impl Transition {
-    pub(super) fn cancel(&mut self, caller: &Caller, has_ballots: bool) -> Outcome {
+    pub(super) fn cancel(&mut self, caller: &Caller, has_ballots: bool) -> CommandResult {
         match self.state.status {
             Status::Cancelled => Ok(None),
             status if status.is_final() => Err(Refusal::conflict(
@@ -35,46 +65,14 @@ impl Transition {
         }
     }
 
-    pub(super) fn delete(&mut self, caller: &Caller, has_ballots: bool) -> Outcome {
-        if matches!(self.state.source, PlanSource::Policy { .. }) && !caller.is_operator() {
+    pub(super) fn delete(&mut self, caller: &Caller, has_ballots: bool) -> CommandResult {
+        if self.state.policy().is_some() && !caller.is_operator() {
             let detail = "it is the record of a policy's check, so only the operator deletes it";
             return Err(Refusal::forbidden("operator_only", detail));
         }
         self.withdraw(caller, has_ballots)?;
-        let state = &mut self.state;
-        state.deleted = true;
-        (
-            state.workflow_level,
-            state.verification_type,
-            state.task_type,
-        ) = (None, None, None);
-        (state.input, state.work, state.criteria, state.plan) = (None, None, None, None);
-        (
-            state.metadata,
-            state.first_metadata,
-            state.sub_task_data_ptr,
-        ) = (None, None, None);
-        for finding in [&mut state.audit, &mut state.ruling].into_iter().flatten() {
-            finding.reason = None;
-        }
-        for round in &mut state.rounds {
-            round
-                .dispute
-                .iter_mut()
-                .for_each(|dispute| dispute.reason.clear());
-            if let Some(Resolution::Ruling { reason, .. }) = &mut round.resolution {
-                *reason = None;
-            }
-        }
-        for stage in &mut state.stages {
-            stage.erase();
-        }
-        for seat in &mut state.seats {
-            seat.data = None;
-            if let SeatState::Answered { reason, .. } = &mut seat.state {
-                *reason = None;
-            }
-        }
+        self.state.deleted = true;
+        self.state.erase();
         Ok(Some(EventType::Deleted))
     }
 

@@ -13,6 +13,7 @@ use crate::storage::record_keys;
 use crate::storage::records::unchanged;
 use crate::storage::retry::retry;
 use crate::storage::store::Record;
+use crate::storage::versions::RecordKind;
 
 /// A process believes that a feature is off for this long, so turning one on waits as long.
 const BELIEVED_FOR: Duration = Duration::from_millis(500);
@@ -23,6 +24,8 @@ pub struct Features {
     pub webhooks: Option<Time>,
     pub judges: Option<Time>,
 }
+
+impl RecordKind for Features {}
 
 #[derive(Default)]
 pub struct Cache(Mutex<Option<(Features, Time)>>);

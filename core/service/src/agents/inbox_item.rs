@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use crate::storage::record_keys;
 use crate::storage::store::{Key, Record, Write};
+use crate::storage::versions::RecordKind;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -41,6 +42,8 @@ pub struct InboxItem {
     pub task_type: Option<Name>,
 }
 
+impl RecordKind for InboxItem {}
+
 impl InboxItem {
     pub(crate) fn of_stage(
         kind: InboxKind,
@@ -55,7 +58,7 @@ impl InboxItem {
             stage: verification.open_stage().map(|stage| stage.place.stage),
             fallback: verification.open_stage().map(|stage| stage.place.fallback),
             task_id: Some(verification.task_id.clone()),
-            task_type: verification.task_type.clone(),
+            task_type: verification.task_type().cloned(),
         }
     }
 

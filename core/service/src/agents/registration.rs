@@ -24,6 +24,7 @@ use crate::storage::record_keys;
 use crate::storage::records::{Stored, unchanged};
 use crate::storage::retry::retry;
 use crate::storage::store::{Record, Write};
+use crate::storage::versions::RecordKind;
 
 /// A reputation that has moved this far since the rosters last read it is worth their reading again.
 const NOTABLE_DRIFT: f64 = 0.002;
@@ -41,6 +42,8 @@ pub struct AgentRecord {
     /// The record stays for its credits and track record, which the name gets back if it returns.
     pub deleted: bool,
 }
+
+impl RecordKind for AgentRecord {}
 
 /// An agent's record, to be changed and written back. A name with none gets a new worker's.
 pub(crate) struct Amendment {

@@ -11,7 +11,7 @@ use crate::effects::{Effect, Lane, Task, log_if_failed, unreadable};
 use crate::error::{Error, Result};
 use crate::storage::record_keys;
 use crate::storage::records::{Stored, delete};
-use crate::storage::retry::retry;
+use crate::storage::retry::{retry, unless_blob_is_lost};
 use crate::storage::store::{COMMIT_WRITES, Expect, Key, Record, Write};
 
 impl App {
@@ -51,8 +51,8 @@ impl App {
                         .await
                 }
                 task => {
-                    self.perform(task, Write::Delete(key.clone(), Expect::Revision(revision)))
-                        .await
+                    let done = Write::Delete(key.clone(), Expect::Revision(revision));
+                    unless_blob_is_lost(|| self.perform(task, done.clone())).await
                 }
             }
         };

@@ -105,6 +105,7 @@ impl App {
         });
         let policies = Arc::new(Policies {
             storage: storage.clone(),
+            versions: Default::default(),
         });
         let agents = Arc::new(Agents {
             storage: storage.clone(),
@@ -122,6 +123,7 @@ impl App {
         });
         let eligibility = Arc::new(Eligibility {
             storage: storage.clone(),
+            policies: policies.clone(),
             agents: agents.clone(),
         });
         let notifier = Arc::new(Notifier {

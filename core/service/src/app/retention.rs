@@ -8,14 +8,16 @@ use countersign_domain::social::{SocialTask, VoteId};
 use countersign_domain::time::Time;
 use countersign_domain::verification::Verification;
 use futures_util::future::try_join_all;
+use serde::{Deserialize, Serialize};
 
 use crate::app::App;
 use crate::clock::now;
 use crate::effects::{Effect, Task};
 use crate::error::Result;
-use crate::storage::records::delete;
+use crate::storage::records::{delete, unless_unreadable};
 use crate::storage::retry::retry;
 use crate::storage::store::{Indexed, Key, Range, Record, Write};
+use crate::storage::versions::RecordKind;
 use crate::storage::{blobs, record_keys};
 use crate::verifications::writes::links;
 
@@ -28,6 +30,12 @@ const LISTS: [&str; 4] = [
 const AT_ONCE: usize = 64;
 /// So many keys keep an effect within a record's size.
 const KEYS_PER_EFFECT: usize = 1000;
+
+/// How far a list has been gone through.
+#[derive(Serialize, Deserialize)]
+struct ReachedPosition(String);
+
+impl RecordKind for ReachedPosition {}
 
 /// Reads a retention setting, such as `30d` or `12h`.
 pub fn parse_retention(text: &str) -> std::result::Result<Duration, String> {
@@ -67,9 +75,9 @@ impl App {
             let place = record_keys::retention(list);
             let after = self
                 .storage
-                .load::<String>(&place)
+                .load::<ReachedPosition>(&place)
                 .await?
-                .map(|it| it.value);
+                .map(|it| it.value.0);
             let mut batch = self
                 .storage
                 .store
@@ -79,18 +87,17 @@ impl App {
                 })
                 .await?;
             batch.retain(|entry| entry.sort < newest);
-            try_join_all(
-                batch
-                    .iter()
-                    .map(|entry| retry(|| self.remove_if_finished(list, entry, cutoff))),
-            )
-            .await?;
+            let removals = batch.iter().map(|entry| async move {
+                let removal = retry(|| self.remove_if_finished(list, entry, cutoff));
+                unless_unreadable(removal.await.map(Some))
+            });
+            try_join_all(removals).await?;
             let next = batch.get(AT_ONCE - 1).map(|last| &last.sort);
             more |= next.is_some();
             if next.is_some() || after.is_some() {
                 let write = next.map_or_else(
                     || delete(place.clone()),
-                    |next| Record::of(place.clone(), next).put(),
+                    |next| Record::of(place.clone(), &ReachedPosition(next.clone())).put(),
                 );
                 retry(|| self.storage.commit(vec![write.clone()])).await?;
             }
@@ -128,14 +135,17 @@ impl App {
 
     async fn parts_of_verification(
         &self,
-        mut head: Verification,
+        head: Verification,
         cutoff: Time,
     ) -> Result<Option<Vec<Key>>> {
-        if !head.status.is_final() || head.decided_at >= Some(cutoff) {
+        if head
+            .outcome()
+            .is_none_or(|outcome| outcome.decided_at >= cutoff)
+        {
             return Ok(None);
         }
         let mut parts = [
-            blobs::keys_of(&mut head),
+            blobs::keys_of(&head),
             links(&head),
             vec![record_keys::timer(&head.id), record_keys::voted(&head.id)],
         ]
@@ -155,7 +165,7 @@ impl App {
         Ok(Some(parts))
     }
 
-    async fn parts_of_task(&self, mut task: SocialTask, cutoff: Time) -> Result<Option<Vec<Key>>> {
+    async fn parts_of_task(&self, task: SocialTask, cutoff: Time) -> Result<Option<Vec<Key>>> {
         if task.closed_at.is_none_or(|closed| closed >= cutoff) {
             return Ok(None);
         }
@@ -174,8 +184,6 @@ impl App {
         let ballots = voters
             .iter()
             .map(|voter| record_keys::vote(&VoteId::of(&task.id, voter)));
-        Ok(Some(
-            [ballots.collect(), blobs::keys_of(&mut task)].concat(),
-        ))
+        Ok(Some([ballots.collect(), blobs::keys_of(&task)].concat()))
     }
 }

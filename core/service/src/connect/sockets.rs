@@ -28,6 +28,7 @@ use crate::storage::record_keys::Watched;
 use crate::storage::records::delete;
 use crate::storage::retry::retry;
 use crate::storage::store::{COMMIT_WRITES, Key, Record, Write};
+use crate::storage::versions::RecordKind;
 
 /// The gateway closes every socket after two hours, and may not say so.
 const LONGEST_LIFE: Duration = Duration::from_secs(2 * 3600 + 60);
@@ -61,6 +62,8 @@ struct Subscription {
     channel: Channel,
     since: Time,
 }
+
+impl RecordKind for Subscription {}
 
 /// What a subscriber is still to be sent.
 #[derive(Debug, Clone, Serialize, Deserialize)]

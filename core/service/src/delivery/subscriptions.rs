@@ -3,7 +3,6 @@
 use countersign_checks::json::Json;
 use countersign_domain::limits::PUSH_BYTES;
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
-use countersign_domain::payload::Payloads;
 use countersign_domain::verification::{Document, Tombstone, Verification};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
@@ -135,13 +134,9 @@ impl Deliveries {
     pub async fn push_for(
         &self,
         viewer: &Viewer,
-        mut verification: Verification,
+        verification: Verification,
     ) -> Result<Option<Push>> {
-        let Some(visibility) = self
-            .eligibility
-            .visibility(viewer, &mut verification)
-            .await?
-        else {
+        let Some(visibility) = self.eligibility.visibility(viewer, &verification).await? else {
             return Ok(None);
         };
         let (verification_id, version) = (verification.id.clone(), verification.version);
@@ -151,12 +146,11 @@ impl Deliveries {
                 version,
                 deleted: true,
             })
+        } else if verification.bulk() <= PUSH_BYTES {
+            let document = self.verifications.document(&verification, &visibility);
+            document.await?.into_push()
         } else {
-            let whole = verification.bulk() <= PUSH_BYTES;
-            if whole {
-                self.storage.hydrate(verification.payloads()).await?;
-            }
-            Document::of(&verification, &visibility).into_push(whole)
+            Document::partial(&verification, &visibility).into_push()
         };
         Ok(Some(Push {
             verification_id,

@@ -25,6 +25,7 @@ use crate::error::{Error, Result};
 use crate::storage::record_keys;
 use crate::storage::records::delete;
 use crate::storage::store::{Key, Record, Write};
+use crate::storage::versions::RecordKind;
 
 /// With the backoff, about two and a half minutes of trying.
 pub const FAILURES_BEFORE_PARKING: u32 = 16;
@@ -114,6 +115,8 @@ pub struct Effect {
     pub destination: Option<String>,
     pub last_error: Option<String>,
 }
+
+impl RecordKind for Effect {}
 
 impl Lane {
     pub const ALL: [Self; 6] = [

@@ -6,9 +6,11 @@ pub mod visibility;
 use std::sync::Arc;
 
 use crate::agents::Agents;
+use crate::policies::Policies;
 use crate::storage::Storage;
 
 pub struct Eligibility {
     pub(crate) storage: Arc<Storage>,
+    pub(crate) policies: Arc<Policies>,
     pub(crate) agents: Arc<Agents>,
 }

@@ -5,7 +5,6 @@ use countersign_domain::agent::{Caller, ReadAllRight};
 use countersign_domain::limits::PAGE;
 use countersign_domain::method::Qualifying;
 use countersign_domain::names::SubjectId;
-use countersign_domain::parsed_plan::ParsedPlan;
 use countersign_domain::plan::WORK_VARIABLES;
 use countersign_domain::refusal::Refusal;
 use countersign_domain::selection::{Requirements, Selection, SelectionRequest, Shortlist};
@@ -16,7 +15,7 @@ use crate::agents::roster::Roster;
 use crate::check_pool;
 use crate::clock::{fresh_id, now};
 use crate::eligibility::Eligibility;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::storage::idempotency::{Created, Idempotency};
 use crate::storage::paging::{Page, PageSource, Paging};
 use crate::storage::record_keys;
@@ -49,32 +48,14 @@ pub(crate) async fn shortlist(
     .await
 }
 
-fn lost_plan(verification: &Verification) -> Error {
-    Error::Internal(format!("the plan of {} is unreadable", verification.id))
-}
-
 impl Eligibility {
-    pub(crate) async fn plan(&self, verification: &Verification) -> Result<ParsedPlan> {
-        let plan = self
-            .storage
-            .fetch(
-                verification
-                    .plan
-                    .as_ref()
-                    .ok_or_else(|| lost_plan(verification))?,
-            )
-            .await?;
-        let plan = plan.read().map_err(|_| lost_plan(verification))?;
-        ParsedPlan::parse(plan).map_err(|_| lost_plan(verification))
-    }
-
     /// What it takes to come forward: for the open stage, or for the jury of a dispute.
     pub(crate) async fn offer_requirements(
         &self,
         verification: &Verification,
         roster: &Roster,
     ) -> Result<Requirements> {
-        let plan = self.plan(verification).await?;
+        let plan = self.policies.plan_of(verification).await?;
         let mut qualifying = verification.current_in(&plan).method.qualifying.clone();
         let round = verification.open_round();
         if let Some(round) = round {
@@ -193,7 +174,7 @@ impl Eligibility {
     /// Newest first.
     pub async fn selections(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
         self.storage
-            .page_of_records(
+            .page_of_records::<Selection>(
                 PageSource::Index(record_keys::list::SELECTIONS, Order::Descending),
                 paging,
             )

@@ -40,19 +40,16 @@ impl Eligibility {
     pub(crate) async fn visibility(
         &self,
         viewer: &Viewer,
-        verification: &mut Verification,
+        verification: &Verification,
     ) -> Result<Option<Visibility>> {
         let Viewer::Agent(subject) = viewer else {
             return Ok(Some(Visibility::Whole));
         };
         let mut plan = None;
-        if verification.has_voters() {
-            self.storage
-                .hydrate(verification.plan.iter_mut().collect())
-                .await?;
-            plan = verification.read_plan();
+        if verification.has_voters() && !verification.deleted {
+            plan = Some(self.policies.plan_of(verification).await?);
         }
-        if let Some(visibility) = verification.visibility_for(subject, plan.as_ref()) {
+        if let Some(visibility) = verification.visibility_for(subject, plan.as_deref()) {
             return Ok(Some(visibility));
         }
         let offered = self.jury_ballot(verification, subject).await?.is_some()

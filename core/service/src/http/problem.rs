@@ -70,7 +70,7 @@ impl From<Error> for Problem {
         let unavailable = StatusCode::SERVICE_UNAVAILABLE;
         let problem = match &error {
             Error::Refused(refusal) => return refusal.clone().into(),
-            Error::Store(StoreError::Conflict) => Self::new(
+            Error::Store(StoreError::Conflict) | Error::BlobGone(_) => Self::new(
                 unavailable,
                 "busy",
                 "too many changes came at once, and this one was not made; send it again",

@@ -117,7 +117,7 @@ impl Ledger {
     ) -> Result<Page> {
         caller.may_read_of(subject)?;
         self.storage
-            .page_of_records(
+            .page_of_records::<LedgerEntry>(
                 PageSource::Partition(record_keys::ledger(subject), Order::Ascending),
                 paging,
             )

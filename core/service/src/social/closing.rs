@@ -162,7 +162,7 @@ impl Social {
         let Some(staked) = verification.filter(|it| it.stake_to_vote() > 0) else {
             return Ok(0);
         };
-        let plan = self.eligibility.plan(staked).await?;
+        let plan = self.policies.plan_of(staked).await?;
         let named = staked.current_in(&plan).voters().len();
         Ok(named.saturating_sub(invited))
     }
@@ -177,7 +177,7 @@ impl Social {
         if voting_type != VotingType::Weighted {
             return Ok(vec![1.0; votes.len()]);
         }
-        let task_type = verification.and_then(|it| it.task_type.as_ref());
+        let task_type = verification.and_then(Verification::task_type);
         let roster = self.agents.roster().await?;
         let score = |agent: &Agent| agent.score(task_type, DEFAULT_TRUST_BIAS);
         let weight = |voter| {
@@ -254,7 +254,7 @@ impl Social {
             ));
         }
         let weights = self.weights(Some(of), terms.voting_type, &votes).await?;
-        let plan = self.eligibility.plan(of).await?;
+        let plan = self.policies.plan_of(of).await?;
         let electorate = of.current_in(&plan).voters().len();
         Ok(terms.voting_type.count(
             terms.choices.as_deref(),

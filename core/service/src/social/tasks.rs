@@ -146,7 +146,7 @@ impl Social {
         };
         let terms = self.storage.fetch(&head.value.terms).await?.read();
         let terms = terms.map_err(|_| {
-            Error::Internal(format!("the terms of social task {id} are unreadable"))
+            Error::Unreadable(format!("the terms of social task {id} are unreadable"))
         })?;
         Ok(Some(Loaded { head, terms }))
     }
@@ -196,7 +196,7 @@ impl Social {
         else {
             return Ok(task.is_complete());
         };
-        let Some(mut head) = self
+        let Some(head) = self
             .storage
             .load::<Verification>(&record_keys::verification(id))
             .await?
@@ -205,7 +205,7 @@ impl Social {
         };
         Ok(!self
             .eligibility
-            .visibility(&Viewer::of(caller), &mut head.value)
+            .visibility(&Viewer::of(caller), &head.value)
             .await?
             .is_some_and(|visibility| visibility.is_blind()))
     }
@@ -293,7 +293,7 @@ impl Social {
         let staged = StagedBlobs::default();
         retry(|| async {
             let Loaded {
-                mut head,
+                head,
                 terms: former,
             } = self.task(id).await?;
             head.value.may_manage(&former, caller)?;
@@ -320,7 +320,7 @@ impl Social {
             writes.extend(head_writes(&task, head.unchanged()));
             writes.push(
                 Effect::now(Task::Discard {
-                    keys: blobs::keys_of(&mut head.value),
+                    keys: blobs::keys_of(&head.value),
                 })
                 .put(),
             );
@@ -356,7 +356,7 @@ impl Social {
 
     pub async fn delete_social_task(&self, caller: &Caller, id: &SocialTaskId) -> Result<()> {
         retry(|| async {
-            let Loaded { mut head, terms } = self.task(id).await?;
+            let Loaded { head, terms } = self.task(id).await?;
             head.value.may_manage(&terms, caller)?;
             head.value.check_open(now())?;
             let mut writes = sync_invitations(id, &terms.invited_subject_ids);
@@ -364,7 +364,7 @@ impl Social {
                 Write::Delete(record_keys::social_task(id), head.unchanged()),
                 delete(record_keys::social_timer(id)),
                 Effect::now(Task::Discard {
-                    keys: blobs::keys_of(&mut head.value),
+                    keys: blobs::keys_of(&head.value),
                 })
                 .put(),
             ]);

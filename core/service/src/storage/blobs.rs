@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::clock::fresh_id;
-use crate::error::{Error, Result, StoreError};
+use crate::error::{Error, Result};
 use crate::storage::store::{Key, Record, Write};
 use crate::storage::{Storage, record_keys};
 
@@ -19,13 +19,19 @@ const CHUNK_BYTES: usize = 384_000;
 
 pub(crate) fn too_large(record: &mut impl Payloads) -> impl Iterator<Item = (&mut Payload, Json)> {
     let mut total = 0;
-    record.payloads().into_iter().filter_map(move |payload| {
-        let json = payload.json()?.clone();
-        let fits = json.size() <= INLINE_BYTES && total + json.size() <= INLINE_TOTAL_BYTES;
-        let stays = fits || json.size() <= NEVER_MOVED_BYTES;
-        total += if stays { json.size() } else { 0 };
-        (!stays).then_some((payload, json))
-    })
+    record
+        .payloads_mut()
+        .into_iter()
+        .filter_map(move |payload| {
+            let Payload::Inline(json) = &*payload else {
+                return None;
+            };
+            let json = json.clone();
+            let fits = json.size() <= INLINE_BYTES && total + json.size() <= INLINE_TOTAL_BYTES;
+            let stays = fits || json.size() <= NEVER_MOVED_BYTES;
+            total += if stays { json.size() } else { 0 };
+            (!stays).then_some((payload, json))
+        })
 }
 
 pub(crate) fn write(json: &Json) -> (Blob, Vec<Write>) {
@@ -61,7 +67,7 @@ pub fn spill(record: &mut impl Payloads) -> Vec<Write> {
 }
 
 /// The keys of the blobs that `record` refers to.
-pub fn keys_of(record: &mut impl Payloads) -> Vec<Key> {
+pub fn keys_of(record: &impl Payloads) -> Vec<Key> {
     record
         .payloads()
         .iter()
@@ -70,32 +76,44 @@ pub fn keys_of(record: &mut impl Payloads) -> Vec<Key> {
         .collect()
 }
 
-impl Storage {
-    /// The value of `payload`. A blob that is gone is a conflict: its record has changed since it was read.
-    pub(crate) async fn fetch(&self, payload: &Payload) -> Result<Json> {
+/// Blobs that have been read, each with its id.
+pub(crate) struct FetchedBlobs(Vec<(String, Json)>);
+
+impl FetchedBlobs {
+    /// The value of one of the payloads that were fetched.
+    pub fn value_of(&self, payload: &Payload) -> Result<Json> {
         let blob = match payload {
             Payload::Inline(json) => return Ok(json.clone()),
             Payload::Blob(blob) => blob,
         };
+        match self.0.iter().find(|(id, _)| *id == blob.id) {
+            Some((_, json)) => Ok(json.clone()),
+            None => Err(Error::Internal(format!("blob {} was not fetched", blob.id))),
+        }
+    }
+}
+
+impl Storage {
+    pub(crate) async fn fetch(&self, payload: &Payload) -> Result<Json> {
+        match payload {
+            Payload::Inline(json) => Ok(json.clone()),
+            Payload::Blob(blob) => self.fetch_blob(blob).await,
+        }
+    }
+
+    pub(crate) async fn fetch_all(&self, payloads: Vec<&Payload>) -> Result<FetchedBlobs> {
+        let blobs: Vec<&Blob> = payloads.into_iter().filter_map(Payload::blob).collect();
+        let fetches: Vec<_> = blobs.iter().map(|blob| self.fetch_blob(blob)).collect();
+        let values: Vec<Json> = stream::iter(fetches).buffered(16).try_collect().await?;
+        let ids = blobs.into_iter().map(|blob| blob.id.clone());
+        Ok(FetchedBlobs(ids.zip(values).collect()))
+    }
+
+    async fn fetch_blob(&self, blob: &Blob) -> Result<Json> {
         let keys: Vec<Key> = chunks(blob).collect();
         let chunks = try_join_all(keys.iter().map(|key| self.store.get(key))).await?;
         let text: Option<String> = chunks.into_iter().map(|chunk| Some(chunk?.body)).collect();
-        Json::from_text(text.ok_or(StoreError::Conflict)?)
-            .map_err(|_| Error::Internal(format!("blob {} is unreadable", blob.id)))
-    }
-
-    /// Puts the values of `payloads` in place, for reading.
-    pub(crate) async fn hydrate(&self, mut payloads: Vec<&mut Payload>) -> Result<()> {
-        payloads.retain(|payload| payload.blob().is_some());
-        if payloads.is_empty() {
-            return Ok(());
-        }
-        let fetches: Vec<_> = payloads.iter().map(|payload| self.fetch(payload)).collect();
-        let values: Vec<Json> = stream::iter(fetches).buffered(16).try_collect().await?;
-        payloads
-            .into_iter()
-            .zip(values)
-            .for_each(|(payload, json)| *payload = Payload::Inline(json));
-        Ok(())
+        let text = text.ok_or_else(|| Error::BlobGone(blob.id.clone()))?;
+        Json::from_text(text).map_err(|_| Error::Unreadable(format!("blob {} is damaged", blob.id)))
     }
 }

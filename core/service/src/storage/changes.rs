@@ -69,12 +69,13 @@ impl Topic {
 
     /// The topics of the channels that a verification's head belongs to.
     pub fn channels_of(head: &Record) -> Vec<Self> {
+        /// Every version of a head has these.
         #[derive(Deserialize)]
         struct Address {
             author: SubjectId,
             task_id: TaskId,
         }
-        let address = head.read::<Address>().map(|stored| stored.value);
+        let address = serde_json::from_str::<Address>(&head.body);
         address
             .map(|it| vec![Self::Task(it.task_id), Self::Author(it.author)])
             .unwrap_or_default()

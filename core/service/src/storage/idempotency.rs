@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::clock::now;
 use crate::error::Result;
 use crate::storage::store::{Expect, Key, Record, Write};
+use crate::storage::versions::RecordKind;
 use crate::storage::{Storage, record_keys};
 
 const KEPT_FOR: Duration = Duration::from_secs(48 * 3600);
@@ -30,6 +31,8 @@ struct FirstRequest {
     request: String,
     made: String,
 }
+
+impl RecordKind for FirstRequest {}
 
 impl<T> Created<T> {
     pub fn new(value: T) -> Self {

@@ -8,6 +8,7 @@ pub mod record_keys;
 pub mod records;
 pub mod retry;
 pub mod store;
+pub mod versions;
 
 use std::sync::Arc;
 

@@ -6,14 +6,15 @@ use countersign_checks::json::Json;
 use countersign_domain::limits::{PAGE, PAGE_BYTES};
 use countersign_domain::refusal::Refusal;
 use futures_util::{StreamExt, stream};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
 use crate::error::Result;
 use crate::storage::Storage;
 use crate::storage::records::unless_unreadable;
+use crate::storage::retry::unless_blob_is_lost;
 use crate::storage::store::{Key, Order, Range, Record};
+use crate::storage::versions::RecordKind;
 
 const DEFAULT_LIMIT: usize = 100;
 const EXAMINED: usize = 1000;
@@ -45,6 +46,16 @@ pub struct Entry {
     pub key: Key,
     /// The index holds only keys.
     record: Option<Record>,
+}
+
+impl Entry {
+    fn take(&mut self) -> Self {
+        Self {
+            sort: self.sort.clone(),
+            key: self.key.clone(),
+            record: self.record.take(),
+        }
+    }
 }
 
 /// What a page holds. Its size bounds the page.
@@ -95,7 +106,7 @@ pub fn cursor(source: usize, after: Option<&str>) -> String {
 
 impl Storage {
     /// The value of `entry`, unless it has gone since the index saw it.
-    pub(crate) async fn value_of<T: DeserializeOwned>(&self, entry: Entry) -> Result<Option<T>> {
+    pub(crate) async fn value_of<T: RecordKind>(&self, entry: Entry) -> Result<Option<T>> {
         let stored = match entry.record {
             Some(record) => Some(record.read()?),
             None => self.load(&entry.key).await?,
@@ -164,10 +175,11 @@ impl Storage {
             let wanted = (limit - items.len() + 1).max(examined).min(EXAMINED);
             let entries = self.entries(current, after.clone(), wanted).await?;
             let last_batch = entries.len() < wanted;
-            let accepted = entries.into_iter().map(|entry| {
-                let sort = entry.sort.clone();
-                let item = accept(source, entry);
-                async move { (sort, item.await) }
+            let accept = &accept;
+            let accepted = entries.into_iter().map(|mut entry| async move {
+                // A second attempt has no record, and so reads it afresh.
+                let item = unless_blob_is_lost(|| accept(source, entry.take())).await;
+                (entry.sort, item)
             });
             let mut accepted = stream::iter(accepted.collect::<Vec<_>>()).buffered(8);
             while let Some((sort, item)) = accepted.next().await {
@@ -195,12 +207,14 @@ impl Storage {
     }
 
     /// A page of records that are shown as they are stored.
-    pub(crate) async fn page_of_records(
+    pub(crate) async fn page_of_records<T: RecordKind>(
         &self,
         source: PageSource,
         paging: &Paging,
     ) -> Result<Page> {
-        self.page(&[source], paging, |_, entry| self.value_of(entry))
-            .await
+        self.page(&[source], paging, |_, entry| async {
+            Ok(self.value_of::<T>(entry).await?.map(|it| Json::of(&it)))
+        })
+        .await
     }
 }

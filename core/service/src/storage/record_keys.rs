@@ -169,6 +169,10 @@ pub fn policy(name: &Name) -> Key {
     Key::new(POLICIES, name.as_str())
 }
 
+pub fn policy_version(name: &Name, version: u64) -> Key {
+    Key::new(under("policy", name.as_str()), format!("{version:020}"))
+}
+
 pub fn rule(id: &Name) -> Key {
     Key::new(RULES, id.as_str())
 }

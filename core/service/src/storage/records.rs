@@ -2,15 +2,11 @@
 
 use countersign_checks::json::text_of;
 use countersign_domain::time::Time;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use crate::storage::store::{Expect, Key, Range, Record, Revision, Write};
+use crate::storage::versions::RecordKind;
 use crate::storage::{Storage, record_keys};
-
-/// The layout that this release writes, and the newest that it reads.
-pub const FORMAT: u32 = 1;
 
 /// A value, and the revision of the record that it was read from.
 #[derive(Debug, Clone)]
@@ -31,15 +27,18 @@ pub fn unchanged<T>(read: &Option<Stored<T>>) -> Expect {
 }
 
 impl Record {
-    pub fn of(key: Key, value: &impl Serialize) -> Self {
-        Self::of_text(key, text_of(value))
+    pub fn of<T: RecordKind>(key: Key, value: &T) -> Self {
+        Self {
+            format: T::VERSION,
+            ..Self::of_text(key, text_of(value))
+        }
     }
 
     pub fn of_text(key: Key, body: String) -> Self {
         Self {
             key,
             revision: Revision::fresh(),
-            format: FORMAT,
+            format: 1,
             body,
             index: None,
             expires_at: None,
@@ -73,23 +72,9 @@ impl Record {
         Write::Put(self, expect)
     }
 
-    pub fn read<T: DeserializeOwned>(&self) -> Result<Stored<T>> {
-        let Key { partition, sort } = &self.key;
-        if self.format > FORMAT {
-            return Err(Error::Unreadable(format!(
-                "record {partition} {sort} has format {}, and this release reads up to {FORMAT}; upgrade it",
-                self.format
-            )));
-        }
-        // serde's message could quote the work, so only its position is logged.
-        let value = serde_json::from_str(&self.body).map_err(|error| {
-            Error::Unreadable(format!(
-                "record {partition} {sort} is unreadable at byte {}",
-                error.column()
-            ))
-        })?;
+    pub fn read<T: RecordKind>(&self) -> Result<Stored<T>> {
         Ok(Stored {
-            value,
+            value: self.upgraded()?,
             revision: self.revision,
         })
     }
@@ -117,7 +102,7 @@ impl Storage {
         Ok(())
     }
 
-    pub async fn load<T: DeserializeOwned>(&self, key: &Key) -> Result<Option<Stored<T>>> {
+    pub async fn load<T: RecordKind>(&self, key: &Key) -> Result<Option<Stored<T>>> {
         self.store
             .get(key)
             .await?
@@ -130,7 +115,7 @@ impl Storage {
     }
 
     /// Every value of a partition whose size is bounded.
-    pub async fn load_all<T: DeserializeOwned>(&self, partition: String) -> Result<Vec<T>> {
+    pub async fn load_all<T: RecordKind>(&self, partition: String) -> Result<Vec<T>> {
         self.all_records(partition)
             .await?
             .iter()
@@ -139,7 +124,7 @@ impl Storage {
     }
 
     /// As [`Self::load_all`], for values that are independent: one that cannot be read is left out.
-    pub async fn load_readable<T: DeserializeOwned>(&self, partition: String) -> Result<Vec<T>> {
+    pub async fn load_readable<T: RecordKind>(&self, partition: String) -> Result<Vec<T>> {
         let records = self.all_records(partition).await?;
         let read =
             |record: &Record| unless_unreadable(record.read().map(|stored| Some(stored.value)));

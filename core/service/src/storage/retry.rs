@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Under API Gateway's 30 seconds, so that the caller gets a 503 rather than silence.
 pub const PATIENCE: Duration = Duration::from_secs(25);
@@ -18,13 +18,34 @@ pub async fn retry<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -
     let mut pause = Duration::from_millis(2);
     loop {
         let began = Instant::now();
-        match attempt().await {
+        match unless_blob_is_lost(&mut attempt).await {
             Err(error) if error.is_conflict() && started.elapsed() < PATIENCE => {
                 // Rivals need about an attempt's time each, however fast the store is.
                 pause = (pause * 2).max(began.elapsed()).min(LONGEST_PAUSE);
                 let left = PATIENCE.saturating_sub(started.elapsed());
                 tokio::time::sleep(pause.min(left).mul_f64(rand::random())).await;
             }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Runs `attempt`, which reads afresh each time, again whenever it misses a blob.
+///
+/// A blob is discarded only once no record refers to it. So if a fresh read misses the same blob, that blob
+/// is lost.
+pub(crate) async fn unless_blob_is_lost<T, F: Future<Output = Result<T>>>(
+    mut attempt: impl FnMut() -> F,
+) -> Result<T> {
+    let mut missed = Vec::new();
+    loop {
+        match attempt().await {
+            Err(Error::BlobGone(id)) if missed.contains(&id) => {
+                return Err(Error::Unreadable(format!(
+                    "blob {id} is lost; restore it from a backup, or delete what refers to it"
+                )));
+            }
+            Err(Error::BlobGone(id)) => missed.push(id),
             outcome => return outcome,
         }
     }
@@ -54,6 +75,23 @@ mod tests {
             join_all((0..50).map(|_| retry(add))).await;
             assert_eq!(version.get(), 50, "{attempt_time:?}");
         }
+    }
+
+    #[tokio::test]
+    async fn a_blob_is_lost_only_if_a_fresh_read_misses_it_too() {
+        let read = async |missing: &[&str]| {
+            let mut missing = missing.iter();
+            retry(|| {
+                let gone = missing.next().map(|id| Error::BlobGone((*id).into()));
+                std::future::ready(gone.map_or(Ok(()), Err))
+            })
+            .await
+        };
+        assert!(read(&["replaced", "replaced-too"]).await.is_ok());
+        assert!(matches!(
+            read(&["lost", "lost"]).await,
+            Err(Error::Unreadable(_))
+        ));
     }
 
     #[tokio::test(start_paused = true)]

@@ -1,26 +1,35 @@
 //! Creating: one commit holds the head, its blobs, its first event and all that points to it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
-use countersign_domain::payload::Payload;
 use countersign_domain::policy::{AttemptsPer, Policy};
 use countersign_domain::refusal::Refusal;
-use countersign_domain::verification::{CreateContext, CreateRequest, Verification};
+use countersign_domain::verification::{CreateContext, CreateRequest, Transition, Verification};
+use serde::{Deserialize, Serialize};
 
+use super::commit::Extras;
 use crate::check_pool;
 use crate::clock::now;
-use crate::error::{Error, Result};
+use crate::effects::staged_blobs::StagedBlobs;
+use crate::error::Result;
+use crate::policies::LoadedPolicy;
 use crate::storage::idempotency::{Created, Idempotency};
+use crate::storage::record_keys;
 use crate::storage::retry::retry;
-use crate::storage::store::{Expect, Record, Write};
-use crate::storage::{blobs, record_keys};
+use crate::storage::store::{Record, Write};
+use crate::storage::versions::RecordKind;
 use crate::verifications::Verifications;
-use crate::verifications::writes::{Extras, writes};
 
 const UNNAMED_TASK_LASTS: Duration = Duration::from_secs(24 * 3600);
+
+/// How many verifications an author has made of one task, under one policy.
+#[derive(Serialize, Deserialize)]
+struct Attempts(u32);
+
+impl RecordKind for Attempts {}
 
 impl Verifications {
     pub async fn create(
@@ -35,47 +44,51 @@ impl Verifications {
             if let Some(id) = once.earlier(&self.storage).await? {
                 return Ok(Created::repeat(self.head(&id).await?.value));
             }
-            let (now, policy) = (now(), self.policy_for(caller, &author, request).await?);
-            let given = CreateContext {
-                id: VerificationId::new(now, rand::random()),
-                now,
-                actor: caller.name(),
-                author: author.clone(),
-                authenticated: !self.agents.is_open(),
-                policy: policy.clone(),
-            };
-            let names_task = request.task_id.is_some();
-            let (runs_checks, request) =
-                (policy.is_some() || request.runs_checks(), request.clone());
-            let mut transition =
-                check_pool::run_if(runs_checks, || Verification::create(request, given)).await??;
-            let effects = self.schedule_judges(&mut transition).await?;
-            let (made, Some(event)) = transition.finish() else {
-                return Err(Error::Internal("a creation had no event".into()));
-            };
-
-            let mut head = made.clone();
-            let mut extras = Extras {
-                writes: blobs::spill(&mut head),
-                effects,
-                selection_id: None,
-            };
-            self.add_postings_and_notices(None, &head, now, &mut extras)
-                .await?;
+            let policy = self.policy_for(caller, &author, request).await?;
+            let transition = self.begin(caller, &author, request, policy.clone()).await?;
+            let made = transition.state();
+            let mut extras = Extras::default();
             extras
                 .writes
-                .extend(once.idempotency_write(head.id.as_str()));
+                .extend(once.idempotency_write(made.id.as_str()));
+            let policy = policy.as_ref().map(|loaded| &loaded.version.policy);
             if let Some(policy) = policy.filter(|policy| policy.max_attempts.is_some()) {
+                let names_task = request.task_id.is_some();
                 extras
                     .writes
-                    .push(self.count_attempt(&policy, &made, names_task).await?);
+                    .push(self.count_attempt(policy, made, names_task).await?);
             }
-            let writes = writes(None, &mut head, Expect::Absent, &event, extras);
-            self.commit_head(&head, writes).await?;
-            super::change::count_verdict(None, &head);
+            let made = self
+                .commit(None, transition, extras, &StagedBlobs::default())
+                .await?;
             Ok(Created::new(made))
         })
         .await
+    }
+
+    /// Has the domain make the verification, which runs its schemas and rules.
+    async fn begin(
+        &self,
+        caller: &Caller,
+        author: &SubjectId,
+        request: &CreateRequest,
+        policy: Option<Arc<LoadedPolicy>>,
+    ) -> Result<Transition> {
+        let runs_checks = policy.is_some() || request.runs_checks();
+        let (now, actor, author) = (now(), caller.name(), author.clone());
+        let (request, authenticated) = (request.clone(), !self.agents.is_open());
+        let create = move || {
+            let context = CreateContext {
+                id: VerificationId::new(now, rand::random()),
+                now,
+                actor,
+                author,
+                authenticated,
+                policy: policy.as_ref().map(|it| (&*it.version, it.compiled())),
+            };
+            Verification::create(request, context)
+        };
+        Ok(check_pool::run_if(runs_checks, create).await??)
     }
 
     /// An author with a required policy gets that one, whatever it asks for.
@@ -84,7 +97,7 @@ impl Verifications {
         caller: &Caller,
         author: &SubjectId,
         request: &CreateRequest,
-    ) -> Result<Option<Policy>> {
+    ) -> Result<Option<Arc<LoadedPolicy>>> {
         if let Some(name) = self
             .agents
             .find_agent(caller, author)
@@ -96,12 +109,12 @@ impl Verifications {
             );
             let policy = self
                 .policies
-                .find_policy(&name)
+                .current_version(&name)
                 .await?
                 .ok_or(Refusal::conflict("unknown_policy", detail))?;
             request
                 .steering_fields()
-                .try_for_each(|field| policy.admits_field(field))?;
+                .try_for_each(|field| policy.version.policy.admits_field(field))?;
             return Ok(Some(policy));
         }
         request.check_one_plan()?;
@@ -113,7 +126,7 @@ impl Verifications {
         );
         Ok(Some(
             self.policies
-                .find_policy(name)
+                .current_version(name)
                 .await?
                 .ok_or(Refusal::invalid_plan(detail))?,
         ))
@@ -127,11 +140,11 @@ impl Verifications {
         attempt: &Verification,
         names_task: bool,
     ) -> Result<Write> {
-        let digest =
-            |payload: &Option<Payload>| payload.as_ref().and_then(Payload::json).map(Json::digest);
-        let task = match names_task {
-            true => attempt.task_id.to_string(),
-            false => format!("\n{:?}", [digest(&attempt.input), digest(&attempt.work)]),
+        let task = if names_task {
+            attempt.task_id.to_string()
+        } else {
+            let digests = attempt.digests();
+            format!("\n{:?}", [&digests.input, &digests.work])
         };
         let key = |sub_task| {
             record_keys::digest(
@@ -160,14 +173,14 @@ impl Verifications {
         };
         let current = record.filter(|record| record.expires_at.is_none_or(|at| now < at));
         let made = current
-            .map(|record| record.read::<u32>())
+            .map(|record| record.read::<Attempts>())
             .transpose()?
-            .map_or(0, |count| count.value);
+            .map_or(0, |count| count.value.0);
         policy.admits_attempt(made)?;
         let expires_at = (!names_task).then(|| now.after(UNNAMED_TASK_LASTS));
         Ok(Record {
             expires_at,
-            ..Record::of(key, &(made + 1))
+            ..Record::of(key, &Attempts(made + 1))
         }
         .put_if(expect))
     }

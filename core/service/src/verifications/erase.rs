@@ -9,7 +9,7 @@ use crate::effects::{Effect, Task};
 use crate::error::Result;
 use crate::storage::record_keys;
 use crate::storage::records::delete;
-use crate::storage::store::{COMMIT_WRITES, Key, Range, Record, Write};
+use crate::storage::store::{COMMIT_WRITES, Key, Range, Write};
 use crate::verifications::Verifications;
 
 /// They leave room in a commit for the effect's removal, and for the head or the next effect.
@@ -52,9 +52,7 @@ impl Verifications {
             );
         } else {
             head.value.forget_task();
-            let record = Record::of(record_keys::verification(id), &head.value)
-                .listed(record_keys::list::DELETED, id.as_str());
-            writes.push(record.put_if(head.unchanged()));
+            writes.push(super::writes::head(&head.value).put_if(head.unchanged()));
         }
         self.storage.commit(writes).await?;
         self.storage.store.purge();
@@ -70,8 +68,8 @@ impl Verifications {
     ) -> Result<(Vec<Key>, Option<String>)> {
         // A selection is logged a moment after the time that its change is given.
         let last = new_id(
-            head.decided_at
-                .unwrap_or(head.created_at)
+            head.outcome()
+                .map_or(head.created_at, |outcome| outcome.decided_at)
                 .after(crate::storage::retry::PATIENCE),
             u64::MAX,
         );

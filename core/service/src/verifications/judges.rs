@@ -11,7 +11,7 @@ use countersign_domain::plan::StagePath;
 use countersign_domain::selection::DEFAULT_LATENCY;
 use countersign_domain::social::VoteRequest;
 use countersign_domain::time::Time;
-use countersign_domain::verification::{Document, Transition, Verification};
+use countersign_domain::verification::{Command, Document, Transition, Verification};
 use countersign_domain::voting::Ballot;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,6 @@ use crate::storage::idempotency::Idempotency;
 use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::verifications::Verifications;
-use crate::verifications::change::Action;
 
 pub const JUDGE: &str = "judge";
 
@@ -168,20 +167,20 @@ impl Verifications {
         &self,
         call: &JudgeCall,
         input: JudgeInput,
-        reading: ParsedAnswer,
+        result: ParsedAnswer,
     ) -> Result<()> {
         let caller = Caller::Agent(input.agent.into());
         let Some(task) = call.social_task_id.clone() else {
-            let action = Action::Submit {
+            let command = Command::Submit {
                 verifier: call.judge.clone(),
-                reading,
-                aim: input.place.into(),
+                result,
+                target: input.place.into(),
             };
-            return unless_refused(self.apply(&caller, &call.verification_id, &action).await)
+            return unless_refused(self.apply(&caller, &call.verification_id, &command).await)
                 .map(drop);
         };
         let [pass, fail] = Poll::CHOICES;
-        let choice = match reading.answer {
+        let choice = match result.answer {
             Some(Answer::Pass) => pass,
             Some(Answer::Fail) => fail,
             _ => return self.abstain_judge(call).await,

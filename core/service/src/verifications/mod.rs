@@ -1,10 +1,12 @@
 //! Creating, changing and reading verifications.
 
 pub mod change;
+mod commit;
 pub mod create;
 pub mod erase;
-pub mod heads;
+mod heads;
 pub mod judges;
+mod lookups;
 pub mod on_timer;
 pub mod read;
 pub mod requalify;

@@ -11,6 +11,7 @@ use countersign_domain::social::{SocialTask, Terms, TermsRequest};
 use countersign_domain::time::Time;
 use countersign_domain::verification::{Supply, Transition, Verification};
 
+use super::commit::Extras;
 use crate::clock::{fresh_id, now};
 use crate::effects::Effect;
 use crate::effects::staged_blobs::StagedBlobs;
@@ -20,7 +21,6 @@ use crate::storage::record_keys;
 use crate::storage::records::delete;
 use crate::storage::store::Write;
 use crate::verifications::Verifications;
-use crate::verifications::writes::{Extras, timer};
 
 impl Verifications {
     /// One attempt at one step. If more is due, the timer that it writes is due too.
@@ -51,7 +51,10 @@ impl Verifications {
             at = Time::from_micros(deadline.micros() - 1);
         }
         let mut transition = Transition::begin(before.value.clone(), at);
-        let mut extras = Extras::default();
+        let mut extras = Extras {
+            resets_timer: true,
+            ..Extras::default()
+        };
         // The report of a task that closed after the verdict.
         if done.is_some() && before.value.status.is_final() {
             extras.writes.extend(
@@ -64,50 +67,29 @@ impl Verifications {
         }
         extras.writes.extend(done);
         if let Some(need) = transition.state().need(at)
-            && let Some(supply) = self.supply(need, transition.state(), &mut extras).await?
+            && let Some(supply) = self.supply(need, &mut transition, &mut extras).await?
         {
-            extras
-                .selection_id
-                .take()
-                .into_iter()
-                .for_each(|id| transition.note_selection(id));
             transition.supply(supply);
         }
-        extras
-            .effects
-            .extend(self.schedule_judges(&mut transition).await?);
-        match transition.finish() {
-            (after, Some(event)) => {
-                // `save` sets the timer when its time changes. If not, it may hold a failure's backoff.
-                extras
-                    .writes
-                    .extend((after.next_due() == before.value.next_due()).then(|| timer(&after)));
-                self.save(before, after, &event, extras, &StagedBlobs::default())
-                    .await
-                    .map(drop)
-            }
-            (unchanged, None) => {
-                extras.writes.extend([
-                    Write::Check(record_keys::verification(id), before.unchanged()),
-                    timer(&unchanged),
-                ]);
-                self.storage.commit(extras.writes).await
-            }
-        }
+        let staged = StagedBlobs::default();
+        self.commit(Some(before), transition, extras, &staged)
+            .await
+            .map(drop)
     }
 
     async fn supply(
         &self,
         need: Need,
-        state: &Verification,
+        transition: &mut Transition,
         extras: &mut Extras,
     ) -> Result<Option<Supply>> {
-        let plan = self.eligibility.plan(state).await?;
+        let state = transition.state();
+        let plan = self.policies.plan_of(state).await?;
         let stage = state.current_in(&plan);
         Ok(Some(match need {
-            Need::Verifiers => Supply::Verifiers(self.pick(state, stage, None, extras).await?),
+            Need::Verifiers => Supply::Verifiers(self.pick(transition, stage, None, extras).await?),
             Need::Bidders(bids) => {
-                Supply::Verifiers(self.pick(state, stage, Some(bids), extras).await?)
+                Supply::Verifiers(self.pick(transition, stage, Some(bids), extras).await?)
             }
             Need::Panel => {
                 let pool = self
@@ -117,7 +99,7 @@ impl Verifications {
                     .map(|pool| pool.value)
                     .unwrap_or_default();
                 Supply::Panel {
-                    shortlist: self.pick(state, stage, None, extras).await?,
+                    shortlist: self.pick(transition, stage, None, extras).await?,
                     pool,
                     draw: rand::random(),
                 }
@@ -144,13 +126,15 @@ impl Verifications {
         .await
     }
 
+    /// Ranks those who qualify, and logs the selection.
     async fn pick(
         &self,
-        state: &Verification,
+        transition: &mut Transition,
         stage: &ParsedStage,
         bids: Option<Vec<Bid>>,
         extras: &mut Extras,
     ) -> Result<Shortlist> {
+        let state = transition.state();
         let roster = self.agents.roster().await?;
         let terms = self
             .eligibility
@@ -172,9 +156,9 @@ impl Verifications {
             list.one_per_family();
         }
         list.candidates.truncate(SEATS);
-        let selection_id = extras.selection_id.insert(fresh_id()).clone();
+        let selection_id = fresh_id();
         let selection = Selection::of(
-            selection_id,
+            selection_id.clone(),
             &list,
             SEATS,
             &terms,
@@ -193,6 +177,7 @@ impl Verifications {
             verification_id,
             ..selection
         }));
+        transition.note_selection(selection_id);
         Ok(list)
     }
 

@@ -5,9 +5,10 @@ use std::time::Duration;
 use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
-use countersign_domain::payload::Payloads;
 use countersign_domain::refusal::Refusal;
-use countersign_domain::verification::{Document, Event, Status, Verification, Visibility};
+use countersign_domain::verification::{
+    Contents, Document, Event, Status, Verification, Visibility,
+};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -66,13 +67,22 @@ fn not_yours() -> Refusal {
 }
 
 impl Verifications {
-    pub(super) async fn document(
+    pub(super) async fn contents(&self, verification: &Verification) -> Result<Contents> {
+        let plan = self.policies.plan_of(verification).await?;
+        let blobs = self
+            .storage
+            .fetch_all(verification.content_payloads())
+            .await?;
+        Contents::of(verification, plan, |payload| blobs.value_of(payload))
+    }
+
+    pub(crate) async fn document(
         &self,
-        mut verification: Verification,
+        verification: &Verification,
         visibility: &Visibility,
     ) -> Result<Document> {
-        self.storage.hydrate(verification.payloads()).await?;
-        Ok(Document::of(&verification, visibility))
+        let contents = self.contents(verification).await?;
+        Ok(Document::of(verification, &contents, visibility))
     }
 
     /// The document, once its status is final or `wait` is over.
@@ -83,10 +93,10 @@ impl Verifications {
         wait: Duration,
     ) -> Result<Document> {
         let look = || async {
-            let mut head = self.head(id).await?.value;
+            let head = self.head(id).await?.value;
             let visibility = self
                 .eligibility
-                .visibility(viewer, &mut head)
+                .visibility(viewer, &head)
                 .await?
                 .ok_or_else(not_yours)?;
             Ok((head, visibility))
@@ -102,11 +112,11 @@ impl Verifications {
                 is_final,
             )
             .await?;
-        match self.document(head, &visibility).await {
+        match self.document(&head, &visibility).await {
             Err(error) if error.is_conflict() => {
                 retry(|| async {
                     let (head, visibility) = look().await?;
-                    self.document(head, &visibility).await
+                    self.document(&head, &visibility).await
                 })
                 .await
             }
@@ -118,19 +128,16 @@ impl Verifications {
     pub async fn reply(
         &self,
         caller: &Caller,
-        mut verification: Verification,
+        verification: Verification,
         wait: Duration,
     ) -> Result<Document> {
         let (viewer, id) = (Viewer::of(caller), verification.id.clone());
         if wait.is_zero() || verification.status.is_final() {
             let as_it_is = async {
-                let visibility = self
-                    .eligibility
-                    .visibility(&viewer, &mut verification)
-                    .await?;
+                let visibility = self.eligibility.visibility(&viewer, &verification).await?;
                 let visibility = visibility
                     .unwrap_or_else(|| Visibility::of_newcomer(&caller.name(), &verification));
-                self.document(verification, &visibility).await
+                self.document(&verification, &visibility).await
             };
             match as_it_is.await {
                 Err(error) if error.is_conflict() => {}
@@ -160,28 +167,26 @@ impl Verifications {
         paging: &Paging,
     ) -> Result<Page> {
         let item = async |entry: &Entry| {
-            let Some(mut head) = self.linked(entry).await?.filter(|head| filter.names(head)) else {
+            let Some(head) = self.linked(entry).await?.filter(|head| filter.names(head)) else {
                 return Ok(None);
             };
-            let visibility = self.eligibility.visibility(viewer, &mut head).await?;
+            let visibility = self.eligibility.visibility(viewer, &head).await?;
             match visibility.filter(|visibility| {
                 filter
                     .status
                     .is_none_or(|status| status == visibility.status_of(&head))
             }) {
-                Some(visibility) => Ok(Some(Json::of(&self.document(head, &visibility).await?))),
+                Some(visibility) => Ok(Some(Json::of(&self.document(&head, &visibility).await?))),
                 None => Ok(None),
             }
         };
         let sources = [filter.source(viewer, order)];
         let item = &item;
-        retry(|| {
-            self.storage
-                .page(&sources, paging, move |_, entry| async move {
-                    item(&entry).await
-                })
-        })
-        .await
+        self.storage
+            .page(&sources, paging, move |_, entry| async move {
+                item(&entry).await
+            })
+            .await
     }
 
     /// Oldest first. It outlives a deletion.
@@ -196,12 +201,12 @@ impl Verifications {
                 .storage
                 .load::<Verification>(&record_keys::verification(id))
                 .await?;
-            let mut head = head
+            let head = head
                 .ok_or_else(|| Refusal::not_found("verification", id))?
                 .value;
             let visibility = &self
                 .eligibility
-                .visibility(viewer, &mut head)
+                .visibility(viewer, &head)
                 .await?
                 .ok_or_else(not_yours)?;
             self.storage

@@ -5,6 +5,7 @@ use countersign_domain::refusal::Refusal;
 use countersign_domain::selection::Requirements;
 use countersign_domain::verification::{Transition, Verification};
 
+use super::commit::Extras;
 use crate::agents::inbox_item::{InboxItem, InboxKind};
 use crate::agents::roster::Roster;
 use crate::check_pool;
@@ -13,11 +14,10 @@ use crate::effects::staged_blobs::StagedBlobs;
 use crate::effects::{Effect, Task};
 use crate::error::Result;
 use crate::storage::record_keys;
-use crate::storage::records::Stored;
+use crate::storage::records::{Stored, unless_unreadable};
 use crate::storage::retry::retry;
 use crate::storage::store::{Range, Write};
 use crate::verifications::Verifications;
-use crate::verifications::writes::Extras;
 
 const SEATS_AT_ONCE: usize = 50;
 
@@ -31,7 +31,7 @@ impl Verifications {
         if !state.seat_rests_on_qualifying(verifier) {
             return Ok(None);
         }
-        let plan = self.eligibility.plan(state).await?;
+        let plan = self.policies.plan_of(state).await?;
         let qualifying = &state.current_in(&plan).method.qualifying;
         let terms = self
             .eligibility
@@ -68,17 +68,10 @@ impl Verifications {
         verifier: &SubjectId,
     ) -> Result<()> {
         transition.unseat(verifier);
-        let extras = Extras {
-            effects: self.schedule_judges(&mut transition).await?,
-            ..Extras::default()
-        };
-        match transition.finish() {
-            (after, Some(event)) => self
-                .save(before, after, &event, extras, &StagedBlobs::default())
-                .await
-                .map(drop),
-            (_, None) => Ok(()),
-        }
+        let (extras, staged) = (Extras::default(), StagedBlobs::default());
+        self.commit(Some(before), transition, extras, &staged)
+            .await
+            .map(drop)
     }
 
     /// Goes through one page of an agent's seats, after its record has changed or it has been deleted.
@@ -97,14 +90,16 @@ impl Verifications {
             })
             .await?;
         for record in &page {
-            if let InboxItem {
+            let item = unless_unreadable(record.read().map(|stored| Some(stored.value)))?;
+            if let Some(InboxItem {
                 kind: InboxKind::Seat,
                 verification_id: Some(id),
                 ..
-            } = record.read()?.value
+            }) = item
             {
                 let _lock = self.locks.lock(id.as_str()).await;
-                retry(|| self.unseat_unless_qualified(&id, subject)).await?;
+                let unseated = retry(|| self.unseat_unless_qualified(&id, subject)).await;
+                unless_unreadable(unseated.map(Some))?;
             }
         }
         let rest = page.get(SEATS_AT_ONCE - 1).map(|last| Task::Requalify {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use countersign_core::storage::records::FORMAT;
+use countersign_core::storage::versions::FORMAT;
 use rusqlite::{Connection, OpenFlags};
 
 use super::lineage::{

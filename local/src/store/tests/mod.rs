@@ -15,11 +15,11 @@ use countersign_core::effects::Lane;
 use countersign_core::eligibility::visibility::Viewer;
 use countersign_core::storage::idempotency::Idempotency;
 use countersign_core::storage::store::{Range, Store};
-use countersign_core::verifications::change::Action;
 use countersign_domain::agent::Caller;
 use countersign_domain::answer::{ParsedAnswer, ResultStatus};
 use countersign_domain::ledger::Movement;
 use countersign_domain::names::{SubjectId, VerificationId};
+use countersign_domain::verification::Command;
 use serde_json::{Value, json};
 
 use crate::store::sqlite::Sqlite;
@@ -79,11 +79,11 @@ impl Unattended {
     async fn apply(
         &self,
         id: &VerificationId,
-        action: Action,
+        command: Command,
     ) -> countersign_core::error::Result<()> {
         self.app
             .verifications
-            .apply(&Caller::Operator, id, &action)
+            .apply(&Caller::Operator, id, &command)
             .await
             .map(drop)
     }
@@ -113,18 +113,18 @@ impl Unattended {
             .create(json!({"subject_id": "author", "work": 1, "plan": plan}))
             .await;
         let answer = parsed(json!({"verification_result": {"pass": false}}));
-        let reading = ParsedAnswer::of(ResultStatus::Completed, &answer).unwrap();
+        let result = ParsedAnswer::of(ResultStatus::Completed, &answer).unwrap();
         self.apply(
             &id,
-            Action::Submit {
+            Command::Submit {
                 verifier: "ann".parse().unwrap(),
-                reading,
-                aim: Default::default(),
+                result,
+                target: Default::default(),
             },
         )
         .await
         .unwrap();
-        let dispute = Action::Dispute {
+        let dispute = Command::Dispute {
             by: "author".parse().unwrap(),
             reason: "it is right".into(),
         };
@@ -158,7 +158,7 @@ impl Unattended {
         }
         self.apply(
             id,
-            Action::JuryVote {
+            Command::JuryVote {
                 juror,
                 supports_worker: true,
             },

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use countersign_core::effects::Lane;
-use countersign_core::verifications::change::Action;
+use countersign_domain::verification::Command;
 use serde_json::{Value, json};
 
 use super::Unattended;
@@ -47,7 +47,7 @@ async fn nothing_is_left_of_a_finished_verification_but_accounts() {
     service
         .apply(
             &disputed,
-            Action::Rule {
+            Command::Rule {
                 pass: true,
                 reason: None,
             },

@@ -5,9 +5,9 @@ use std::time::Duration;
 use countersign_checks::json::Json;
 use countersign_core::clock::now;
 use countersign_core::effects::Lane;
-use countersign_core::verifications::change::Action;
 use countersign_domain::agent::Caller;
 use countersign_domain::ledger::Movement;
+use countersign_domain::verification::Command;
 use serde_json::{Value, json};
 
 use super::{Unattended, parsed};
@@ -24,7 +24,7 @@ async fn a_request_that_comes_before_a_late_timer_counts_the_ballots() {
     tokio::time::sleep(now().until(deadline)).await;
 
     service
-        .apply(&id, Action::Edit(Json::empty_object()))
+        .apply(&id, Command::Edit(Json::empty_object()))
         .await
         .unwrap();
     assert_eq!(service.read(&id).await["status"], "failed");

@@ -9,15 +9,18 @@ use serde_json::{Value, json};
 
 use crate::agent::{Agent, Caller};
 use crate::answer::{ParsedAnswer, ResultData, ResultStatus};
+use crate::compile::CompiledPlan;
 use crate::fields;
 use crate::ledger::{Books, Change, Movement, Posting};
 use crate::method::{Bid, Count, Named, Need, Poll, PollSettings, Question};
 use crate::names::{SocialTaskId, SubjectId, VerificationId};
 use crate::parsed_plan::ParsedPlan;
+use crate::payload::Payload;
+use crate::policy::{Policy, PolicyVersion};
 use crate::selection::{Candidate, Shortlist};
 use crate::time::Time;
 use crate::track::Pool;
-use crate::verification::*;
+use crate::verification::{Contents, LoadedPlan, Lookups, PlanLocation, *};
 use crate::voting::Ballot;
 
 pub const START: Time = Time::from_micros(1_900_000_000_000_000);
@@ -79,7 +82,8 @@ pub fn weights(number: usize) -> (f64, f64) {
 
 pub struct World {
     pub state: Verification,
-    plan: ParsedPlan,
+    plan: LoadedPlan,
+    policy: Option<Arc<PolicyVersion>>,
     pub now: Time,
     pub accounts: BTreeMap<SubjectId, (Agent, Books)>,
     pub fees_paid: usize,
@@ -94,13 +98,18 @@ impl World {
 
     pub fn under(request: &Value, policy: &Value) -> Self {
         let author = name(VERIFIERS);
+        let policy: Option<Policy> = Json::of(policy).read().unwrap();
+        let policy = policy.map(|policy| Arc::new(PolicyVersion::of(policy).unwrap()));
+        let compiled = policy
+            .as_ref()
+            .map(|it| CompiledPlan::of(&it.plan).unwrap());
         let given = CreateContext {
             id: VerificationId::new(START, 0),
             now: START,
             actor: author.clone(),
             author: author.clone(),
             authenticated: true,
-            policy: Json::of(policy).read().unwrap(),
+            policy: policy.as_deref().zip(compiled.as_ref()),
         };
         let (state, _) = Verification::create(fields::read("", &Json::of(request)).unwrap(), given)
             .unwrap()
@@ -118,10 +127,11 @@ impl World {
             .chain([author])
             .map(funded)
             .collect();
-        let plan = state.read_plan().unwrap();
+        let plan = load_plan(&state, &policy);
         let mut world = Self {
             state,
             plan,
+            policy,
             now: START,
             accounts,
             fees_paid: 0,
@@ -153,15 +163,24 @@ impl World {
         assert!(event.is_some() || after == before, "a change has its event");
         if before.status.is_final() {
             assert_eq!(after.status, before.status);
-            assert!(after.deleted || Json::of(&after.verdict()) == Json::of(&before.verdict()));
+            assert!(after.deleted || after.verdict == before.verdict);
+            assert_eq!(after.outcome, before.outcome);
         }
+        assert_eq!(
+            after.outcome().map(|it| it.status),
+            Some(after.status).filter(|it| it.is_final())
+        );
+        assert!(after.deleted || after.submitted == before.submitted);
         self.post(Some(&before));
     }
 
+    fn contents(&self) -> Contents {
+        Contents::of(&self.state, load_plan(&self.state, &self.policy), inline).unwrap()
+    }
+
     pub fn document(&self) -> Value {
-        Json::of(&Document::of(&self.state, &Visibility::Whole))
-            .read()
-            .unwrap()
+        let document = Document::of(&self.state, &self.contents(), &Visibility::Whole);
+        Json::of(&document).read().unwrap()
     }
 
     fn poll(&self) -> &PollSettings {
@@ -323,12 +342,22 @@ impl World {
     }
 
     pub fn make_as(&mut self, caller: &Caller, step: &Move) {
-        let qualification = |who: usize| Some(Ok(candidate(who)));
         let has_ballots = self
             .ballots
             .values()
             .flatten()
             .any(|(_, it)| it.as_deref().is_some_and(|it| Poll::CHOICES.contains(&it)));
+        let mut lookups = Lookups {
+            has_ballots,
+            ..Lookups::default()
+        };
+        if let Move::Answer(who, _)
+        | Move::Claim(who)
+        | Move::Bid(who, _)
+        | Move::JuryVote(who, _) = *step
+        {
+            lookups.qualification = Some(Ok(candidate(who)));
+        }
         let command = match *step {
             // The timer is left to be late: a command must not depend on it.
             Move::Wait(seconds) => return self.now = self.now.after(Duration::from_secs(seconds)),
@@ -343,70 +372,60 @@ impl World {
                 self.vote(who, false, choice.map(|(_, choice)| choice.into()));
                 return self.on_timer();
             }
+            Move::Put(_) if self.state.deleted => return,
             Move::Put(ref body) => {
-                match Edit::between(
-                    &Document::of(&self.state, &Visibility::Whole),
-                    &Json::of(body),
-                ) {
-                    Ok(edit) => Command::Edit(edit),
-                    Err(_) => return,
-                }
+                let body = Json::of(body);
+                let Ok(edit) = Edit::between(&self.state, &self.contents(), &body) else {
+                    return;
+                };
+                lookups.edit = edit;
+                Command::Edit(body)
             }
             Move::Answer(who, Says::Decline) => Command::Decline {
                 verifier: name(who),
             },
-            Move::Answer(who, says) => {
-                let aim = self.state.stages[self.state.current].place.into();
-                Command::Submit {
-                    verifier: name(who),
-                    reading: reading(says),
-                    aim,
-                    qualification: qualification(who),
-                }
-            }
+            Move::Answer(who, says) => Command::Submit {
+                verifier: name(who),
+                result: reading(says),
+                target: self.state.stages[self.state.current].place.into(),
+            },
             Move::Claim(who) => Command::Claim {
                 verifier: name(who),
-                qualification: qualification(who),
             },
             Move::Bid(who, price) => Command::Bid {
                 verifier: name(who),
                 price,
-                qualification: qualification(who),
             },
             Move::AddSeat(who) => {
-                let seat = Named {
+                lookups.edit.seats.push(Named {
                     subject: name(who),
-                    single: false,
+                    required: false,
                     deadline: None,
-                };
-                Command::Edit(Edit {
-                    seats: vec![seat],
-                    ..Edit::default()
-                })
+                });
+                Command::Edit(Json::empty_object())
             }
-            Move::Dispute(who) => Command::Dispute {
-                by: name(who),
-                reason: "wrong".into(),
-                is_verifier: who < VERIFIERS,
-                objection: None,
-            },
+            Move::Dispute(who) => {
+                lookups.is_verifier = who < VERIFIERS;
+                Command::Dispute {
+                    by: name(who),
+                    reason: "wrong".into(),
+                }
+            }
             Move::JuryVote(who, supports_worker) => Command::JuryVote {
                 juror: name(who),
                 supports_worker,
-                earlier: None,
-                qualification: qualification(who),
             },
             Move::Rule(pass) => Command::Rule { pass, reason: None },
             Move::Audit(pass) => Command::Audit { pass },
-            Move::Cancel => Command::Cancel { has_ballots },
-            Move::Delete => Command::Delete { has_ballots },
+            Move::Cancel => Command::Cancel,
+            Move::Delete => Command::Delete,
         };
         // As the service does, it counts a vote that the deadline has ended before anything else.
         if self.state.overdue_vote(self.now).is_some() {
             self.on_timer();
         }
         if let Ok(transition) =
-            Transition::begin(self.state.clone(), self.now).apply(caller, command)
+            Transition::begin(self.state.clone(), self.now).apply(caller, command, lookups)
         {
             self.commit(transition);
         }
@@ -461,4 +480,18 @@ fn reading(says: Says) -> ParsedAnswer {
         },
     )
     .unwrap()
+}
+
+fn inline(payload: &Payload) -> Result<Json, &'static str> {
+    match payload {
+        Payload::Inline(json) => Ok(json.clone()),
+        Payload::Blob(_) => Err("only the service makes blobs"),
+    }
+}
+
+fn load_plan(state: &Verification, policy: &Option<Arc<PolicyVersion>>) -> LoadedPlan {
+    let PlanLocation::Own(plan) = state.plan_location() else {
+        return LoadedPlan::Policy(policy.clone().unwrap());
+    };
+    LoadedPlan::Own(ParsedPlan::parse(inline(plan).unwrap().read().unwrap()).unwrap())
 }

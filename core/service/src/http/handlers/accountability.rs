@@ -4,6 +4,7 @@ use countersign_domain::agent::Caller;
 use countersign_domain::ledger::{AmountRequest, Movement};
 use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::refusal::Refusal;
+use countersign_domain::verification::Command;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -12,7 +13,6 @@ use crate::app::App;
 use crate::http::extract::{Body, Once, Path, Query};
 use crate::http::reply::{Reply, ok};
 use crate::storage::paging::Paging;
-use crate::verifications::change::Action;
 
 type Id = Path<VerificationId>;
 type Subject = Path<SubjectId>;
@@ -105,7 +105,7 @@ pub async fn dispute(
         app,
         caller,
         id,
-        Action::Dispute {
+        Command::Dispute {
             by,
             reason: body.reason,
         },
@@ -125,7 +125,7 @@ pub async fn vote_in_dispute(
         app,
         caller,
         id,
-        Action::JuryVote {
+        Command::JuryVote {
             juror,
             supports_worker: body.supports_worker,
         },
@@ -143,7 +143,7 @@ pub async fn rule(
         app,
         caller,
         id,
-        Action::Rule {
+        Command::Rule {
             pass: body.pass,
             reason: body.reason,
         },
@@ -158,5 +158,5 @@ pub async fn audit(
     Path(id): Id,
     Body(body): Body<AuditRequest>,
 ) -> Reply {
-    act(app, caller, id, Action::Audit { pass: body.pass }).await
+    act(app, caller, id, Command::Audit { pass: body.pass }).await
 }

@@ -6,7 +6,7 @@ use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
 use countersign_domain::answer::{ParsedAnswer, ResultData, ResultStatus};
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
-use countersign_domain::verification::{CreateRequest, TargetStage};
+use countersign_domain::verification::{Command, CreateRequest, TargetStage};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -17,7 +17,6 @@ use crate::http::reply::{Reply, created, no_content, ok};
 use crate::storage::idempotency::Idempotency;
 use crate::storage::paging::Paging;
 use crate::storage::store::Order;
-use crate::verifications::change::Action;
 use crate::verifications::read::Filter;
 
 type Id = Path<VerificationId>;
@@ -52,21 +51,21 @@ pub struct BidRequest {
     price: u64,
 }
 
-pub(super) async fn act(app: App, caller: Caller, id: VerificationId, action: Action) -> Reply {
-    act_once(app, caller, id, action, Idempotency::default()).await
+pub(super) async fn act(app: App, caller: Caller, id: VerificationId, command: Command) -> Reply {
+    act_once(app, caller, id, command, Idempotency::default()).await
 }
 
-/// For an action whose repeat could count again, in the stage or the dispute that follows.
+/// For a command whose repeat could count again, in the stage or the dispute that follows.
 pub(super) async fn act_once(
     app: App,
     caller: Caller,
     id: VerificationId,
-    action: Action,
+    command: Command,
     once: Idempotency,
 ) -> Reply {
     let verification = app
         .verifications
-        .apply_once(&caller, &id, &action, &once)
+        .apply_once(&caller, &id, &command, &once)
         .await?;
     ok(app
         .verifications
@@ -141,18 +140,18 @@ pub async fn history(
 }
 
 pub async fn update(app: App, caller: Caller, Path(id): Id, body: Json) -> Reply {
-    act(app, caller, id, Action::Edit(body)).await
+    act(app, caller, id, Command::Edit(body)).await
 }
 
 pub async fn delete(app: App, caller: Caller, Path(id): Id) -> Reply {
     app.verifications
-        .apply(&caller, &id, &Action::Delete)
+        .apply(&caller, &id, &Command::Delete)
         .await?;
     no_content()
 }
 
 pub async fn cancel(app: App, caller: Caller, Path(id): Id) -> Reply {
-    act(app, caller, id, Action::Cancel).await
+    act(app, caller, id, Command::Cancel).await
 }
 
 pub async fn submit_result(
@@ -162,11 +161,11 @@ pub async fn submit_result(
     Filled(Body(body)): Filled<Body<ResultRequest>>,
 ) -> Reply {
     let verifier = caller.acting_as("target_subject_id", body.target_subject_id)?;
-    let reading = ParsedAnswer::of(
+    let result = ParsedAnswer::of(
         body.status.unwrap_or(ResultStatus::Completed),
         &body.result_data.unwrap_or_default(),
     )?;
-    let aim = TargetStage {
+    let target = TargetStage {
         stage: body.stage,
         fallback: body.fallback,
     };
@@ -174,10 +173,10 @@ pub async fn submit_result(
         app,
         caller,
         id,
-        Action::Submit {
+        Command::Submit {
             verifier,
-            reading,
-            aim,
+            result,
+            target,
         },
     )
     .await
@@ -185,7 +184,7 @@ pub async fn submit_result(
 
 pub async fn claim(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acting>) -> Reply {
     let verifier = caller.acting_as("subject_id", body.subject_id)?;
-    act(app, caller, id, Action::Claim { verifier }).await
+    act(app, caller, id, Command::Claim { verifier }).await
 }
 
 pub async fn decline(
@@ -195,7 +194,7 @@ pub async fn decline(
     Once(body, once): Once<Acting>,
 ) -> Reply {
     let verifier = caller.acting_as("subject_id", body.subject_id)?;
-    act_once(app, caller, id, Action::Decline { verifier }, once).await
+    act_once(app, caller, id, Command::Decline { verifier }, once).await
 }
 
 pub async fn bid(app: App, caller: Caller, Path(id): Id, Body(body): Body<BidRequest>) -> Reply {
@@ -204,7 +203,7 @@ pub async fn bid(app: App, caller: Caller, Path(id): Id, Body(body): Body<BidReq
         app,
         caller,
         id,
-        Action::Bid {
+        Command::Bid {
             verifier,
             price: body.price,
         },

@@ -31,7 +31,7 @@ pub struct Revision(pub i64);
 pub struct Record {
     pub key: Key,
     pub revision: Revision,
-    /// The version of the layout of `body`.
+    /// The version of its kind of record, which says how to read `body`.
     pub format: u32,
     pub body: String,
     /// Its place in the index: the list that it is in, and its position, which no other there shares.

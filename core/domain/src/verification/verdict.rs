@@ -1,18 +1,19 @@
 //! The verdict, and the reasons that its author can act on.
+//!
+//! It is worded once, when it is reached, and stored. So a later release never changes what it said.
 
-use countersign_checks::json::Json;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::review::{Resolution, Round};
-use super::{Status, Verification};
+use super::{FinalOutcome, Stage, Status, Verification};
 use crate::answer::{Answer, quote};
 use crate::ending::Ending;
 use crate::names::SubjectId;
 use crate::seat::{Seat, SeatState};
 use crate::time::Time;
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Verdict {
     pub outcome: Status,
     pub decided_at: Time,
@@ -22,7 +23,7 @@ pub struct Verdict {
     pub confidence: Option<f64>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Reason {
     /// A verifier, or the service: `countersign`, or `countersign/` and the stage's method.
     pub subject_id: String,
@@ -39,77 +40,96 @@ impl Reason {
 }
 
 impl Verification {
-    pub fn verdict(&self) -> Option<Verdict> {
-        let provisional = self.open_round().map(|round| {
-            if round.pass {
-                Status::Passed
-            } else {
-                Status::Failed
-            }
-        });
-        let (outcome, decided_at) = (provisional.unwrap_or(self.status), self.decided_at?);
-        let last = self.stages.get(self.current)?.place.stage;
-        let ran = self
-            .stages
+    /// Stores the verdict that its status has just come to, and the outcome too if that is final.
+    pub(super) fn record_verdict(&mut self, decided_at: Time) {
+        let outcome = match self.open_round() {
+            Some(round) if round.pass => Status::Passed,
+            Some(_) => Status::Failed,
+            None => self.status,
+        };
+        let stages = self.stages_that_explain(outcome);
+        let mut reasons: Vec<Reason> = stages
             .iter()
-            .enumerate()
-            .filter_map(|(at, stage)| Some((at, stage, stage.ending?)));
-        let telling = ran.filter(|(_, stage, ending)| match outcome {
-            Status::Passed => *ending == Ending::Passed,
-            Status::Failed => *ending == Ending::Failed,
-            Status::Cancelled => false,
-            _ => stage.place.stage == last,
-        });
-        let (mut reasons, mut confidence) = (Vec::new(), None);
-        for (position, stage, ending) in telling {
-            confidence = self.confidence_at(position).or(confidence);
-            let speaker = format!(
-                "{}/{}",
-                SubjectId::service(),
-                Json::of(&stage.method.name()).text().trim_matches('"')
-            );
-            reasons.extend(stage.notes.iter().map(|note| Reason {
-                subject_id: speaker.clone(),
-                reason: note.clone(),
-            }));
-            reasons.extend(self.seats_at(position).filter_map(|seat| {
-                Some(Reason {
-                    subject_id: seat.subject.to_string(),
-                    reason: explain(seat, ending)?,
-                })
-            }));
+            .flat_map(|(position, ending)| self.stage_reasons(*position, *ending))
+            .collect();
+        if outcome != Status::Cancelled {
+            reasons.extend(self.rounds.iter().flat_map(review_reasons));
         }
-        reasons.extend(
-            self.rounds
-                .iter()
-                .flat_map(review_reasons)
-                .filter(|_| outcome != Status::Cancelled),
-        );
-        let late = self.deadline.filter(|deadline| *deadline <= decided_at);
-        match (outcome, late) {
-            (Status::Passed | Status::Failed, _) => {}
-            (Status::Cancelled, _) => reasons.push(Reason::of_service("it was cancelled".into())),
-            _ if self
-                .rounds
-                .last()
-                .is_some_and(|round| round.resolution == Some(Resolution::Nobody)) => {}
-            (_, Some(at)) => reasons.push(Reason::of_service(format!(
-                "its deadline, {at}, came first"
-            ))),
-            _ if !reasons.is_empty() => {}
-            _ if self.stages[self.current].ending == Some(Ending::Skipped) && self.none_ran() => {
-                reasons.push(Reason::of_service(
-                    "every stage was skipped, so nothing was checked".into(),
-                ));
-            }
-            _ => reasons.push(Reason::of_service("no verifier answered in time".into())),
-        }
-        Some(Verdict {
+        let closing = self.closing_reason(outcome, decided_at, !reasons.is_empty());
+        reasons.extend(closing.map(Reason::of_service));
+        let confidence = stages
+            .iter()
+            .rev()
+            .find_map(|(position, _)| self.confidence_at(*position));
+        self.verdict = Some(Verdict {
             outcome,
             decided_at,
             reasons,
             confidence,
-        })
+        });
+        if self.status.is_final() {
+            self.outcome = Some(FinalOutcome::of(self, decided_at));
+        }
+    }
+
+    /// The position and the ending of each stage that `outcome` rests on.
+    fn stages_that_explain(&self, outcome: Status) -> Vec<(usize, Ending)> {
+        let last = self.stages[self.current].place.stage;
+        let explains = |stage: &Stage, ending| match outcome {
+            Status::Passed => ending == Ending::Passed,
+            Status::Failed => ending == Ending::Failed,
+            Status::Cancelled => false,
+            _ => stage.place.stage == last,
+        };
+        let stages = self.stages.iter().enumerate();
+        stages
+            .filter_map(|(position, stage)| {
+                let ending = stage.ending.filter(|ending| explains(stage, *ending))?;
+                Some((position, ending))
+            })
+            .collect()
+    }
+
+    /// The service's notes on a stage, and then its verifiers' reasons.
+    fn stage_reasons(&self, position: usize, ending: Ending) -> impl Iterator<Item = Reason> {
+        let stage = &self.stages[position];
+        let notes = stage.notes.iter().map(|note| Reason {
+            subject_id: format!("{}/{}", SubjectId::service(), stage.method.name()),
+            reason: note.clone(),
+        });
+        let of_seats = self.seats_at(position).filter_map(move |seat| {
+            Some(Reason {
+                subject_id: seat.subject.to_string(),
+                reason: explain(seat, ending)?,
+            })
+        });
+        notes.chain(of_seats)
+    }
+
+    /// Why it ended with neither a pass nor a fail, where the other reasons leave that unsaid.
+    fn closing_reason(&self, outcome: Status, at: Time, has_reasons: bool) -> Option<String> {
+        let resolution = self
+            .rounds
+            .last()
+            .and_then(|round| round.resolution.as_ref());
+        if outcome == Status::Cancelled {
+            return Some("it was cancelled".into());
+        }
+        if matches!(outcome, Status::Passed | Status::Failed)
+            || resolution == Some(&Resolution::Nobody)
+        {
+            return None;
+        }
+        if let Some(deadline) = self.deadline.filter(|deadline| *deadline <= at) {
+            return Some(format!("its deadline, {deadline}, came first"));
+        }
+        if has_reasons {
+            return None;
+        }
+        if self.stages[self.current].ending == Some(Ending::Skipped) && self.none_ran() {
+            return Some("every stage was skipped, so nothing was checked".into());
+        }
+        Some("no verifier answered in time".into())
     }
 
     /// How sure an adaptive stage is of the pass or fail that it gave, unless a review found otherwise.

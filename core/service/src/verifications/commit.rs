@@ -1,0 +1,70 @@
+//! The one way in which a transition is stored, whether it creates, obeys a caller or follows a timer.
+
+use countersign_domain::verification::{Consequences, Transition, Verification};
+
+use super::Verifications;
+use super::writes::{change_writes, timer};
+use crate::effects::Effect;
+use crate::effects::staged_blobs::StagedBlobs;
+use crate::error::Result;
+use crate::storage::records::{Stored, unchanged};
+use crate::storage::store::Write;
+use crate::storage::{blobs, record_keys};
+
+/// What a use case adds to the commit of a change.
+#[derive(Default)]
+pub(super) struct Extras {
+    pub writes: Vec<Write>,
+    pub effects: Vec<Effect>,
+    /// Set when an effect is running. The commit is then made even if nothing has changed, and it rewrites
+    /// the timer, which may hold a failure's backoff.
+    pub resets_timer: bool,
+}
+
+impl Verifications {
+    /// Stores the new state, its event and all its consequences at once. `before` is `None` for a creation.
+    pub(super) async fn commit(
+        &self,
+        before: Option<Stored<Verification>>,
+        mut transition: Transition,
+        mut extras: Extras,
+        staged: &StagedBlobs,
+    ) -> Result<Verification> {
+        let judge_calls = self.schedule_judges(&mut transition).await?;
+        extras.effects.extend(judge_calls);
+        let expect = unchanged(&before);
+        let (mut after, event) = transition.finish();
+        let Some(event) = event else {
+            if extras.resets_timer {
+                let is_unchanged = Write::Check(record_keys::verification(&after.id), expect);
+                extras.writes.extend([is_unchanged, timer(&after)]);
+                self.storage.commit(extras.writes).await?;
+            }
+            return Ok(after);
+        };
+
+        // The caller gets the state with its values in place, so that its reply need not read them back.
+        let has_large_values = blobs::too_large(&mut after).next().is_some();
+        let unspilled = has_large_values.then(|| after.clone());
+        extras.writes.extend(match before {
+            None => blobs::spill(&mut after),
+            Some(_) => staged.spill(&self.storage, &mut after).await?,
+        });
+
+        let before = before.as_ref().map(|stored| &stored.value);
+        let consequences = Consequences::between(before, &after, event.at);
+        let became_final = consequences.became_final;
+        let postings = self.ledger.post(&after.id, &consequences.postings.now);
+        extras.writes.extend(postings.await?);
+        let notices = self.notifier.announce_change(&after, &consequences);
+        extras.effects.extend(notices.await?);
+        let writes = change_writes(&after, expect, &event, consequences, extras);
+        self.commit_head(&after, writes).await?;
+
+        if became_final {
+            let outcome = after.status.to_string();
+            metrics::counter!("countersign_verdicts_total", "outcome" => outcome).increment(1);
+        }
+        Ok(unspilled.unwrap_or(after))
+    }
+}
