@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow, bail};
 use aws_config::SdkConfig;
 use aws_sdk_sqs::Client;
 use aws_sdk_sqs::types::SendMessageBatchRequestEntry;
-use countersign_core::clock::now;
+use countersign_core::clock::system_time;
 use countersign_core::effects::Lane;
 use countersign_core::storage::store::Key;
 use countersign_domain::time::Time;
@@ -83,7 +83,7 @@ impl Queues {
             .send_message_batch()
             .queue_url(&self.urls[&lane]);
         for (number, reminder) in reminders.iter().enumerate() {
-            let delay = now()
+            let delay = system_time()
                 .until(reminder.due)
                 .saturating_sub(NEARLY_DUE)
                 .min(LONGEST_DELAY);

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use countersign_core::clock::now;
+use countersign_core::clock::system_time;
 use countersign_core::effects::{Lane, due_at};
 use countersign_core::storage::store::{Range, Store};
 use futures_util::future::join_all;
@@ -34,14 +34,14 @@ pub async fn sweep(store: &dyn Store, queues: &Queues) -> anyhow::Result<()> {
 }
 
 async fn sweep_lane(store: &dyn Store, queues: &Queues, lane: Lane) -> anyhow::Result<()> {
-    let horizon = now().after(HORIZON);
+    let horizon = system_time().after(HORIZON);
     let (mut range, mut sent) = (Range::first(lane.list(), FIRST_PAGE), 0);
     while sent < MOST_PER_LANE {
         let page = store.scan(&range).await?;
         range.after = page.last().map(|entry| entry.sort.clone());
         let reminders: Vec<Reminder> = (page.into_iter())
             .map(|entry| Reminder {
-                due: due_at(&entry.sort).unwrap_or_else(now),
+                due: due_at(&entry.sort).unwrap_or_else(system_time),
                 effect: entry.key,
             })
             .take_while(|reminder| reminder.due <= horizon)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use aws_sdk_dynamodb::types::AttributeValue;
 use countersign_core::app::App;
-use countersign_core::clock::now;
+use countersign_core::clock::system_time;
 use countersign_core::connect::sockets::Sockets;
 use countersign_core::effects::Lane;
 use countersign_core::storage::store::Record;
@@ -54,7 +54,7 @@ fn reminders(records: &[Record]) -> HashMap<Lane, Vec<Reminder>> {
     let mut reminders: HashMap<_, Vec<_>> = HashMap::new();
     for record in records {
         let Some((lane, due)) =
-            Lane::of(record).filter(|(_, due)| now().until(*due) <= LONGEST_DELAY)
+            Lane::of(record).filter(|(_, due)| system_time().until(*due) <= LONGEST_DELAY)
         else {
             continue;
         };

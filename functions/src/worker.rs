@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use aws_lambda_events::sqs::{SqsEvent, SqsMessage};
 use countersign_core::app::App;
-use countersign_core::clock::now;
 use futures_util::future::join_all;
 
 use crate::batch::Failures;
@@ -24,6 +23,6 @@ pub async fn work(app: &App, event: SqsEvent) -> Failures {
 
 async fn run(app: &App, message: &SqsMessage) -> anyhow::Result<()> {
     let reminder: Reminder = serde_json::from_str(message.body.as_deref().unwrap_or_default())?;
-    tokio::time::sleep(now().until(reminder.due).min(LONGEST_WAIT)).await;
+    tokio::time::sleep(app.storage.now().until(reminder.due).min(LONGEST_WAIT)).await;
     Ok(app.run_effect(&reminder.effect).await?)
 }

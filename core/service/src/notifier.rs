@@ -7,7 +7,7 @@ use countersign_domain::social::SocialTask;
 use countersign_domain::verification::{Consequences, Notification, Verification};
 
 use crate::agents::Agents;
-use crate::clock::now;
+use crate::clock::Clock;
 use crate::effects::notifications::{About, Notice, Publication};
 use crate::effects::{Effect, Task};
 use crate::error::Result;
@@ -16,6 +16,7 @@ use crate::error::Result;
 const ECHOES: u64 = 10;
 
 pub struct Notifier {
+    pub(crate) clock: Clock,
     pub(crate) agents: Arc<Agents>,
     pub(crate) nats: bool,
 }
@@ -28,13 +29,13 @@ impl Notifier {
         }
         let nats = self
             .nats
-            .then(|| Publication::Notice(notice.clone()).effect());
+            .then(|| Publication::Notice(notice.clone()).effect(self.clock.now()));
         let webhooks = self
             .agents
             .features()
             .await?
             .webhooks
-            .map(|_| Effect::now(Task::Notify(notice)));
+            .map(|_| Effect::at(self.clock.now(), Task::Notify(notice)));
         Ok(nats.into_iter().chain(webhooks).collect())
     }
 
@@ -101,9 +102,9 @@ impl Notifier {
                 .deadline
                 .is_some_and(|deadline| deadline <= task.created_at)
         {
-            let echo = Publication::Echo(notice).effect();
+            let echo = Publication::Echo(notice).effect(self.clock.now());
             let later = |seconds| Effect {
-                due: now().after(Duration::from_secs(seconds)),
+                due: self.clock.now().after(Duration::from_secs(seconds)),
                 ..echo.clone()
             };
             effects.extend((1..=ECHOES).map(later));

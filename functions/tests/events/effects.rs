@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use countersign_checks::json::Json;
-use countersign_core::clock::now;
+use countersign_core::clock::system_time;
 use countersign_core::effects::{Effect, Lane, Task};
 use countersign_core::storage::store::{Key, Record, Store};
 use countersign_domain::time::Time;
@@ -15,7 +15,7 @@ use crate::replies::{denied, partly_queued};
 use crate::rig::{Rig, failures, image};
 
 fn in_seconds(seconds: u64) -> Time {
-    now().after(Duration::from_secs(seconds))
+    system_time().after(Duration::from_secs(seconds))
 }
 
 fn effect(lane: Lane, due: Time) -> Record {
@@ -77,7 +77,7 @@ fn reminder(effect: &Record, due: Time) -> String {
 async fn an_effect_goes_to_its_lane_for_when_it_is_due() {
     let rig = Rig::without_a_table().await;
     let (soon, later) = (
-        effect(Lane::Judges, now()),
+        effect(Lane::Judges, system_time()),
         effect(Lane::Outbound, in_seconds(600)),
     );
     let beyond_any_delay = effect(Lane::Internal, in_seconds(3600));
@@ -98,7 +98,10 @@ async fn an_effect_goes_to_its_lane_for_when_it_is_due() {
 #[tokio::test]
 async fn a_bad_record_costs_its_batch_nothing() {
     let rig = Rig::without_a_table().await;
-    let good = [effect(Lane::Internal, now()), effect(Lane::Judges, now())];
+    let good = [
+        effect(Lane::Internal, system_time()),
+        effect(Lane::Judges, system_time()),
+    ];
     let bad = [
         json!({"pk": {"S": "v/1"}}),
         json!({"pk": {"BOOL": true}}),
@@ -116,7 +119,7 @@ async fn a_bad_record_costs_its_batch_nothing() {
 async fn a_batch_that_could_not_all_be_queued_is_read_again() {
     let rig = Rig::without_a_table().await;
     rig.aws.play_for("SendMessageBatch", [partly_queued()]);
-    let batch = Vec::from_iter((0..25).map(|_| image(&effect(Lane::Internal, now()))));
+    let batch = Vec::from_iter((0..25).map(|_| image(&effect(Lane::Internal, system_time()))));
     assert_eq!(rig.watch(&batch).await, failures(&["100"]));
     assert_eq!(queued(&rig).len(), 25);
 }
@@ -126,7 +129,14 @@ async fn a_reminder_goes_back_while_the_store_is_out() {
     let rig = Rig::without_a_table().await;
     rig.aws.play(|_| denied());
     assert_eq!(
-        work(&rig, &[reminder(&effect(Lane::Internal, now()), now())]).await,
+        work(
+            &rig,
+            &[reminder(
+                &effect(Lane::Internal, system_time()),
+                system_time()
+            )]
+        )
+        .await,
         failures(&["0"])
     );
 }

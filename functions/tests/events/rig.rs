@@ -13,7 +13,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use countersign_core::app::outbound_call::OutboundCall;
 use countersign_core::app::{App, Settings};
-use countersign_core::clock::{fresh_id, now};
+use countersign_core::clock::{fresh_id, system_time};
 use countersign_core::connect::sockets::Sockets;
 use countersign_core::effects::{Effect, Lane};
 use countersign_core::storage::record_keys;
@@ -227,7 +227,7 @@ impl Rig {
                 .unwrap()
                 .value
                 .due;
-            tokio::time::sleep(now().until(due)).await;
+            tokio::time::sleep(system_time().until(due)).await;
             self.app.run_effect(&key).await.unwrap();
         }
     }

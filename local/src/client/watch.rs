@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use countersign_checks::json::Json;
-use countersign_core::clock::now;
+use countersign_core::clock::system_time;
 use countersign_domain::names::VerificationId;
 use futures_util::{SinkExt, StreamExt};
 use reqwest::Url;
@@ -223,7 +223,7 @@ fn print(header: &Header, summary: Option<&Summary>) -> anyhow::Result<()> {
     });
     terminal::line(format_args!(
         "{}  {}  {state}",
-        to_the_second(now()),
+        to_the_second(system_time()),
         header.verification_id
     ))
 }

@@ -4,6 +4,8 @@ mod broker;
 mod connections;
 pub mod listeners;
 mod metrics;
+#[cfg(debug_assertions)]
+mod test_clock;
 mod websocket;
 
 use std::io::Write;
@@ -128,6 +130,8 @@ impl Running {
         let mut routes = http::routes();
         routes.extend(websocket::routes());
         routes.push(metrics::route(&app)?);
+        #[cfg(debug_assertions)]
+        routes.extend(test_clock::route(&app));
         let router = http::router(app.clone(), routes);
 
         let tasks = TaskTracker::new();

@@ -7,7 +7,6 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::agents::Agents;
-use crate::clock::{is_recent, now};
 use crate::error::Result;
 use crate::storage::record_keys;
 use crate::storage::records::unchanged;
@@ -41,9 +40,11 @@ impl Agents {
                 },
                 _,
             )) => Ok(all),
-            Some((features, read)) if is_recent(read, BELIEVED_FOR) => Ok(features),
+            Some((features, read)) if self.storage.clock.is_recent(read, BELIEVED_FOR) => {
+                Ok(features)
+            }
             _ => {
-                let read = now();
+                let read = self.storage.now();
                 let features = self
                     .storage
                     .load(&record_keys::features())
@@ -70,15 +71,15 @@ impl Agents {
             if let Some(since) = *feature(&mut features) {
                 return Ok(since);
             }
-            *feature(&mut features) = Some(now());
+            *feature(&mut features) = Some(self.storage.now());
             self.storage
                 .commit(vec![
                     Record::of(record_keys::features(), &features).put_if(unchanged(&read)),
                 ])
                 .await?;
-            Ok(now())
+            Ok(self.storage.now())
         });
-        tokio::time::sleep(now().until(since.await?.after(BELIEVED_FOR))).await;
+        tokio::time::sleep(self.storage.now().until(since.await?.after(BELIEVED_FOR))).await;
         Ok(())
     }
 }

@@ -9,12 +9,13 @@ use countersign_domain::ledger::Books;
 use countersign_domain::limits::PAGE_BYTES;
 use countersign_domain::names::SubjectId;
 use countersign_domain::refusal::Refusal;
+use countersign_domain::time::Time;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::agents::{Agents, auth};
-use crate::clock::{fresh_id, now};
+use crate::clock::fresh_id;
 use crate::effects::notifications::{Publication, webhook_destination};
 use crate::effects::{Effect, Task};
 use crate::error::Result;
@@ -49,6 +50,8 @@ impl RecordKind for AgentRecord {}
 pub(crate) struct Amendment {
     pub record: AgentRecord,
     read: Option<Stored<AgentRecord>>,
+    /// When it was read.
+    pub now: Time,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -142,7 +145,7 @@ impl Agents {
             .load::<AgentRecord>(&record_keys::agent(subject))
             .await?;
         let new = || AgentRecord {
-            agent: Agent::new(subject.clone(), now()),
+            agent: Agent::new(subject.clone(), self.storage.now()),
             key_digests: BTreeMap::new(),
             webhook_secret: None,
             books: Books::default(),
@@ -152,6 +155,7 @@ impl Agents {
         Ok(Amendment {
             record: read.as_ref().map_or_else(new, |read| read.value.clone()),
             read,
+            now: self.storage.now(),
         })
     }
 
@@ -163,15 +167,18 @@ impl Agents {
     ) -> Result<()> {
         let consumer = self.nats.then(|| {
             Publication::Consumer(amendment.record.agent.subject_id.clone())
-                .effect()
+                .effect(self.storage.now())
                 .put()
         });
         let subject = amendment.record.agent.subject_id.clone();
         let key = record_keys::requalification(&subject);
-        let requalify = Effect::now(Task::Requalify {
-            subject,
-            after: None,
-        });
+        let requalify = Effect::at(
+            self.storage.now(),
+            Task::Requalify {
+                subject,
+                after: None,
+            },
+        );
         let requalify = amendment
             .may_disqualify()
             .then(|| requalify.record_at(key).put());
@@ -334,14 +341,17 @@ impl Agents {
             let record = &mut amendment.record;
             record.agent.add_key(KeyInfo {
                 key_id: key_id.clone(),
-                created_at: now(),
+                created_at: self.storage.now(),
             })?;
             record
                 .key_digests
                 .insert(key_id.clone(), sha256_hex(key.as_bytes()));
             record.deleted = false;
-            self.register(amendment, once.idempotency_write(&key_id))
-                .await?;
+            self.register(
+                amendment,
+                once.idempotency_write(&key_id, self.storage.now()),
+            )
+            .await?;
             Ok(Created::new(IssuedKey {
                 key_id,
                 key: Some(key),

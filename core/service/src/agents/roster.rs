@@ -13,7 +13,6 @@ use futures_util::future::try_join_all;
 
 use crate::agents::Agents;
 use crate::agents::registration::AgentRecord;
-use crate::clock::{is_recent, now};
 use crate::error::Result;
 use crate::storage::record_keys;
 use crate::storage::store::{Range, Revision};
@@ -88,7 +87,7 @@ impl Agents {
             || cached
                 .read_at
                 .zip(max_age)
-                .is_some_and(|(at, age)| !is_recent(at, age))
+                .is_some_and(|(at, age)| !self.storage.clock.is_recent(at, age))
         {
             let records = self
                 .storage
@@ -101,7 +100,7 @@ impl Agents {
                 .collect();
             *cached = Arc::new(Shard {
                 stamp,
-                read_at: Some(now()),
+                read_at: Some(self.storage.now()),
                 agents,
             });
         }

@@ -6,7 +6,6 @@ use countersign_domain::names::SubjectId;
 use futures_util::FutureExt;
 
 use crate::app::App;
-use crate::clock::now;
 use crate::effects::{Effect, Lane, Task, log_if_failed, unreadable};
 use crate::error::{Error, Result};
 use crate::storage::record_keys;
@@ -41,7 +40,7 @@ impl App {
             Ok(stored) => stored,
             Err(error) => return self.put_off_unreadable(record, &error).await,
         };
-        if effect.due > now() {
+        if effect.due > self.storage.now() {
             return Ok(());
         }
         let attempt = async {
@@ -73,7 +72,8 @@ impl App {
                     .destination
                     .iter()
                     .for_each(|destination| self.parking.on_call_failed(destination));
-                let failed = effect.failed(&error, self.failures_before_parking);
+                let failed =
+                    effect.failed(self.storage.now(), &error, self.failures_before_parking);
                 tracing::warn!(effect = key.partition, failures = failed.failures, %error, "an effect failed");
                 self.storage
                     .commit(vec![failed.record_at(key.clone()).put_if(unchanged)])
@@ -84,12 +84,14 @@ impl App {
     }
 
     async fn put_off_unreadable(&self, record: Record, error: &Error) -> Result<()> {
-        let Some((lane, _)) = Lane::of(&record).filter(|(_, due)| *due <= now()) else {
+        let Some((lane, _)) = Lane::of(&record).filter(|(_, due)| *due <= self.storage.now())
+        else {
             return Ok(());
         };
         tracing::warn!(effect = record.key.partition, %error, "an effect failed");
         self.storage
             .commit(vec![unreadable::failed(
+                self.storage.now(),
                 record,
                 lane,
                 self.failures_before_parking,

@@ -8,12 +8,14 @@ mod runner;
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::Arc;
+use std::time::Duration;
 
 use countersign_checks::json::sha256_hex;
 
 use crate::agents::Agents;
 use crate::app::outbound_call::OutboundCall;
 use crate::capacity::Capacity;
+use crate::clock::Clock;
 use crate::delivery::Deliveries;
 use crate::effects::FAILURES_BEFORE_PARKING;
 use crate::effects::alarms::Alarms;
@@ -42,6 +44,7 @@ pub struct Settings {
     /// By default [`FAILURES_BEFORE_PARKING`].
     pub failures_before_parking: Option<u32>,
     pub capacity: Capacity,
+    pub clock: Clock,
 }
 
 /// The service. Clones share everything.
@@ -95,6 +98,7 @@ impl App {
         }));
         let storage = Arc::new(Storage {
             store,
+            clock: settings.clock.clone(),
             closing: Default::default(),
             hub,
             has_feed,
@@ -127,6 +131,7 @@ impl App {
             agents: agents.clone(),
         });
         let notifier = Arc::new(Notifier {
+            clock: settings.clock,
             agents: agents.clone(),
             nats: settings.nats,
         });
@@ -173,6 +178,12 @@ impl App {
                 .unwrap_or(FAILURES_BEFORE_PARKING),
             alarms,
         }))
+    }
+
+    /// For tests: sets the clock ahead, and runs whatever that makes due.
+    pub fn set_clock_ahead(&self, by: Duration) {
+        self.storage.clock.set_ahead(by);
+        self.alarms.ring_all();
     }
 }
 

@@ -7,7 +7,6 @@ use async_trait::async_trait;
 use countersign_checks::json::Json;
 
 use crate::app::App;
-use crate::clock::now;
 use crate::effects::Effect;
 use crate::error::{Error, Result};
 use crate::storage::store::{Expect, Key, Revision, Write};
@@ -101,7 +100,7 @@ impl App {
         pause: Duration,
     ) -> Result<Revision> {
         let record = Effect {
-            due: now().after(pause),
+            due: self.storage.now().after(pause),
             ..effect.clone()
         }
         .record_at(key.clone());

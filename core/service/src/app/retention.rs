@@ -11,7 +11,6 @@ use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use crate::app::App;
-use crate::clock::now;
 use crate::effects::{Effect, Task};
 use crate::error::Result;
 use crate::storage::records::{delete, unless_unreadable};
@@ -51,11 +50,14 @@ pub fn parse_retention(text: &str) -> std::result::Result<Duration, String> {
     })
 }
 
-fn discard(keys: &[Key]) -> impl Iterator<Item = Write> {
-    keys.chunks(KEYS_PER_EFFECT).map(|keys| {
-        Effect::now(Task::Discard {
-            keys: keys.to_vec(),
-        })
+fn discard(now: Time, keys: &[Key]) -> impl Iterator<Item = Write> {
+    keys.chunks(KEYS_PER_EFFECT).map(move |keys| {
+        Effect::at(
+            now,
+            Task::Discard {
+                keys: keys.to_vec(),
+            },
+        )
         .put()
     })
 }
@@ -65,7 +67,8 @@ impl App {
     /// there is more to look at. Its place is stored, so what is old but still open blocks nothing.
     pub async fn remove_old(&self, kept_for: Duration) -> Result<bool> {
         let cutoff = Time::from_micros(
-            now()
+            self.storage
+                .now()
                 .micros()
                 .saturating_sub_unsigned(kept_for.as_micros() as u64)
                 .max(0),
@@ -127,7 +130,12 @@ impl App {
         let Some(parts) = parts else { return Ok(()) };
         let head = Write::Delete(record.key, Some(record.revision).into());
         self.storage
-            .commit([head].into_iter().chain(discard(&parts)).collect())
+            .commit(
+                [head]
+                    .into_iter()
+                    .chain(discard(self.storage.now(), &parts))
+                    .collect(),
+            )
             .await?;
         self.storage.store.purge();
         Ok(())

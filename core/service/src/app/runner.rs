@@ -9,7 +9,6 @@ use futures_util::future::join_all;
 use tokio::task::JoinSet;
 
 use crate::app::App;
-use crate::clock::now;
 use crate::effects::{Lane, due_at};
 use crate::storage::store::{Key, Range};
 
@@ -32,7 +31,7 @@ impl App {
         let mut running: HashMap<tokio::task::Id, Key> = HashMap::new();
         loop {
             alarm.micros.store(i64::MAX, Ordering::SeqCst);
-            let mut wake = now().after(LONGEST_SLEEP);
+            let mut wake = self.storage.now().after(LONGEST_SLEEP);
             let listed = self
                 .storage
                 .store
@@ -40,11 +39,11 @@ impl App {
                 .await;
             if let Err(error) = &listed {
                 tracing::warn!(%error, "due effects could not be read");
-                wake = now().after(AFTER_AN_ERROR);
+                wake = self.storage.now().after(AFTER_AN_ERROR);
             }
             for entry in listed.unwrap_or_default() {
                 let due = lane.run_at(due_at(&entry.sort).unwrap_or(Time::from_micros(0)));
-                if due > now() {
+                if due > self.storage.now() {
                     wake = wake.min(due);
                     break;
                 }
@@ -66,7 +65,7 @@ impl App {
             let mut finished = tokio::select! {
                 Some(finished) = tasks.join_next_with_id() => Some(finished),
                 () = alarm.bell.notified() => None,
-                () = tokio::time::sleep(now().until(wake)) => None,
+                () = tokio::time::sleep(self.storage.now().until(wake)) => None,
             };
             while let Some(task) = finished.take().or_else(|| tasks.try_join_next_with_id()) {
                 running.remove(&task.map_or_else(|panicked| panicked.id(), |(id, ())| id));

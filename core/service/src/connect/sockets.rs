@@ -17,7 +17,6 @@ use serde::{Deserialize, Serialize};
 use crate::agents::auth::Credential;
 use crate::app::App;
 use crate::app::outbound_call::{CallError, OutboundCall};
-use crate::clock::now;
 use crate::delivery::subscriptions::{Channel, Push};
 use crate::effects::{Effect, Lane, Task};
 use crate::eligibility::visibility::Viewer;
@@ -140,7 +139,7 @@ impl Sockets {
         } else {
             Duration::ZERO
         };
-        let since = now();
+        let since = app.storage.now();
         let subscription = Subscription {
             connection: connection.into(),
             credential,
@@ -219,7 +218,9 @@ impl Sockets {
         }
         let outbound_calls: Vec<Write> = missed
             .into_values()
-            .map(|(subscription, ids)| subscription.schedule(now(), Unsent::Latest(ids)))
+            .map(|(subscription, ids)| {
+                subscription.schedule(app.storage.now(), Unsent::Latest(ids))
+            })
             .collect();
         for outbound_calls in outbound_calls.chunks(COMMIT_WRITES) {
             retry(|| app.storage.commit(outbound_calls.to_vec())).await?;
@@ -277,7 +278,7 @@ impl Sockets {
     async fn send(&self, app: &App, subscription: &Subscription, push: &Push) -> Result<bool> {
         match self.0.post(&subscription.connection, &push.message).await {
             Ok(()) => Ok(true),
-            Err(PostError::Gone) if subscription.since.after(HANDSHAKE) < now() => {
+            Err(PostError::Gone) if subscription.since.after(HANDSHAKE) < app.storage.now() => {
                 subscription.remove(app).await.map(|()| false)
             }
             Err(error) => Err(Error::Internal(format!("a push failed: {error}"))),
@@ -307,7 +308,7 @@ impl Sockets {
                 None => {
                     return app
                         .storage
-                        .commit(vec![subscription.schedule(now(), next)])
+                        .commit(vec![subscription.schedule(app.storage.now(), next)])
                         .await;
                 }
             }
@@ -377,7 +378,7 @@ async fn grouped_subscriptions(app: &App, partition: &str) -> Result<Vec<Vec<Sub
         .load_all::<Subscription>(partition.into())
         .await?
     {
-        if now() < subscription.since.after(LONGEST_LIFE) {
+        if app.storage.now() < subscription.since.after(LONGEST_LIFE) {
             let likeness = (
                 subscription.credential.clone(),
                 subscription.channel.clone(),

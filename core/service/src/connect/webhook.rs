@@ -17,7 +17,6 @@ use super::concurrency_limit::ConcurrencyLimit;
 use super::{Http, describe};
 use crate::app::App;
 use crate::app::outbound_call::{CallError, OutboundCall};
-use crate::clock::now;
 use crate::delivery::messages::Message;
 use crate::effects::notifications::Delivery;
 
@@ -87,7 +86,7 @@ impl OutboundCall for Webhooks {
             return Ok(());
         };
 
-        let (id, seconds) = (delivery.id(), now().micros() / 1_000_000);
+        let (id, seconds) = (delivery.id(), app.storage.now().micros() / 1_000_000);
         let body = Message::text(&delivery.notification.to_string(), &data);
         let request = self
             .http

@@ -10,7 +10,6 @@ use countersign_domain::verification::Offer;
 
 use crate::agents::inbox_item::{InboxItem, InboxKind};
 use crate::agents::roster::Roster;
-use crate::clock::now;
 use crate::delivery::Deliveries;
 use crate::error::Result;
 use crate::storage::changes::Topic;
@@ -64,7 +63,7 @@ impl Deliveries {
                         }
                     };
                     Ok(item
-                        .filter(|item| item.deadline.is_none_or(|at| now() < at))
+                        .filter(|item| item.deadline.is_none_or(|at| self.storage.now() < at))
                         .map(|item| Json::of(&item)))
                 })
                 .await
@@ -83,7 +82,7 @@ impl Deliveries {
             .storage
             .load::<SocialTask>(&record_keys::social_task(id))
             .await?
-            .is_some_and(|it| it.value.is_open(now()));
+            .is_some_and(|it| it.value.is_open(self.storage.now()));
         let awaited = open
             && self
                 .storage
@@ -104,7 +103,7 @@ impl Deliveries {
             return Ok(None);
         };
         let (kind, deadline) = match (
-            verification.offer(now()),
+            verification.offer(self.storage.now()),
             verification.open_stage().and_then(|it| it.method.auction()),
         ) {
             (_, Some(auction)) if auction.bid_of(subject).is_some() => return Ok(None),

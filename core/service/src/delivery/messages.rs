@@ -7,7 +7,6 @@ use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::verification::{Notification, Verification};
 use serde::Serialize;
 
-use crate::clock::now;
 use crate::delivery::Deliveries;
 use crate::effects::notifications::{About, Delivery, Notice, WEBHOOK, webhook_destination};
 use crate::effects::{Effect, Lane};
@@ -75,7 +74,7 @@ impl Deliveries {
             .await?;
         let Some(head) = head
             .map(|it| it.value)
-            .filter(|head| head.offer(now()).is_some())
+            .filter(|head| head.offer(self.storage.now()).is_some())
         else {
             return Ok(Vec::new());
         };
@@ -108,7 +107,8 @@ impl Deliveries {
                     Ok(push.map(|push| push.message))
                 }
                 About::SocialTask(id) => {
-                    let reader = Caller::Agent(Agent::new(delivery.to.clone(), now()).into());
+                    let reader =
+                        Caller::Agent(Agent::new(delivery.to.clone(), self.storage.now()).into());
                     self.social
                         .task_for_event(&reader, id, delivery.notification == Notification::Status)
                         .await
@@ -132,6 +132,7 @@ impl Deliveries {
         });
         let outbound_call = |delivery: &Delivery| {
             let effect = Effect::outbound_call(
+                self.storage.now(),
                 WEBHOOK,
                 Lane::Outbound,
                 webhook_destination(&delivery.to),

@@ -19,7 +19,7 @@ use countersign_domain::verification::TrackRecordUpdate;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::clock::{fresh_id, now};
+use crate::clock::fresh_id;
 use crate::effects::notifications::Notice;
 use crate::error::{Error, Result};
 use crate::storage::record_keys;
@@ -170,13 +170,13 @@ struct Retry {
 }
 
 impl Retry {
-    fn after(earlier_failures: u32, failures_before_parking: u32) -> Self {
+    fn after(now: Time, earlier_failures: u32, failures_before_parking: u32) -> Self {
         let failures = earlier_failures.saturating_add(1);
         let backoff = Duration::from_secs(1 << earlier_failures.min(4))
             .mul_f64(0.5 + rand::random::<f64>() / 2.0);
         let parked = failures >= failures_before_parking;
         Self {
-            due: now().after(if parked { PARKED_FOR } else { backoff }),
+            due: now.after(if parked { PARKED_FOR } else { backoff }),
             failures,
             parked,
         }
@@ -189,10 +189,6 @@ fn position(due: Time, key: &Key) -> String {
 }
 
 impl Effect {
-    pub fn now(task: Task) -> Self {
-        Self::at(now(), task)
-    }
-
     pub fn at(due: Time, task: Task) -> Self {
         Self {
             task,
@@ -205,6 +201,7 @@ impl Effect {
     }
 
     pub fn outbound_call(
+        now: Time,
         kind: &str,
         lane: Lane,
         destination: String,
@@ -217,7 +214,7 @@ impl Effect {
         };
         Self {
             destination: Some(destination),
-            ..Self::now(task)
+            ..Self::at(now, task)
         }
     }
 
@@ -250,12 +247,12 @@ impl Effect {
     }
 
     /// The effect as it is stored after one more failure.
-    pub(crate) fn failed(&self, error: &Error, failures_before_parking: u32) -> Self {
+    pub(crate) fn failed(&self, now: Time, error: &Error, failures_before_parking: u32) -> Self {
         let Retry {
             due,
             failures,
             parked,
-        } = Retry::after(self.failures, failures_before_parking);
+        } = Retry::after(now, self.failures, failures_before_parking);
         let last_error = Some(format!("{:.500}", error.to_string()));
         Self {
             due,

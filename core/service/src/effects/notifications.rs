@@ -5,6 +5,7 @@
 
 use countersign_checks::json::{Json, sha256_hex};
 use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};
+use countersign_domain::time::Time;
 use countersign_domain::verification::Notification;
 use serde::{Deserialize, Serialize};
 
@@ -53,8 +54,8 @@ pub enum Publication {
 }
 
 impl Publication {
-    pub fn effect(&self) -> Effect {
-        Effect::outbound_call(NATS, Lane::Nats, NATS.into(), self)
+    pub fn effect(&self, now: Time) -> Effect {
+        Effect::outbound_call(now, NATS, Lane::Nats, NATS.into(), self)
     }
 }
 

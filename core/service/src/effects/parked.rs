@@ -13,7 +13,6 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::clock::now;
 use crate::effects::{Effect, Lane, Task, due_at, unreadable};
 use crate::error::Result;
 use crate::storage::Storage;
@@ -152,7 +151,7 @@ impl Parking {
                 Ok(stored) => {
                     let unchanged = stored.unchanged();
                     Effect {
-                        due: now(),
+                        due: self.storage.now(),
                         parked: false,
                         ..stored.value
                     }
@@ -161,7 +160,7 @@ impl Parking {
                 }
                 Err(_) => {
                     let failures = unreadable::failures(&record);
-                    unreadable::relisted(record, Lane::Internal, now(), failures)
+                    unreadable::relisted(record, Lane::Internal, self.storage.now(), failures)
                 }
             };
             self.storage.commit(vec![write]).await.map(|()| true)
@@ -248,7 +247,11 @@ impl Parking {
     }
 
     pub async fn backlog(&self, lane: Lane) -> Result<Backlog> {
-        let (mut range, mut due, now) = (Range::first(lane.list(), 16), Vec::new(), now());
+        let (mut range, mut due, now) = (
+            Range::first(lane.list(), 16),
+            Vec::new(),
+            self.storage.now(),
+        );
         loop {
             let page = self.storage.store.scan(&range).await?;
             let times = page.iter().filter_map(|entry| due_at(&entry.sort));

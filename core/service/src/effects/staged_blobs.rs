@@ -6,7 +6,6 @@ use countersign_checks::json::Json;
 use countersign_domain::payload::{Blob, Payload, Payloads};
 use parking_lot::Mutex;
 
-use crate::clock::now;
 use crate::effects::{Effect, Task};
 use crate::error::Result;
 use crate::storage::Storage;
@@ -40,7 +39,8 @@ impl StagedBlobs {
                     let discard = Task::Discard {
                         keys: chunks(&blob).collect(),
                     };
-                    let discard = Effect::at(now().after(ABANDONED_AFTER), discard).record();
+                    let discard =
+                        Effect::at(storage.now().after(ABANDONED_AFTER), discard).record();
                     let keep =
                         Write::Delete(discard.key.clone(), Expect::Revision(discard.revision));
                     writes.push(discard.put());

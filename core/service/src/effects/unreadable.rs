@@ -19,8 +19,8 @@ pub fn failures(record: &Record) -> u32 {
 }
 
 /// The write that records one more failure of the effect in `record`, which is listed in `lane`.
-pub fn failed(record: Record, lane: Lane, failures_before_parking: u32) -> Write {
-    let retry = Retry::after(failures(&record), failures_before_parking);
+pub fn failed(now: Time, record: Record, lane: Lane, failures_before_parking: u32) -> Write {
+    let retry = Retry::after(now, failures(&record), failures_before_parking);
     let lane = if retry.parked { Lane::Parked } else { lane };
     relisted(record, lane, retry.due, retry.failures)
 }

@@ -4,7 +4,7 @@ use countersign_checks::json::Json;
 use countersign_domain::agent::{Caller, ReadAllRight};
 use countersign_domain::limits::PAGE;
 use countersign_domain::method::Qualifying;
-use countersign_domain::names::SubjectId;
+use countersign_domain::names::{SubjectId, new_id};
 use countersign_domain::plan::WORK_VARIABLES;
 use countersign_domain::refusal::Refusal;
 use countersign_domain::selection::{Requirements, Selection, SelectionRequest, Shortlist};
@@ -13,7 +13,6 @@ use countersign_domain::verification::{Qualification, Verification};
 
 use crate::agents::roster::Roster;
 use crate::check_pool;
-use crate::clock::{fresh_id, now};
 use crate::eligibility::Eligibility;
 use crate::error::Result;
 use crate::storage::idempotency::{Created, Idempotency};
@@ -157,12 +156,14 @@ impl Eligibility {
                 }
                 None => shortlist(terms.clone(), roster, None).await?,
             };
-            let selection = Selection::of(fresh_id(), &list, PAGE, &terms, caller.name(), now());
+            let now = self.storage.now();
+            let id = new_id(now, rand::random());
+            let selection = Selection::of(id, &list, PAGE, &terms, caller.name(), now);
             self.storage
                 .commit(
                     [log(&selection)]
                         .into_iter()
-                        .chain(once.idempotency_write(&selection.selection_id))
+                        .chain(once.idempotency_write(&selection.selection_id, self.storage.now()))
                         .collect(),
                 )
                 .await?;

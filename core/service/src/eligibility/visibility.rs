@@ -4,7 +4,6 @@ use countersign_domain::agent::Caller;
 use countersign_domain::names::SubjectId;
 use countersign_domain::verification::{JuryBallot, Verification, Visibility};
 
-use crate::clock::now;
 use crate::eligibility::Eligibility;
 use crate::error::Result;
 use crate::storage::record_keys;
@@ -53,7 +52,7 @@ impl Eligibility {
             return Ok(Some(visibility));
         }
         let offered = self.jury_ballot(verification, subject).await?.is_some()
-            || (verification.offer(now()).is_some()
+            || (verification.offer(self.storage.now()).is_some()
                 && self
                     .qualify(verification, subject, &self.agents.roster().await?)
                     .await?

@@ -9,7 +9,6 @@ use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::refusal::Refusal;
 
 use crate::agents::registration::Amendment;
-use crate::clock::now;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::storage::idempotency::Idempotency;
@@ -26,7 +25,7 @@ impl Amendment {
         reason: Option<String>,
     ) -> Result<Option<Write>> {
         let record = &mut self.record;
-        let entry = record.books.post(&mut record.agent, posting, now())?;
+        let entry = record.books.post(&mut record.agent, posting, self.now)?;
         let entry = entry.map(|entry| LedgerEntry {
             verification_id: id.cloned(),
             reason,
@@ -94,7 +93,7 @@ impl Ledger {
             let agent = account.record.agent.clone();
             let others = entry
                 .into_iter()
-                .chain(once.idempotency_write(subject.as_str()));
+                .chain(once.idempotency_write(subject.as_str(), self.storage.now()));
             self.storage
                 .commit(
                     Amendment::writes_of([account])

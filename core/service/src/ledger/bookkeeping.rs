@@ -14,7 +14,6 @@ use countersign_domain::verification::{JuryBallot, TrackRecordUpdate, Verifiers}
 use futures_util::future::{join_all, try_join_all};
 
 use crate::agents::registration::Amendment;
-use crate::clock::now;
 use crate::effects::{Effect, Lane, Task, due_at};
 use crate::error::Result;
 use crate::ledger::Ledger;
@@ -87,10 +86,13 @@ impl Batch {
         }
         if !rest.is_empty() {
             self.writes.push(
-                Effect::now(Task::Settle {
-                    id: id.clone(),
-                    postings: rest.to_vec(),
-                })
+                Effect::at(
+                    ledger.storage.now(),
+                    Task::Settle {
+                        id: id.clone(),
+                        postings: rest.to_vec(),
+                    },
+                )
                 .put(),
             );
         }
@@ -139,8 +141,9 @@ impl Batch {
                 }
             }
         }
-        self.writes
-            .extend(rest.map(|rest| Effect::now(Task::UpdateTrackRecords(rest)).put()));
+        self.writes.extend(
+            rest.map(|rest| Effect::at(ledger.storage.now(), Task::UpdateTrackRecords(rest)).put()),
+        );
         Ok(true)
     }
 
@@ -195,7 +198,8 @@ impl Ledger {
             .scan(&Range::first(Lane::Accounts.list(), EFFECTS_PER_BATCH))
             .await?;
         due.retain(|entry| {
-            entry.key != *done.key() && due_at(&entry.sort).is_some_and(|at| at <= now())
+            entry.key != *done.key()
+                && due_at(&entry.sort).is_some_and(|at| at <= self.storage.now())
         });
         batch.writes.push(done);
         let others = join_all(

@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{LoadedPolicy, Policies, versions};
 use crate::check_pool;
-use crate::clock::now;
 use crate::error::Result;
 use crate::storage::paging::{Entry, Page, PageSource, Paging};
 use crate::storage::record_keys;
@@ -128,7 +127,9 @@ impl Policies {
         retry(|| async {
             let read = self.head(name).await?;
             let last = read.as_ref().map_or(0, |head| head.value.last_version);
-            let policy = request.clone().into_policy(name.clone(), last, now())?;
+            let policy = request
+                .clone()
+                .into_policy(name.clone(), last, self.storage.now())?;
             if let Some(head) = &read
                 && let Some(current) = self.policy_of(name, &head.value).await?
                 && current.says_the_same(&policy)

@@ -15,7 +15,6 @@ use countersign_domain::voting::{Ballot, VotingResult, VotingType};
 
 use crate::agents::inbox_item::InboxItem;
 use crate::check_pool;
-use crate::clock::now;
 use crate::effects::{Effect, Task};
 use crate::error::{Error, Result};
 use crate::social::Social;
@@ -37,7 +36,7 @@ impl Social {
     /// The task's timer.
     pub(crate) async fn close_if_due(&self, id: &SocialTaskId) -> Result<()> {
         match self.find_task(id).await? {
-            Some(task) if task.head.value.is_open(now()) => Ok(()),
+            Some(task) if task.head.value.is_open(self.storage.now()) => Ok(()),
             Some(task) if !task.head.value.is_complete() => self.close(task).await,
             _ => {
                 self.storage
@@ -132,16 +131,16 @@ impl Social {
         let mut task = SocialTask {
             version: head.value.version + 1,
             phase: Phase::Complete { voted },
-            closed_at: Some(now()),
+            closed_at: Some(self.storage.now()),
             result: Some(Payload::Inline(Json::of(&result))),
             warnings,
             ..head.value
         };
         let mut writes = blobs::spill(&mut task);
         writes.extend(head_writes(&task, expect));
-        writes.extend(sync_invitations(&id, &silent));
+        writes.extend(sync_invitations(self.storage.now(), &id, &silent));
         match task.verification_id {
-            Some(id) => writes.push(Effect::now(Task::Report(id)).put()),
+            Some(id) => writes.push(Effect::at(self.storage.now(), Task::Report(id)).put()),
             None => writes.extend(
                 self.notifier
                     .announce_task(&task)
@@ -181,9 +180,10 @@ impl Social {
         let roster = self.agents.roster().await?;
         let score = |agent: &Agent| agent.score(task_type, DEFAULT_TRUST_BIAS);
         let weight = |voter| {
-            roster
-                .get(voter)
-                .map_or_else(|| score(&Agent::new(voter.clone(), now())), score)
+            roster.get(voter).map_or_else(
+                || score(&Agent::new(voter.clone(), self.storage.now())),
+                score,
+            )
         };
         Ok(votes
             .iter()
@@ -250,7 +250,7 @@ impl Social {
                 voter.clone(),
                 Ballot::Choice(fail.into()),
                 voter.clone(),
-                now(),
+                self.storage.now(),
             ));
         }
         let weights = self.weights(Some(of), terms.voting_type, &votes).await?;
@@ -280,7 +280,7 @@ impl Social {
                 .as_ref()
                 .filter(|task| task.terms.invited_subject_ids.contains(voter))
             {
-                Some(task) if task.head.value.is_open(now()) => {
+                Some(task) if task.head.value.is_open(self.storage.now()) => {
                     writes.push(InboxItem::invitation(&task.head.value, voter))
                 }
                 Some(_) => writes.push(delete(invitation)),

@@ -10,10 +10,10 @@ use countersign_domain::refusal::Refusal;
 use countersign_domain::social::{
     RuleLookup, SocialTask, SocialTaskDocument, Terms, TermsRequest, Vote,
 };
+use countersign_domain::time::Time;
 use countersign_domain::verification::Verification;
 
 use crate::agents::inbox_item::InboxItem;
-use crate::clock::now;
 use crate::effects::staged_blobs::StagedBlobs;
 use crate::effects::{Effect, Task, log_if_failed, set_timer};
 use crate::eligibility::visibility::Viewer;
@@ -49,14 +49,14 @@ pub(crate) fn head_writes(task: &SocialTask, expect: Expect) -> Vec<Write> {
     ]
 }
 
-pub(crate) fn sync_invitations(task: &SocialTaskId, voters: &[SubjectId]) -> Vec<Write> {
+pub(crate) fn sync_invitations(now: Time, task: &SocialTaskId, voters: &[SubjectId]) -> Vec<Write> {
     let effect = |voters: &[SubjectId]| Task::SyncInvitations {
         task: task.clone(),
         voters: voters.to_vec(),
     };
     voters
         .chunks(INVITATIONS_AT_ONCE)
-        .map(|voters| Effect::now(effect(voters)).put())
+        .map(|voters| Effect::at(now, effect(voters)).put())
         .collect()
 }
 
@@ -78,8 +78,8 @@ impl Social {
                 .iter()
                 .map(|voter| InboxItem::invitation(&task, voter)),
         );
-        writes.extend(sync_invitations(&task.id, rest));
-        if task.is_open(now()) {
+        writes.extend(sync_invitations(self.storage.now(), &task.id, rest));
+        if task.is_open(self.storage.now()) {
             writes.extend(
                 self.notifier
                     .announce_task(&task)
@@ -244,17 +244,17 @@ impl Social {
                     self.task_document(caller, self.task(&id).await?).await?,
                 ));
             }
-            let id = SocialTaskId::new(now(), rand::random());
+            let id = SocialTaskId::new(self.storage.now(), rand::random());
             let task = SocialTask::new(
                 id.clone(),
                 &terms,
                 self.rules_of(&terms).await?.unknown,
-                now(),
+                self.storage.now(),
             );
             let mut writes = self.new_task_writes(task.clone(), &terms, 64).await?;
-            writes.extend(once.idempotency_write(id.as_str()));
+            writes.extend(once.idempotency_write(id.as_str(), self.storage.now()));
             self.storage.commit(writes).await?;
-            if !task.is_open(now()) {
+            if !task.is_open(self.storage.now()) {
                 log_if_failed(retry(|| self.close_if_due(&id)).await);
             }
             Ok(Created::new(task.document(terms.clone(), None)))
@@ -297,7 +297,7 @@ impl Social {
                 terms: former,
             } = self.task(id).await?;
             head.value.may_manage(&former, caller)?;
-            head.value.check_open(now())?;
+            head.value.check_open(self.storage.now())?;
             let terms = former.clone().changed(request.clone())?;
             if terms == former {
                 return Ok(head.value.document(terms, None));
@@ -319,9 +319,12 @@ impl Social {
             let mut writes = staged.spill(&self.storage, &mut task).await?;
             writes.extend(head_writes(&task, head.unchanged()));
             writes.push(
-                Effect::now(Task::Discard {
-                    keys: blobs::keys_of(&head.value),
-                })
+                Effect::at(
+                    self.storage.now(),
+                    Task::Discard {
+                        keys: blobs::keys_of(&head.value),
+                    },
+                )
                 .put(),
             );
             if terms.invited_subject_ids != former.invited_subject_ids
@@ -332,12 +335,19 @@ impl Social {
                     .concat()
                     .into_iter()
                     .collect();
-                writes.extend(sync_invitations(id, &Vec::from_iter(voters)));
+                writes.extend(sync_invitations(
+                    self.storage.now(),
+                    id,
+                    &Vec::from_iter(voters),
+                ));
                 writes.push(
-                    Effect::now(Task::Close {
-                        task: id.clone(),
-                        if_all_voted: true,
-                    })
+                    Effect::at(
+                        self.storage.now(),
+                        Task::Close {
+                            task: id.clone(),
+                            if_all_voted: true,
+                        },
+                    )
                     .put(),
                 );
                 writes.extend(
@@ -358,14 +368,17 @@ impl Social {
         retry(|| async {
             let Loaded { head, terms } = self.task(id).await?;
             head.value.may_manage(&terms, caller)?;
-            head.value.check_open(now())?;
-            let mut writes = sync_invitations(id, &terms.invited_subject_ids);
+            head.value.check_open(self.storage.now())?;
+            let mut writes = sync_invitations(self.storage.now(), id, &terms.invited_subject_ids);
             writes.extend([
                 Write::Delete(record_keys::social_task(id), head.unchanged()),
                 delete(record_keys::social_timer(id)),
-                Effect::now(Task::Discard {
-                    keys: blobs::keys_of(&head.value),
-                })
+                Effect::at(
+                    self.storage.now(),
+                    Task::Discard {
+                        keys: blobs::keys_of(&head.value),
+                    },
+                )
                 .put(),
             ]);
             self.storage.commit(writes).await

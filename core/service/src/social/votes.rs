@@ -10,7 +10,6 @@ use countersign_domain::verification::Verification;
 
 use crate::agents::inbox_item::InboxItem;
 use crate::check_pool;
-use crate::clock::now;
 use crate::effects::{Effect, Task, log_if_failed};
 use crate::error::Result;
 use crate::social::Social;
@@ -39,7 +38,7 @@ fn record(vote: &Vote) -> Record {
 impl Social {
     async fn admit(&self, caller: &Caller, task: &Loaded, vote: &Vote) -> Result<()> {
         vote.check_against(&task.terms)?;
-        task.head.value.check_open(now())?;
+        task.head.value.check_open(self.storage.now())?;
         let min_stake = match &task.head.value.verification_id {
             Some(id) => self.verification(id).await?.value.stake_to_vote(),
             None => 0,
@@ -52,7 +51,7 @@ impl Social {
             .agents
             .find_agent(caller, voter)
             .await?
-            .unwrap_or_else(|| Agent::new(voter.clone(), now()));
+            .unwrap_or_else(|| Agent::new(voter.clone(), self.storage.now()));
         agent.check_stake(min_stake)?;
         let (rules, vote, terms) = (
             self.rules_of(&task.terms).await?,
@@ -80,7 +79,7 @@ impl Social {
                 voter.clone(),
                 request.vote_data.clone(),
                 caller.name(),
-                now(),
+                self.storage.now(),
             );
             let earlier = self
                 .storage
@@ -91,7 +90,7 @@ impl Social {
                     return Ok(Created::repeat(earlier.value.clone()));
                 }
                 Some(_) => {
-                    task.head.value.check_open(now())?;
+                    task.head.value.check_open(self.storage.now())?;
                     let detail = format!(
                         "\"{voter}\" has voted; to change it, PUT /votes/{}",
                         vote.vote_id
@@ -111,8 +110,8 @@ impl Social {
     pub(crate) async fn abstain(&self, id: &SocialTaskId, voter: &SubjectId) -> Result<()> {
         retry(|| async {
             let task = self.task(id).await?;
-            task.head.value.check_open(now())?;
-            let blank = Vote::blank(id, voter.clone(), now());
+            task.head.value.check_open(self.storage.now())?;
+            let blank = Vote::blank(id, voter.clone(), self.storage.now());
             match self
                 .storage
                 .load::<Vote>(&record_keys::vote(&blank.vote_id))
@@ -132,7 +131,7 @@ impl Social {
     async fn hand_in_ballot(&self, task: &Loaded, vote: &Vote, once: &Idempotency) -> Result<()> {
         let id = &task.head.value.id;
         let check = Effect::at(
-            now().after(GRACE),
+            self.storage.now().after(GRACE),
             Task::Close {
                 task: id.clone(),
                 if_all_voted: true,
@@ -149,7 +148,7 @@ impl Social {
             )),
             check.put(),
         ];
-        writes.extend(once.idempotency_write(&vote.vote_id.to_string()));
+        writes.extend(once.idempotency_write(&vote.vote_id.to_string(), self.storage.now()));
         if let Some(verification) = task
             .head
             .value
@@ -261,7 +260,7 @@ impl Social {
                 voter,
                 change.vote_data.clone(),
                 caller.name(),
-                now(),
+                self.storage.now(),
             );
             self.admit(caller, &task, &vote).await?;
             self.storage
@@ -280,7 +279,7 @@ impl Social {
             let (task, vote) = (self.task(&id.task).await?, self.stored_vote(id).await?);
             let voter = &vote.value.submitter_subject_id;
             caller.may_act_for(voter)?;
-            task.head.value.check_open(now())?;
+            task.head.value.check_open(self.storage.now())?;
             let mut writes = vec![
                 task_unchanged(&task),
                 Write::Delete(record_keys::vote(id), vote.unchanged()),

@@ -5,9 +5,9 @@ use std::time::Duration;
 use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
 use countersign_domain::refusal::Refusal;
+use countersign_domain::time::Time;
 use serde::{Deserialize, Serialize};
 
-use crate::clock::now;
 use crate::error::Result;
 use crate::storage::store::{Expect, Key, Record, Write};
 use crate::storage::versions::RecordKind;
@@ -57,7 +57,7 @@ impl Idempotency {
     }
 
     /// The write that remembers that this request made `id`.
-    pub(crate) fn idempotency_write(&self, id: &str) -> Option<Write> {
+    pub(crate) fn idempotency_write(&self, id: &str, now: Time) -> Option<Write> {
         let (key, request) = self.0.clone()?;
         let record = Record::of(
             key,
@@ -66,11 +66,7 @@ impl Idempotency {
                 made: id.into(),
             },
         );
-        Some(
-            record
-                .expiring(now().after(KEPT_FOR))
-                .put_if(Expect::Absent),
-        )
+        Some(record.expiring(now.after(KEPT_FOR)).put_if(Expect::Absent))
     }
 
     /// The id of what an earlier request with this key made.

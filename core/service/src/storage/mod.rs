@@ -12,11 +12,22 @@ pub mod versions;
 
 use std::sync::Arc;
 
+use countersign_domain::time::Time;
+
+use crate::clock::Clock;
+
 pub struct Storage {
     pub store: Arc<dyn store::Store>,
+    pub clock: Clock,
     /// Cancelled when the process is to stop: waits return, and the runner ends.
     pub closing: tokio_util::sync::CancellationToken,
     pub(crate) hub: Arc<changes::Hub>,
     /// Whether the store tells the hub of changes. If not, a wait reads again with backoff.
     pub(crate) has_feed: bool,
+}
+
+impl Storage {
+    pub fn now(&self) -> Time {
+        self.clock.now()
+    }
 }

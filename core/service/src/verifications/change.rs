@@ -7,7 +7,6 @@ use countersign_domain::verification::{Command, Transition, Verification};
 
 use super::Verifications;
 use super::commit::Extras;
-use crate::clock::now;
 use crate::effects::staged_blobs::StagedBlobs;
 use crate::error::Result;
 use crate::storage::idempotency::Idempotency;
@@ -46,14 +45,14 @@ impl Verifications {
         let _lock = self.locks.lock(id.as_str()).await;
         retry(|| async {
             let earlier = once.earlier::<VerificationId>(&self.storage).await?;
-            let (mut before, mut at) = (self.head(id).await?, now());
+            let (mut before, mut at) = (self.head(id).await?, self.storage.now());
             if earlier.is_some() {
                 return Ok(before.value);
             }
             // The deadline would end the stage here with its ballots unread.
             if before.value.overdue_vote(at).is_some() {
                 Box::pin(self.on_timer_locked(id, None)).await?;
-                (before, at) = (self.head(id).await?, now());
+                (before, at) = (self.head(id).await?, self.storage.now());
             }
             let transition = Transition::begin(before.value.clone(), at);
             if let Command::Submit { verifier, .. } | Command::Claim { verifier } = command
@@ -63,7 +62,9 @@ impl Verifications {
                 return Err(refusal.into());
             }
             let mut extras = Extras::default();
-            extras.writes.extend(once.idempotency_write(id.as_str()));
+            extras
+                .writes
+                .extend(once.idempotency_write(id.as_str(), self.storage.now()));
             let lookups = self
                 .look_up(caller, command, transition.state(), &mut extras)
                 .await?;

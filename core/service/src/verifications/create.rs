@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 
 use super::commit::Extras;
 use crate::check_pool;
-use crate::clock::now;
 use crate::effects::staged_blobs::StagedBlobs;
 use crate::error::Result;
 use crate::policies::LoadedPolicy;
@@ -50,7 +49,7 @@ impl Verifications {
             let mut extras = Extras::default();
             extras
                 .writes
-                .extend(once.idempotency_write(made.id.as_str()));
+                .extend(once.idempotency_write(made.id.as_str(), self.storage.now()));
             let policy = policy.as_ref().map(|loaded| &loaded.version.policy);
             if let Some(policy) = policy.filter(|policy| policy.max_attempts.is_some()) {
                 let names_task = request.task_id.is_some();
@@ -75,7 +74,7 @@ impl Verifications {
         policy: Option<Arc<LoadedPolicy>>,
     ) -> Result<Transition> {
         let runs_checks = policy.is_some() || request.runs_checks();
-        let (now, actor, author) = (now(), caller.name(), author.clone());
+        let (now, actor, author) = (self.storage.now(), caller.name(), author.clone());
         let (request, authenticated) = (request.clone(), !self.agents.is_open());
         let create = move || {
             let context = CreateContext {

@@ -44,10 +44,13 @@ impl Verifications {
         let mut writes: Vec<Write> = selections.into_iter().map(delete).chain([done]).collect();
         if next.is_some() {
             writes.push(
-                Effect::now(Task::Erase {
-                    id: id.clone(),
-                    after: next,
-                })
+                Effect::at(
+                    self.storage.now(),
+                    Task::Erase {
+                        id: id.clone(),
+                        after: next,
+                    },
+                )
                 .put(),
             );
         } else {

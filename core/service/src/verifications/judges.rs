@@ -15,7 +15,6 @@ use countersign_domain::verification::{Command, Document, Transition, Verificati
 use countersign_domain::voting::Ballot;
 use serde::{Deserialize, Serialize};
 
-use crate::clock::now;
 use crate::effects::{Effect, Lane};
 use crate::eligibility::visibility::Viewer;
 use crate::error::{Error, Result};
@@ -51,7 +50,13 @@ pub struct JudgeInput {
 
 impl JudgeCall {
     fn outbound_call(&self) -> Effect {
-        Effect::outbound_call(JUDGE, Lane::Judges, format!("judge {}", self.judge), self)
+        Effect::outbound_call(
+            self.opened_at,
+            JUDGE,
+            Lane::Judges,
+            format!("judge {}", self.judge),
+            self,
+        )
     }
 }
 
@@ -78,7 +83,7 @@ impl Verifications {
                 JudgeCall {
                     verification_id,
                     judge,
-                    opened_at: now(),
+                    opened_at: self.storage.now(),
                     deadline,
                     position,
                     social_task_id: None,
@@ -91,17 +96,21 @@ impl Verifications {
 
     /// The outbound calls of the judges among a `vote` stage's voters.
     pub(super) fn schedule_voting_judges(
+        &self,
         state: &Verification,
         task: &SocialTaskId,
         judges: &[&Agent],
         closes: Option<Time>,
     ) -> Vec<Effect> {
         let call = |agent: &&Agent| {
-            let own = now().after(agent.max_latency_seconds.unwrap_or(DEFAULT_LATENCY));
+            let own = self
+                .storage
+                .now()
+                .after(agent.max_latency_seconds.unwrap_or(DEFAULT_LATENCY));
             let call = JudgeCall {
                 verification_id: state.id.clone(),
                 judge: agent.subject_id.clone(),
-                opened_at: now(),
+                opened_at: self.storage.now(),
                 deadline: closes.unwrap_or(own),
                 position: state.current,
                 social_task_id: Some(task.clone()),
@@ -143,7 +152,7 @@ impl Verifications {
             call.social_task_id.is_some() || head.awaited().any(|seat| seat.subject == call.judge);
         let Some(stage) = head
             .open_stage()
-            .filter(|_| awaited && now() < call.deadline)
+            .filter(|_| awaited && self.storage.now() < call.deadline)
         else {
             return Ok(None);
         };

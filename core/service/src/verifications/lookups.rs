@@ -12,7 +12,6 @@ use countersign_domain::verification::{
 use super::Verifications;
 use super::commit::Extras;
 use crate::agents::roster::Roster;
-use crate::clock::now;
 use crate::error::Result;
 use crate::storage::record_keys;
 use crate::storage::store::{Expect, Record, Write};
@@ -140,7 +139,7 @@ impl Verifications {
         state: &Verification,
         verifier: &SubjectId,
     ) -> Result<Option<Qualification>> {
-        if state.offer(now()).is_none() {
+        if state.offer(self.storage.now()).is_none() {
             return Ok(None);
         }
         Box::pin(async {

@@ -4,7 +4,7 @@
 use countersign_checks::json::Json;
 use countersign_domain::limits::SEATS;
 use countersign_domain::method::{Bid, Need, Poll, PollSettings, Question};
-use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId};
+use countersign_domain::names::{SocialTaskId, SubjectId, VerificationId, new_id};
 use countersign_domain::parsed_plan::ParsedStage;
 use countersign_domain::selection::{Selection, Shortlist};
 use countersign_domain::social::{SocialTask, Terms, TermsRequest};
@@ -12,7 +12,6 @@ use countersign_domain::time::Time;
 use countersign_domain::verification::{Supply, Transition, Verification};
 
 use super::commit::Extras;
-use crate::clock::{fresh_id, now};
 use crate::effects::Effect;
 use crate::effects::staged_blobs::StagedBlobs;
 use crate::eligibility::selections::{log, shortlist};
@@ -44,7 +43,7 @@ impl Verifications {
                 .commit(vec![done.unwrap_or_else(|| delete(record_keys::timer(id)))])
                 .await;
         };
-        let mut at = now();
+        let mut at = self.storage.now();
         // A vote that the verification's deadline ends is counted first, as of just before it.
         if let Some((task, deadline)) = before.value.overdue_vote(at) {
             self.social.close_early(&task, false).await?;
@@ -156,14 +155,14 @@ impl Verifications {
             list.one_per_family();
         }
         list.candidates.truncate(SEATS);
-        let selection_id = fresh_id();
+        let selection_id = new_id(self.storage.now(), rand::random());
         let selection = Selection::of(
             selection_id.clone(),
             &list,
             SEATS,
             &terms,
             SubjectId::service(),
-            now(),
+            self.storage.now(),
         );
         let seated: Vec<_> = state
             .would_seat(&list)
@@ -217,7 +216,7 @@ impl Verifications {
                 (names.collect(), "elect_verifier")
             }
         };
-        let now = now();
+        let now = self.storage.now();
         let own_close = poll.open_for.map(|span| now.after(span));
         let closes = Time::earliest(own_close, state.deadline);
         let request = TermsRequest {
@@ -241,7 +240,7 @@ impl Verifications {
             .extend(self.social.new_task_writes(task, &terms, 8).await?);
         extras
             .effects
-            .extend(Self::schedule_voting_judges(state, &id, &judges, own_close));
+            .extend(self.schedule_voting_judges(state, &id, &judges, own_close));
         Ok(Supply::Poll {
             id,
             voters: terms.invited_subject_ids,

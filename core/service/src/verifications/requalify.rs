@@ -9,7 +9,6 @@ use super::commit::Extras;
 use crate::agents::inbox_item::{InboxItem, InboxKind};
 use crate::agents::roster::Roster;
 use crate::check_pool;
-use crate::clock::now;
 use crate::effects::staged_blobs::StagedBlobs;
 use crate::effects::{Effect, Task};
 use crate::error::Result;
@@ -108,7 +107,7 @@ impl Verifications {
         });
         self.storage
             .commit(
-                rest.map(|rest| Effect::now(rest).put())
+                rest.map(|rest| Effect::at(self.storage.now(), rest).put())
                     .into_iter()
                     .chain([done])
                     .collect(),
@@ -128,7 +127,7 @@ impl Verifications {
         else {
             return Ok(());
         };
-        let transition = Transition::begin(before.value.clone(), now());
+        let transition = Transition::begin(before.value.clone(), self.storage.now());
         if !transition.state().seat_rests_on_qualifying(subject) {
             return Ok(());
         }

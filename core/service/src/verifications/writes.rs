@@ -1,6 +1,7 @@
 //! Turns a change and its consequences into the writes of one commit.
 
 use countersign_domain::names::{SubjectId, VerificationId};
+use countersign_domain::time::Time;
 use countersign_domain::verification::{BoardChange, Consequences, Event, Verification};
 
 use super::commit::Extras;
@@ -38,8 +39,12 @@ pub(super) fn change_writes(
         .chain(parties.map(|party| party_link(party, id)))
         .collect();
     let mut effects = extras.effects;
-    effects.extend(tasks(after, consequences).into_iter().map(Effect::now));
-    fit_in_one_commit(writes, effects, links)
+    effects.extend(
+        tasks(after, consequences)
+            .into_iter()
+            .map(|task| Effect::at(event.at, task)),
+    );
+    fit_in_one_commit(event.at, writes, effects, links)
 }
 
 /// The record of a head, in the list that it belongs to.
@@ -142,19 +147,20 @@ fn tasks(after: &Verification, consequences: Consequences) -> Vec<Task> {
 
 /// Effects and links that the commit has no room for are left to effects that write them.
 fn fit_in_one_commit(
+    now: Time,
     mut writes: Vec<Write>,
     mut effects: Vec<Effect>,
     mut links: Vec<Key>,
 ) -> Vec<Write> {
     if writes.len() + effects.len() > COMMIT_WRITES - LINKS_THAT_MUST_FIT {
-        let spawn = |batch: &[Effect]| Effect::now(Task::Spawn(batch.to_vec()));
+        let spawn = |batch: &[Effect]| Effect::at(now, Task::Spawn(batch.to_vec()));
         effects = effects.chunks(SPAWNED_AT_ONCE).map(spawn).collect();
     }
     writes.extend(effects.iter().map(Effect::put));
     let room = COMMIT_WRITES.saturating_sub(writes.len());
     if links.len() > room {
         let keys = links.split_off(room.saturating_sub(1));
-        writes.push(Effect::now(Task::Link { keys }).put());
+        writes.push(Effect::at(now, Task::Link { keys }).put());
     }
     writes.extend(links.into_iter().map(|key| Record::link(key).put()));
     writes

@@ -221,7 +221,7 @@ impl Store for Sqlite {
 
 #[cfg(test)]
 mod tests {
-    use countersign_core::clock::now;
+    use countersign_core::clock::system_time;
     use countersign_core::storage::store::contract;
     use futures_util::FutureExt;
 
@@ -270,8 +270,8 @@ mod tests {
     async fn expired_records_are_removed_and_others_stay() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store.db");
-        let later = now().after(std::time::Duration::from_secs(3600));
-        let records = [("old", now()), ("new", later)]
+        let later = system_time().after(std::time::Duration::from_secs(3600));
+        let records = [("old", system_time()), ("new", later)]
             .map(|(sort, at)| Record::link(Key::new("p", sort)).expiring(at));
         Sqlite::open(&path)
             .unwrap()

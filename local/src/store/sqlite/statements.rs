@@ -1,6 +1,6 @@
 //! The SQL that changes the file.
 
-use countersign_core::clock::now;
+use countersign_core::clock::system_time;
 use countersign_core::storage::store::{Expect, Record, Revision, Write};
 use countersign_domain::time::Time;
 use rusqlite::{CachedStatement, Connection, OptionalExtension, TransactionBehavior, params};
@@ -22,7 +22,7 @@ const SWEEP: &str = "DELETE FROM records WHERE rowid IN (SELECT rowid FROM recor
 
 /// Removes some expired records, and says whether there may be more.
 pub fn sweep(connection: &Connection) -> rusqlite::Result<bool> {
-    Ok(connection.execute(SWEEP, [now().micros(), SWEPT_AT_ONCE as i64])? == SWEPT_AT_ONCE)
+    Ok(connection.execute(SWEEP, [system_time().micros(), SWEPT_AT_ONCE as i64])? == SWEPT_AT_ONCE)
 }
 
 /// Says which commits had their preconditions hold. Each is checked whole before any of it is written.

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use countersign_checks::json::Json;
 use countersign_core::app::outbound_call::{CallError, OutboundCall};
 use countersign_core::app::{App, Settings};
-use countersign_core::clock::now;
+use countersign_core::clock::system_time;
 use countersign_core::effects::{Effect, Lane, Task};
 use countersign_core::storage::paging::Paging;
 use countersign_core::storage::record_keys;
@@ -66,7 +66,13 @@ impl OutboundCall for Panics {
 #[tokio::test]
 async fn an_effect_that_panics_is_parked() {
     let service = Unattended::parking_after(1);
-    let effect = Effect::outbound_call("panics", Lane::Outbound, "nowhere".into(), &());
+    let effect = Effect::outbound_call(
+        system_time(),
+        "panics",
+        Lane::Outbound,
+        "nowhere".into(),
+        &(),
+    );
     service.store.commit(vec![effect.put()]).await.unwrap();
 
     service.run(Lane::Outbound).await;
@@ -82,7 +88,7 @@ async fn an_effect_that_panics_is_parked() {
 #[tokio::test]
 async fn an_unreadable_effect_backs_off_and_is_parked_with_its_body_untouched() {
     let service = Unattended::parking_after(2);
-    let effect = Effect::now(Task::Discard { keys: Vec::new() }).record();
+    let effect = Effect::at(system_time(), Task::Discard { keys: Vec::new() }).record();
     service
         .store
         .commit(vec![effect.clone().put()])
@@ -90,11 +96,11 @@ async fn an_unreadable_effect_backs_off_and_is_parked_with_its_body_untouched() 
         .unwrap();
     service.damage(&effect.key).await;
 
-    let started = now();
+    let started = system_time();
     service.run(Lane::Internal).await;
     let (lane, due) = Lane::of(&service.record(&effect.key).await).unwrap();
     assert!(lane == Lane::Internal && due >= started.after(Duration::from_millis(500)));
-    tokio::time::sleep(now().until(due)).await;
+    service.app.set_clock_ahead(started.until(due));
     service.run(Lane::Internal).await;
 
     let parked = service.parked().await[0].take();

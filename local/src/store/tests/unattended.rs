@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use countersign_checks::json::Json;
-use countersign_core::clock::now;
+use countersign_core::clock::system_time;
 use countersign_core::effects::Lane;
 use countersign_domain::agent::Caller;
 use countersign_domain::ledger::Movement;
@@ -14,14 +14,17 @@ use super::{Unattended, parsed};
 
 #[tokio::test]
 async fn a_request_that_comes_before_a_late_timer_counts_the_ballots() {
-    let (service, deadline) = (Unattended::start(), now().after(Duration::from_secs(5)));
+    let (service, deadline) = (
+        Unattended::start(),
+        system_time().after(Duration::from_secs(5)),
+    );
     let id = service
         .open_vote(&["ann", "bob", "cy"], json!(deadline))
         .await;
     for voter in ["ann", "bob"] {
         service.vote(&id, voter, "fail").await;
     }
-    tokio::time::sleep(now().until(deadline)).await;
+    tokio::time::sleep(system_time().until(deadline)).await;
 
     service
         .apply(&id, Command::Edit(Json::empty_object()))

@@ -14,7 +14,7 @@ use super::prompt::Prompt;
 use super::response::{
     ChatError, Completion, {self},
 };
-use crate::clock::now;
+use crate::clock::system_time;
 use crate::connect::{Http, describe};
 
 const REPLY_BYTES: usize = 2 * 1024 * 1024;
@@ -130,7 +130,7 @@ impl Chat {
         judge: &Judge,
         key: Option<&str>,
         prompt: &Prompt,
-        until: Time,
+        until: Instant,
     ) -> Result<Completion, ChatError> {
         let mut url = url::Url::parse(judge.base_url.as_str())
             .map_err(|_| ChatError::permanent("the judge's base_url is not a URL"))?;
@@ -161,7 +161,7 @@ impl Chat {
         url: &url::Url,
         key: Option<&str>,
         request: &Request<'_>,
-        until: Time,
+        until: Instant,
     ) -> Result<Completion, ChatError> {
         let unreachable = |error| {
             ChatError::transient(format!("the judge's endpoint failed: {}", describe(error)))
@@ -170,7 +170,7 @@ impl Chat {
         let mut call = client
             .post(url.clone())
             .json(request)
-            .timeout(now().until(until));
+            .timeout(until.saturating_duration_since(Instant::now()));
         if let Some(key) = key {
             call = call.bearer_auth(key);
         }
@@ -229,5 +229,5 @@ fn pause(retry_after: &str) -> Option<Duration> {
         .parse()
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.or_else(|| Some(now().until(Time::from_micros(date()?.as_microsecond()))))
+    seconds.or_else(|| Some(system_time().until(Time::from_micros(date()?.as_microsecond()))))
 }

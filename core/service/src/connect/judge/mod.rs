@@ -9,7 +9,7 @@ mod reply;
 mod response;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use chat::Chat;
@@ -26,7 +26,6 @@ use super::Secrets;
 use super::concurrency_limit::ConcurrencyLimit;
 use crate::app::App;
 use crate::app::outbound_call::{CallError, OutboundCall};
-use crate::clock::now;
 use crate::verifications::judges::{JudgeCall, JudgeInput};
 
 const CALLS_PER_JUDGE: usize = 4;
@@ -55,20 +54,25 @@ impl OutboundCall for Judges {
         let until = Time::from_micros(call.deadline.micros() - margin.as_micros() as i64);
 
         // A last call with no time to be answered would only hide the cause behind a timeout.
-        let reading = match self.ask(&call, &input, until).await {
+        let time_left = app.storage.now().until(until);
+        let asked = self.ask(&call, &input, Instant::now() + time_left).await;
+        let now = app.storage.now();
+        let result = match asked {
             Ok((reply, completion)) => answer(&input.endpoint, &reply, &completion),
             Err(ChatError {
                 transient: true,
                 retry_after,
                 ..
-            }) if let pause = retry_after.unwrap_or_default().max(backoff(call.opened_at))
-                && now().after(pause + margin / 2) < until =>
+            }) if let pause = retry_after
+                .unwrap_or_default()
+                .max(backoff(call.opened_at.until(now)))
+                && now.after(pause + margin / 2) < until =>
             {
                 return Err(CallError::Later(pause));
             }
             Err(error) => could_not_check(&input.endpoint, &error),
         };
-        Ok(app.verifications.hand_in(&call, input, reading?).await?)
+        Ok(app.verifications.hand_in(&call, input, result?).await?)
     }
 }
 
@@ -85,7 +89,7 @@ impl Judges {
         &self,
         call: &JudgeCall,
         input: &JudgeInput,
-        until: Time,
+        until: Instant,
     ) -> Result<(Reply, Completion), ChatError> {
         let endpoint = &input.endpoint;
         let prompt = Prompt::of(&input.document).ok_or_else(|| {
@@ -118,7 +122,7 @@ impl Judges {
         };
         let (calls, patience) = (
             endpoint.max_concurrency.unwrap_or(CALLS_PER_JUDGE),
-            now().until(until),
+            until.saturating_duration_since(Instant::now()),
         );
         let place = self
             .places
@@ -130,7 +134,7 @@ impl Judges {
         let longest = endpoint.timeout_seconds.unwrap_or(Judge::LONGEST_CALL);
         let (key, until) = (
             key.as_deref().map(str::trim),
-            until.min(now().after(longest)),
+            until.min(Instant::now() + Duration::from(longest)),
         );
         let completion = self.chat.complete(endpoint, key, &prompt, until).await?;
         Ok((reply_in(&completion, &prompt)?, completion))
@@ -179,8 +183,8 @@ fn reply_in(completion: &Completion, prompt: &Prompt) -> Result<Reply, ChatError
 }
 
 /// Half as long again as it has taken so far, which needs no count of attempts.
-fn backoff(since: Time) -> Duration {
-    let pause = (since.until(now()) / 2).clamp(Duration::from_millis(250), Duration::from_secs(20));
+fn backoff(taken: Duration) -> Duration {
+    let pause = (taken / 2).clamp(Duration::from_millis(250), Duration::from_secs(20));
     pause.mul_f64(0.75 + rand::random::<f64>() / 4.0)
 }
 

@@ -27,7 +27,6 @@ use tower::ServiceExt;
 use super::link::{Link, fault, fitted};
 use super::{Bridge, KIND, subjects};
 use crate::app::App;
-use crate::clock::now;
 use crate::delivery::messages::Message;
 use crate::delivery::subscriptions::Channel;
 use crate::eligibility::visibility::Viewer;
@@ -324,7 +323,7 @@ impl Desk<'_> {
             self.app
                 .agents
                 .is_open()
-                .then(|| Agent::new(sender.clone(), now()))
+                .then(|| Agent::new(sender.clone(), self.app.storage.now()))
         });
         let detail =
             || format!("\"{sender}\" is not a registered agent; ask the operator to register it");

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 
-use crate::clock::{fresh_id, now};
+use crate::clock::{fresh_id, system_time};
 use crate::error::StoreError;
 use crate::storage::records::delete;
 use crate::storage::store::{Expect, Key, Observer, Order, Range, Record, Revision, Store, Write};
@@ -55,7 +55,7 @@ async fn records_come_back_as_written(store: &dyn Store) {
         "{\"n\":18446744073709551617,\"$ref\":\"\\u0000😀\"}",
     );
     let expiry = countersign_domain::time::Time::from_micros(
-        (now().micros() / 1_000_000 + 3600) * 1_000_000,
+        (system_time().micros() / 1_000_000 + 3600) * 1_000_000,
     );
     let full = Record {
         format: 7,
