@@ -36,7 +36,7 @@ pub fn route(app: &App) -> anyhow::Result<Route> {
             recorder.render(),
         )
     };
-    Ok(Route::new(
+    Ok(Route::unlisted(
         "metrics",
         "GET /metrics",
         Access::Overseer,

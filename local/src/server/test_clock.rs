@@ -21,5 +21,5 @@ pub fn route(app: &App) -> Option<Route> {
     let set = |app: App, Query(Ahead { micros })| async move {
         app.set_clock_ahead(Duration::from_micros(micros));
     };
-    Some(Route::new("test_clock", "POST /test-clock", Access::Operator, set).query::<Ahead>())
+    Some(Route::unlisted("test_clock", "POST /test-clock", Access::Operator, set).query::<Ahead>())
 }

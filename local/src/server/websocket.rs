@@ -28,7 +28,7 @@ const SEND_TIME: Duration = Duration::from_secs(60);
 const REMEMBERED: usize = 256;
 
 pub fn routes() -> [Route; 3] {
-    let route = |line| Route::new("websocket", line, Access::Reader, subscribe);
+    let route = |line| Route::unlisted("websocket", line, Access::Reader, subscribe);
     [
         route("GET /ws").query::<Channel>(),
         route("GET /ws/{subject_id}/{task_id}"),

@@ -20,7 +20,7 @@ use crate::effects::notifications::{Publication, webhook_destination};
 use crate::effects::{Effect, Task};
 use crate::error::Result;
 use crate::storage::idempotency::{Created, Idempotency};
-use crate::storage::paging::{Page, Paging, cursor};
+use crate::storage::paging::{Encoded, Page, PageOf, Paging, cursor};
 use crate::storage::record_keys;
 use crate::storage::records::{Stored, unchanged};
 use crate::storage::retry::retry;
@@ -237,11 +237,11 @@ impl Agents {
     }
 
     /// By name. An agent that is no observer finds only itself.
-    pub async fn agents(&self, caller: &Caller, paging: &Paging) -> Result<Page> {
+    pub async fn agents(&self, caller: &Caller, paging: &Paging) -> Result<PageOf<Agent>> {
         let (limit, (_, after)) = (paging.limit()?, paging.position()?);
         if let Some(itself) = caller.agent().filter(|_| !caller.reads_everything()) {
             return Ok(Page {
-                items: vec![Json::of(itself)],
+                items: vec![Encoded::of(itself)],
                 next_cursor: None,
             });
         }
@@ -273,7 +273,7 @@ impl Agents {
             .filter(|_| page.len() < agents.len())
             .map(|last| cursor(0, Some(last.as_str())));
         Ok(Page {
-            items: fresh.iter().flatten().map(Json::of).collect(),
+            items: fresh.iter().flatten().map(Encoded::of).collect(),
             next_cursor,
         })
     }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use countersign_checks::json::Json;
 use countersign_domain::agent::{Caller, Role};
 use countersign_domain::names::SubjectId;
 use countersign_domain::social::{SocialTask, VoteId};
@@ -13,7 +12,7 @@ use crate::agents::roster::Roster;
 use crate::delivery::Deliveries;
 use crate::error::Result;
 use crate::storage::changes::Topic;
-use crate::storage::paging::{Entry, Page, PageSource, Paging};
+use crate::storage::paging::{Encoded, Entry, PageOf, PageSource, Paging};
 use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::Order;
@@ -26,7 +25,7 @@ impl Deliveries {
         subject: &SubjectId,
         paging: &Paging,
         wait: Duration,
-    ) -> Result<Page> {
+    ) -> Result<PageOf<InboxItem>> {
         caller.may_read_of(subject)?;
         let mut sources = vec![PageSource::Partition(
             record_keys::inbox(subject),
@@ -64,11 +63,11 @@ impl Deliveries {
                     };
                     Ok(item
                         .filter(|item| item.deadline.is_none_or(|at| self.storage.now() < at))
-                        .map(|item| Json::of(&item)))
+                        .map(|item| Encoded::of(&item)))
                 })
                 .await
         };
-        let ready = |page: &Page| !page.items.is_empty() || page.next_cursor.is_some();
+        let ready = |page: &PageOf<InboxItem>| !page.items.is_empty() || page.next_cursor.is_some();
         self.storage.wait(topics, wait, || retry(look), ready).await
     }
 

@@ -16,7 +16,7 @@ use utoipa::ToSchema;
 use crate::effects::{Effect, Lane, Task, due_at, unreadable};
 use crate::error::Result;
 use crate::storage::Storage;
-use crate::storage::paging::{Page, PageSource, Paging};
+use crate::storage::paging::{Encoded, PageOf, PageSource, Paging};
 use crate::storage::retry::retry;
 use crate::storage::store::{Expect, Key, Order, Range, Record, Write};
 
@@ -126,7 +126,11 @@ impl Parking {
         Ok(due.map(|due| (record, due)))
     }
 
-    pub async fn parked_effects(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
+    pub async fn parked_effects(
+        &self,
+        _: ReadAllRight,
+        paging: &Paging,
+    ) -> Result<PageOf<ParkedEffect>> {
         self.storage
             .page(
                 &[PageSource::Index(Lane::Parked.list(), Order::Ascending)],
@@ -135,7 +139,7 @@ impl Parking {
                     Ok(self
                         .parked(&entry.key)
                         .await?
-                        .map(|(record, due)| Json::of(&ParkedEffect::of(&record, due))))
+                        .map(|(record, due)| Encoded::of(&ParkedEffect::of(&record, due))))
                 },
             )
             .await

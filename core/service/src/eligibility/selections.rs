@@ -16,7 +16,7 @@ use crate::check_pool;
 use crate::eligibility::Eligibility;
 use crate::error::Result;
 use crate::storage::idempotency::{Created, Idempotency};
-use crate::storage::paging::{Page, PageSource, Paging};
+use crate::storage::paging::{PageOf, PageSource, Paging};
 use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::{Order, Record, Write};
@@ -173,9 +173,9 @@ impl Eligibility {
     }
 
     /// Newest first.
-    pub async fn selections(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
+    pub async fn selections(&self, _: ReadAllRight, paging: &Paging) -> Result<PageOf<Selection>> {
         self.storage
-            .page_of_records::<Selection>(
+            .page_of_records(
                 PageSource::Index(record_keys::list::SELECTIONS, Order::Descending),
                 paging,
             )

@@ -1,5 +1,6 @@
 //! The parts of a request, parsed once. Whatever is refused gets a problem document.
 
+use std::marker::PhantomData;
 use std::time::Duration;
 
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
@@ -14,9 +15,10 @@ use countersign_domain::refusal::{Kind, Refusal};
 use futures_util::StreamExt;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 
 use super::Problem;
+use super::signature::{Describe, Description, Shape};
 use crate::agents::auth::Credential;
 use crate::app::App;
 use crate::storage::idempotency::Idempotency;
@@ -129,11 +131,18 @@ pub struct SeenBy {
 }
 
 /// The body as a JSON object, whatever its content type. An empty body is an empty object.
-impl FromRequest<App> for Json {
+async fn json_body(body: axum::body::Body) -> Result<Json, Refusal> {
+    fields::body(&read(body).await?)
+}
+
+/// A body that OpenAPI shows as `T`, for a use case that needs it as it was sent.
+pub struct Unparsed<T>(pub Json, pub PhantomData<T>);
+
+impl<T> FromRequest<App> for Unparsed<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &App) -> Result<Self, Problem> {
-        Ok(fields::body(&read(request.into_body()).await?)?)
+        Ok(Self(json_body(request.into_body()).await?, PhantomData))
     }
 }
 
@@ -200,11 +209,9 @@ pub struct Body<T>(pub T);
 impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
-        Ok(Self(fields::read(
-            "",
-            &Json::from_request(request, app).await?,
-        )?))
+    async fn from_request(request: Request, _: &App) -> Result<Self, Problem> {
+        let body = json_body(request.into_body()).await?;
+        Ok(Self(fields::read("", &body)?))
     }
 }
 
@@ -221,7 +228,7 @@ impl<T: DeserializeOwned> FromRequest<App> for Once<T> {
             parts.headers.get("idempotency-key").cloned(),
             parts.uri.path().to_owned(),
         );
-        let body = Json::from_request(Request::from_parts(parts, body), app).await?;
+        let body = json_body(body).await?;
         let once = match key {
             None => Idempotency::default(),
             Some(key) if (1..=NAME_BYTES).contains(&key.len()) => {
@@ -232,5 +239,55 @@ impl<T: DeserializeOwned> FromRequest<App> for Once<T> {
             )))?,
         };
         Ok(Self(fields::read("", &body)?, once))
+    }
+}
+
+/// The body of a route that takes none.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NoFields {}
+
+impl<T, const N: usize> Describe for Path<T, N> {}
+
+impl<T: IntoParams> Describe for Query<T> {
+    fn describe(description: &mut Description) {
+        description.add_query::<T>();
+    }
+}
+
+impl Describe for Wait {
+    fn describe(description: &mut Description) {
+        description.add_query::<WaitQuery>();
+    }
+}
+
+impl<T: ToSchema> Describe for Body<T> {
+    fn describe(description: &mut Description) {
+        description.body = Some(Shape::of::<T>());
+    }
+}
+
+impl<T: ToSchema> Describe for Unparsed<T> {
+    fn describe(description: &mut Description) {
+        Body::<T>::describe(description);
+    }
+}
+
+impl<T: ToSchema> Describe for Once<T> {
+    fn describe(description: &mut Description) {
+        Body::<T>::describe(description);
+        description.idempotent = true;
+    }
+}
+
+impl Describe for Once<NoFields> {
+    fn describe(description: &mut Description) {
+        description.idempotent = true;
+    }
+}
+
+impl<T: Describe> Describe for Filled<T> {
+    fn describe(description: &mut Description) {
+        T::describe(description);
     }
 }

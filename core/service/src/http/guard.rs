@@ -35,8 +35,9 @@ pub fn guarded(app: &App, route: Route) -> MethodRouter<App> {
     let guard = Arc::new(Guard {
         app: app.clone(),
         access: route.access,
-        enveloped: route.enveloped,
+        enveloped: route.description.enveloped,
         parameters: route
+            .description
             .query
             .iter()
             .map(|parameter| parameter.name.clone())

@@ -1,5 +1,6 @@
 //! HTTP. The route table is the one source of the router, the OpenAPI document and the AWS template.
 
+mod envelope;
 mod extract;
 mod guard;
 mod handlers;
@@ -9,6 +10,7 @@ mod problem;
 mod record;
 mod reply;
 mod route;
+mod signature;
 mod table;
 
 use axum::Router;

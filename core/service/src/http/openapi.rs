@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use countersign_domain::verification::Tombstone;
 use serde_json::{Map, Value, json};
 
-use super::route::{Returns, Shape};
-use super::{Access, Problem, Route, routes};
+use super::route::{Access, Route};
+use super::signature::{Returns, Shape};
+use super::{Problem, routes};
 
 const DESCRIPTION: &str = "Checks an AI agent's work before anyone acts on it. Act on the status `passed`, and \
     on nothing else. The WebSocket at the `websocket_url` of `/info` sends a `Document` or a `Tombstone` in each \
@@ -18,8 +19,9 @@ pub fn document() -> Value {
     for route in routes() {
         let operations = paths.entry(route.path.replace("{*", "{")).or_default();
         operations.insert(route.method.as_str().to_lowercase(), operation(&route));
-        shapes.extend(route.body);
-        if let Returns::One(shape) | Returns::Created(shape) | Returns::Page(shape) = route.returns
+        shapes.extend(route.description.body);
+        if let Returns::One(shape) | Returns::Created(shape) | Returns::Page(shape) =
+            route.description.returns
         {
             shapes.push(shape);
         }
@@ -80,7 +82,7 @@ fn operation(route: &Route) -> Value {
         let schema = json!({"type": "string", "minLength": 1});
         json!({"name": name.trim_start_matches('*'), "in": "path", "required": true, "schema": schema})
     });
-    let key = route.idempotent.then(|| {
+    let key = route.description.idempotent.then(|| {
         json!({
             "name": "Idempotency-Key",
             "in": "header",
@@ -89,7 +91,7 @@ fn operation(route: &Route) -> Value {
         })
     });
     let parameters: Vec<Value> = in_path
-        .chain(route.query.iter().map(|it| json!(it)))
+        .chain(route.description.query.iter().map(|it| json!(it)))
         .chain(key)
         .collect();
     let mut operation = json!({
@@ -106,7 +108,7 @@ fn operation(route: &Route) -> Value {
         "parameters": parameters,
         "responses": responses(route),
     });
-    if let Some(body) = &route.body {
+    if let Some(body) = &route.description.body {
         operation["requestBody"] =
             json!({"content": {"application/json": {"schema": reference(&body.name)}}});
     }
@@ -121,10 +123,14 @@ fn responses(route: &Route) -> Value {
             "required": ["success", "data"],
             "properties": {"success": {"const": true}, "data": schema, "next_cursor": cursor},
         });
-        let schema = if route.enveloped { enveloped } else { schema };
+        let schema = if route.description.enveloped {
+            enveloped
+        } else {
+            schema
+        };
         json!({"description": description, "content": {"application/json": {"schema": schema}}})
     };
-    let mut responses = match &route.returns {
+    let mut responses = match &route.description.returns {
         Returns::Nothing => json!({"204": {"description": "Done."}}),
         Returns::One(shape) => json!({"200": reply("Done.", reference(&shape.name))}),
         Returns::Created(shape) => json!({
@@ -138,7 +144,11 @@ fn responses(route: &Route) -> Value {
                 "required": ["items", "next_cursor"],
                 "properties": {"items": items, "next_cursor": cursor},
             });
-            let schema = if route.enveloped { items } else { page };
+            let schema = if route.description.enveloped {
+                items
+            } else {
+                page
+            };
             json!({"200": reply("A page. A filtered one may be short, even empty, and not the last.", schema)})
         }
         Returns::Other(media_type) => {

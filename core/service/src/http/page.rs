@@ -6,11 +6,13 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use axum::http::header;
-use axum::response::{Html, IntoResponse};
+use axum::response::{Html, IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ring::digest::{SHA256, digest};
 use serde_json::json;
+
+use super::signature::{Describe, Description, Returns};
 
 macro_rules! page_file {
     ($($part:literal),+) => {
@@ -98,29 +100,43 @@ fn data_url(name: &str, source: &str) -> String {
     )
 }
 
-pub async fn serve() -> impl IntoResponse {
-    let Page {
-        html,
-        style_hash,
-        import_map,
-    } = &*PAGE;
-    // A module's imports inherit its nonce. A hash would admit the entry alone.
-    let nonce = hex::encode(rand::random::<[u8; 16]>());
-    let scripts = format!(
-        "<script type=\"importmap\" nonce=\"{nonce}\">{import_map}</script>\
+pub struct ReviewPage;
+
+pub async fn serve() -> ReviewPage {
+    ReviewPage
+}
+
+impl Describe for ReviewPage {
+    fn describe(description: &mut Description) {
+        description.returns = Returns::Other("text/html");
+    }
+}
+
+impl IntoResponse for ReviewPage {
+    fn into_response(self) -> Response {
+        let Page {
+            html,
+            style_hash,
+            import_map,
+        } = &*PAGE;
+        // A module's imports inherit its nonce. A hash would admit the entry alone.
+        let nonce = hex::encode(rand::random::<[u8; 16]>());
+        let scripts = format!(
+            "<script type=\"importmap\" nonce=\"{nonce}\">{import_map}</script>\
          <script type=\"module\" nonce=\"{nonce}\">import \"page/main.js\";</script>"
-    );
-    // With Trusted Types required and no policy allowed, the browser refuses to read any text as markup.
-    let policy = format!(
-        "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'sha256-{style_hash}'; connect-src 'self'; \
+        );
+        // With Trusted Types required and no policy allowed, the browser refuses to read any text as markup.
+        let policy = format!(
+            "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'sha256-{style_hash}'; connect-src 'self'; \
          img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
          require-trusted-types-for 'script'; trusted-types 'none'"
-    );
-    let headers = [
-        (header::CONTENT_SECURITY_POLICY, policy),
-        (header::REFERRER_POLICY, "same-origin".into()),
-    ];
-    (headers, Html(html.replace("<script></script>", &scripts)))
+        );
+        let headers = [
+            (header::CONTENT_SECURITY_POLICY, policy),
+            (header::REFERRER_POLICY, "same-origin".into()),
+        ];
+        (headers, Html(html.replace("<script></script>", &scripts))).into_response()
+    }
 }
 
 #[cfg(test)]

@@ -1,59 +1,75 @@
-//! Successful replies.
+//! What a handler replies with. The type of a reply gives both its response and its part of OpenAPI.
 
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use countersign_checks::json::text_of;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::Problem;
+use super::signature::{Describe, Description, Returns, Shape};
+use crate::storage::idempotency::Created;
+use crate::storage::paging::PageOf;
 
-pub type Reply = Result<Response, Problem>;
+pub type Reply<T> = Result<T, Problem>;
+
+/// 200, with one value.
+pub struct One<T>(pub T);
+
+/// 204.
+pub struct NoContent;
 
 pub fn json_response(status: StatusCode, value: &impl Serialize) -> Response {
+    let json = HeaderValue::from_static("application/json");
     let body = axum::body::Body::from(text_of(value));
-    (
-        status,
-        [(
-            header::CONTENT_TYPE,
-            HeaderValue::from_static("application/json"),
-        )],
-        body,
-    )
-        .into_response()
+    (status, [(header::CONTENT_TYPE, json)], body).into_response()
 }
 
-pub fn ok(value: impl Serialize) -> Reply {
-    Ok(json_response(StatusCode::OK, &value))
+impl<T: Serialize> IntoResponse for One<T> {
+    fn into_response(self) -> Response {
+        json_response(StatusCode::OK, &self.0)
+    }
 }
 
-/// 201, or 200 for the repeat of a request.
-pub fn created(value: impl Serialize, is_repeat: bool) -> Reply {
-    Ok(json_response(
-        if is_repeat {
+impl<T: ToSchema> Describe for One<T> {
+    fn describe(description: &mut Description) {
+        description.returns = Returns::One(Shape::of::<T>());
+    }
+}
+
+impl<T: Serialize> IntoResponse for Created<T> {
+    fn into_response(self) -> Response {
+        let status = if self.is_repeat {
             StatusCode::OK
         } else {
             StatusCode::CREATED
-        },
-        &value,
-    ))
-}
-
-pub fn no_content() -> Reply {
-    Ok(StatusCode::NO_CONTENT.into_response())
-}
-
-/// The one form that the client of social tasks takes as success.
-pub fn enveloped(data: impl Serialize, next_cursor: Option<String>) -> Reply {
-    #[serde_with::skip_serializing_none]
-    #[derive(Serialize)]
-    struct Envelope<T> {
-        success: bool,
-        data: T,
-        next_cursor: Option<String>,
+        };
+        json_response(status, &self.value)
     }
-    ok(Envelope {
-        success: true,
-        data,
-        next_cursor,
-    })
 }
+
+impl<T: ToSchema> Describe for Created<T> {
+    fn describe(description: &mut Description) {
+        description.returns = Returns::Created(Shape::of::<T>());
+    }
+}
+
+impl<T> IntoResponse for PageOf<T> {
+    fn into_response(self) -> Response {
+        json_response(StatusCode::OK, &self)
+    }
+}
+
+impl<T: ToSchema> Describe for PageOf<T> {
+    fn describe(description: &mut Description) {
+        description.returns = Returns::Page(Shape::of::<T>());
+    }
+}
+
+impl IntoResponse for NoContent {
+    fn into_response(self) -> Response {
+        StatusCode::NO_CONTENT.into_response()
+    }
+}
+
+impl Describe for NoContent {}

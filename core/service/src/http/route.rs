@@ -3,12 +3,10 @@
 use axum::handler::Handler;
 use axum::http::Method;
 use axum::routing::{MethodFilter, MethodRouter, on};
-use utoipa::openapi::path::{Parameter, ParameterIn};
-use utoipa::openapi::{RefOr, Schema};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 
+use super::signature::{Description, Signature};
 use crate::app::App;
-use crate::storage::paging::Paging;
 
 /// Who gets as far as the handler. The use case then checks what is theirs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,24 +29,6 @@ impl Access {
     }
 }
 
-/// A type's name, and a function that collects its schema with those that it refers to.
-#[derive(Clone)]
-pub(super) struct Shape {
-    pub name: String,
-    pub collect: fn(&mut Vec<(String, RefOr<Schema>)>),
-}
-
-#[derive(Clone)]
-pub(super) enum Returns {
-    Nothing,
-    One(Shape),
-    /// 201, or 200 for a repeat.
-    Created(Shape),
-    Page(Shape),
-    /// Something that is not one of the service's own types, by its media type.
-    Other(&'static str),
-}
-
 pub struct Route {
     /// The operation's id, and on AWS the function's handler setting.
     pub name: &'static str,
@@ -58,30 +38,25 @@ pub struct Route {
     pub access: Access,
     pub(super) summary: &'static str,
     pub(super) handler: MethodRouter<App>,
-    pub(super) query: Vec<Parameter>,
-    pub(super) body: Option<Shape>,
-    pub(super) returns: Returns,
-    pub(super) idempotent: bool,
-    /// Replies are wrapped in `success` and `data`.
-    pub(super) enveloped: bool,
-}
-
-impl Shape {
-    pub(super) fn of<T: ToSchema>() -> Self {
-        let collect = |schemas: &mut Vec<_>| {
-            schemas.push((T::name().into_owned(), T::schema()));
-            T::schemas(schemas);
-        };
-        Self {
-            name: T::name().into_owned(),
-            collect,
-        }
-    }
+    pub(super) description: Description,
 }
 
 impl Route {
-    /// `line` is the method and the path, as in `GET /health`.
-    pub fn new<H: Handler<T, App>, T: 'static>(
+    /// `line` is the method and the path, as in `GET /health`. The rest is read from the handler's signature.
+    pub(super) fn new<H: Handler<T, App> + Signature<A>, T: 'static, A>(
+        name: &'static str,
+        line: &'static str,
+        access: Access,
+        handler: H,
+    ) -> Self {
+        Self {
+            description: H::description(),
+            ..Self::unlisted(name, line, access, handler)
+        }
+    }
+
+    /// A route of one deployment's own, which is not in the OpenAPI document.
+    pub fn unlisted<H: Handler<T, App>, T: 'static>(
         name: &'static str,
         line: &'static str,
         access: Access,
@@ -100,71 +75,17 @@ impl Route {
             access,
             summary: "",
             handler: on(filter, handler),
-            query: Vec::new(),
-            body: None,
-            returns: Returns::Nothing,
-            idempotent: false,
-            enveloped: false,
+            description: Description::default(),
         }
     }
 
+    /// For an unlisted route: the parameters that its query may have.
     pub fn query<T: IntoParams>(mut self) -> Self {
-        self.query
-            .extend(T::into_params(|| Some(ParameterIn::Query)));
+        self.description.add_query::<T>();
         self
     }
 
     pub(super) fn says(self, summary: &'static str) -> Self {
         Self { summary, ..self }
-    }
-
-    pub(super) fn takes<T: ToSchema>(self) -> Self {
-        Self {
-            body: Some(Shape::of::<T>()),
-            ..self
-        }
-    }
-
-    pub(super) fn gives<T: ToSchema>(self) -> Self {
-        Self {
-            returns: Returns::One(Shape::of::<T>()),
-            ..self
-        }
-    }
-
-    pub(super) fn creates<T: ToSchema>(self) -> Self {
-        Self {
-            returns: Returns::Created(Shape::of::<T>()),
-            ..self.once()
-        }
-    }
-
-    pub(super) fn lists<T: ToSchema>(self) -> Self {
-        Self {
-            returns: Returns::Page(Shape::of::<T>()),
-            ..self.query::<Paging>()
-        }
-    }
-
-    pub(super) fn serves(self, media_type: &'static str) -> Self {
-        Self {
-            returns: Returns::Other(media_type),
-            ..self
-        }
-    }
-
-    /// It honours `Idempotency-Key`.
-    pub(super) fn once(self) -> Self {
-        Self {
-            idempotent: true,
-            ..self
-        }
-    }
-
-    pub(super) fn enveloped(self) -> Self {
-        Self {
-            enveloped: true,
-            ..self
-        }
     }
 }

@@ -1,24 +1,10 @@
 //! Every route that all deployments serve.
 
-use countersign_domain::agent::{Agent, AgentChange};
-use countersign_domain::ledger::{AmountRequest, LedgerEntry};
-use countersign_domain::policy::{Policy, PolicyRequest, RuleRequest, StoredRule};
-use countersign_domain::selection::{Selection, SelectionRequest};
-use countersign_domain::social::{SocialTaskDocument, TermsRequest, Vote, VoteChange, VoteRequest};
-use countersign_domain::verification::{CreateRequest, Document, EditRequest, Event};
-
 use super::Access::{Operator, Overseer, Public, Reader, Writer};
 use super::Route;
-use super::extract::{SeenBy, WaitQuery};
 use super::handlers::{accountability, agents, effects, policies, service, social, verifications};
-use crate::agents::inbox_item::InboxItem;
-use crate::agents::registration::IssuedKey;
-use crate::effects::parked::ParkedEffect;
-use crate::social::query::Query;
-use crate::verifications::read::Filter;
 
 pub fn routes() -> Vec<Route> {
-    let social = social_routes().into_iter().map(Route::enveloped).collect();
     [
         service_routes(),
         verification_routes(),
@@ -26,7 +12,7 @@ pub fn routes() -> Vec<Route> {
         policy_routes(),
         accountability_routes(),
         effect_routes(),
-        social,
+        social_routes(),
     ]
     .into_iter()
     .flatten()
@@ -36,17 +22,11 @@ pub fn routes() -> Vec<Route> {
 fn service_routes() -> Vec<Route> {
     vec![
         Route::new("health", "GET /health", Public, service::health)
-            .says("Whether the service can reach its store")
-            .gives::<service::Health>(),
+            .says("Whether the service can reach its store"),
         Route::new("info", "GET /info", Reader, service::info)
-            .says("The version, the WebSocket's URL, the limits, and who is calling")
-            .gives::<service::Info>(),
-        Route::new("openapi", "GET /openapi.json", Public, service::openapi)
-            .says("This document")
-            .serves("application/json"),
-        Route::new("review_page", "GET /", Public, super::page::serve)
-            .says("The review page")
-            .serves("text/html"),
+            .says("The version, the WebSocket's URL, the limits, and who is calling"),
+        Route::new("openapi", "GET /openapi.json", Public, service::openapi).says("This document"),
+        Route::new("review_page", "GET /", Public, super::page::serve).says("The review page"),
     ]
 }
 
@@ -54,72 +34,44 @@ fn verification_routes() -> Vec<Route> {
     use verifications::*;
     vec![
         Route::new("create_verification", "POST /verifications", Writer, create)
-            .says("Hand in work to be verified")
-            .query::<WaitQuery>()
-            .takes::<CreateRequest>()
-            .creates::<Document>(),
+            .says("Hand in work to be verified"),
         Route::new("list_verifications", "GET /verifications", Reader, list)
-            .says("List verifications, newest first")
-            .query::<Filter>()
-            .lists::<Document>(),
+            .says("List verifications, newest first"),
         Route::new("list_by_task", "GET /verifications/task/{*task_id}", Reader, list_by_task)
-            .says("List a task's verifications, oldest first")
-            .lists::<Document>(),
+            .says("List a task's verifications, oldest first"),
         Route::new("get_verification", "GET /verifications/{verification_id}", Reader, get)
-            .says("Read a verification")
-            .query::<WaitQuery>()
-            .query::<SeenBy>()
-            .gives::<Document>(),
+            .says("Read a verification"),
         Route::new("update_verification", "PUT /verifications/{verification_id}", Writer, update)
-            .says("Change the fields that may change, or add pending seats")
-            .takes::<EditRequest>()
-            .gives::<Document>(),
+            .says("Change the fields that may change, or add pending seats"),
         Route::new("delete_verification", "DELETE /verifications/{verification_id}", Writer, delete)
             .says("Erase the work and the outputs; the history stays. Under a policy, only the operator may"),
         Route::new("get_history", "GET /verifications/{verification_id}/history", Reader, history)
-            .says("List a verification's events, oldest first")
-            .lists::<Event>(),
+            .says("List a verification's events, oldest first"),
         Route::new(
             "submit_result",
             "POST /verifications/{verification_id}/submit-result",
             Writer,
             submit_result,
         )
-        .says("Answer, or report progress")
-        .takes::<ResultRequest>()
-        .gives::<Document>(),
+        .says("Answer, or report progress"),
         Route::new("claim", "POST /verifications/{verification_id}/claim", Writer, claim)
-            .says("Take a free seat of a job")
-            .takes::<Acting>()
-            .gives::<Document>(),
+            .says("Take a free seat of a job"),
         Route::new("decline", "POST /verifications/{verification_id}/decline", Writer, decline)
-            .says("Give up a seat")
-            .once()
-            .takes::<Acting>()
-            .gives::<Document>(),
+            .says("Give up a seat"),
         Route::new("bid", "POST /verifications/{verification_id}/bids", Writer, bid)
-            .says("Make a sealed bid")
-            .takes::<BidRequest>()
-            .gives::<Document>(),
+            .says("Make a sealed bid"),
         Route::new("cancel", "POST /verifications/{verification_id}/cancel", Writer, cancel)
-            .says("Cancel an open verification")
-            .gives::<Document>(),
+            .says("Cancel an open verification"),
     ]
 }
 
 fn agent_routes() -> Vec<Route> {
     use agents::*;
     vec![
-        Route::new("list_agents", "GET /agents", Reader, list)
-            .says("List agents by name")
-            .lists::<Agent>(),
-        Route::new("get_agent", "GET /agents/{subject_id}", Reader, get)
-            .says("Read an agent")
-            .gives::<Agent>(),
+        Route::new("list_agents", "GET /agents", Reader, list).says("List agents by name"),
+        Route::new("get_agent", "GET /agents/{subject_id}", Reader, get).says("Read an agent"),
         Route::new("put_agent", "PUT /agents/{subject_id}", Writer, put)
-            .says("Register an agent, or change the fields given")
-            .takes::<AgentChange>()
-            .gives::<Agent>(),
+            .says("Register an agent, or change the fields given"),
         Route::new(
             "delete_agent",
             "DELETE /agents/{subject_id}",
@@ -133,8 +85,7 @@ fn agent_routes() -> Vec<Route> {
             Operator,
             create_key,
         )
-        .says("Issue a key, which is shown once")
-        .creates::<IssuedKey>(),
+        .says("Issue a key, which is shown once"),
         Route::new(
             "revoke_key",
             "DELETE /agents/{subject_id}/keys/{key_id}",
@@ -143,33 +94,22 @@ fn agent_routes() -> Vec<Route> {
         )
         .says("Revoke a key"),
         Route::new("get_inbox", "GET /agents/{subject_id}/inbox", Reader, inbox)
-            .says("List what awaits an agent")
-            .query::<WaitQuery>()
-            .lists::<InboxItem>(),
+            .says("List what awaits an agent"),
         Route::new("select", "POST /selections", Writer, select)
-            .says("Rank verifiers by their selection score")
-            .takes::<SelectionRequest>()
-            .gives::<Selection>()
-            .once(),
+            .says("Rank verifiers by their selection score"),
         Route::new("list_selections", "GET /selections", Overseer, selections)
-            .says("List selections, newest first")
-            .lists::<Selection>(),
+            .says("List selections, newest first"),
     ]
 }
 
 fn policy_routes() -> Vec<Route> {
     use policies::*;
     vec![
-        Route::new("list_policies", "GET /policies", Overseer, list_policies)
-            .says("List policies")
-            .lists::<Policy>(),
+        Route::new("list_policies", "GET /policies", Overseer, list_policies).says("List policies"),
         Route::new("get_policy", "GET /policies/{name}", Overseer, get_policy)
-            .says("Read a policy")
-            .gives::<Policy>(),
+            .says("Read a policy"),
         Route::new("put_policy", "PUT /policies/{name}", Operator, put_policy)
-            .says("Store the next version of a policy")
-            .takes::<PolicyRequest>()
-            .gives::<Policy>(),
+            .says("Store the next version of a policy"),
         Route::new(
             "delete_policy",
             "DELETE /policies/{name}",
@@ -177,16 +117,10 @@ fn policy_routes() -> Vec<Route> {
             delete_policy,
         )
         .says("Remove a policy"),
-        Route::new("list_rules", "GET /rules", Overseer, list_rules)
-            .says("List rules")
-            .lists::<StoredRule>(),
-        Route::new("get_rule", "GET /rules/{id}", Overseer, get_rule)
-            .says("Read a rule")
-            .gives::<StoredRule>(),
+        Route::new("list_rules", "GET /rules", Overseer, list_rules).says("List rules"),
+        Route::new("get_rule", "GET /rules/{id}", Overseer, get_rule).says("Read a rule"),
         Route::new("put_rule", "PUT /rules/{id}", Operator, put_rule)
-            .says("Store a rule for social tasks")
-            .takes::<RuleRequest>()
-            .gives::<StoredRule>(),
+            .says("Store a rule for social tasks"),
         Route::new("delete_rule", "DELETE /rules/{id}", Operator, delete_rule)
             .says("Remove a rule"),
     ]
@@ -194,35 +128,24 @@ fn policy_routes() -> Vec<Route> {
 
 fn accountability_routes() -> Vec<Route> {
     use accountability::*;
-    let moves_credits = |route: Route| route.takes::<AmountRequest>().gives::<Agent>().once();
     vec![
-        moves_credits(Route::new(
+        Route::new(
             "credit",
             "POST /agents/{subject_id}/credit",
             Operator,
             credit,
-        ))
+        )
         .says("Add to an agent's balance"),
-        moves_credits(Route::new(
-            "slash",
-            "POST /agents/{subject_id}/slash",
-            Operator,
-            slash,
-        ))
-        .says("Take from an agent's stake, locked or not"),
-        moves_credits(Route::new(
-            "stake",
-            "POST /agents/{subject_id}/stake",
-            Writer,
-            stake,
-        ))
-        .says("Move credits from the balance to the stake"),
-        moves_credits(Route::new(
+        Route::new("slash", "POST /agents/{subject_id}/slash", Operator, slash)
+            .says("Take from an agent's stake, locked or not"),
+        Route::new("stake", "POST /agents/{subject_id}/stake", Writer, stake)
+            .says("Move credits from the balance to the stake"),
+        Route::new(
             "unstake",
             "POST /agents/{subject_id}/unstake",
             Writer,
             unstake,
-        ))
+        )
         .says("Move credits that are not locked back to the balance"),
         Route::new(
             "get_ledger",
@@ -230,46 +153,35 @@ fn accountability_routes() -> Vec<Route> {
             Reader,
             ledger,
         )
-        .says("List an agent's movements of credits, oldest first")
-        .lists::<LedgerEntry>(),
+        .says("List an agent's movements of credits, oldest first"),
         Route::new(
             "dispute",
             "POST /verifications/{verification_id}/dispute",
             Writer,
             dispute,
         )
-        .says("Dispute a provisional verdict, which takes the bond")
-        .takes::<DisputeRequest>()
-        .gives::<Document>()
-        .once(),
+        .says("Dispute a provisional verdict, which takes the bond"),
         Route::new(
             "vote_in_dispute",
             "POST /verifications/{verification_id}/dispute/votes",
             Writer,
             vote_in_dispute,
         )
-        .says("Vote as a juror")
-        .takes::<JuryVoteRequest>()
-        .gives::<Document>(),
+        .says("Vote as a juror"),
         Route::new(
             "rule",
             "POST /verifications/{verification_id}/ruling",
             Operator,
             rule,
         )
-        .says("Decide a provisional or disputed verdict; on a final one, only correct reputations")
-        .takes::<RulingRequest>()
-        .gives::<Document>()
-        .once(),
+        .says("Decide a provisional or disputed verdict; on a final one, only correct reputations"),
         Route::new(
             "audit",
             "POST /verifications/{verification_id}/audit",
             Operator,
             audit,
         )
-        .says("Record the true answer, for track records")
-        .takes::<AuditRequest>()
-        .gives::<Document>(),
+        .says("Record the true answer, for track records"),
     ]
 }
 
@@ -277,17 +189,14 @@ fn effect_routes() -> Vec<Route> {
     use effects::*;
     vec![
         Route::new("list_parked_effects", "GET /effects/parked", Overseer, list)
-            .says("List effects that kept failing")
-            .lists::<ParkedEffect>(),
+            .says("List effects that kept failing"),
         Route::new(
             "retry_parked_effects",
             "POST /effects/parked/retry",
             Operator,
             retry,
         )
-        .says("Try one parked effect again now, or all")
-        .takes::<RetryRequest>()
-        .gives::<Retried>(),
+        .says("Try one parked effect again now, or all"),
         Route::new(
             "delete_parked_effect",
             "DELETE /effects/parked/{effect_id}",
@@ -301,20 +210,9 @@ fn effect_routes() -> Vec<Route> {
 fn social_routes() -> Vec<Route> {
     use social::*;
     let new_task = |name, line| {
-        let route =
-            Route::new(name, line, Writer, create_task).says("Put a question to invited voters");
-        route
-            .takes::<TermsRequest>()
-            .gives::<SocialTaskDocument>()
-            .once()
+        Route::new(name, line, Writer, create_task).says("Put a question to invited voters")
     };
-    let new_vote = |name, line| {
-        Route::new(name, line, Writer, cast)
-            .says("Vote")
-            .takes::<VoteRequest>()
-            .gives::<Vote>()
-            .once()
-    };
+    let new_vote = |name, line| Route::new(name, line, Writer, cast).says("Vote");
     vec![
         new_task("create_social_task", "POST /social_tasks"),
         new_task("create_new_social_task", "POST /create_new_social_task"),
@@ -324,71 +222,55 @@ fn social_routes() -> Vec<Route> {
             Reader,
             query_tasks,
         )
-        .says("Find social tasks by equal fields, newest first")
-        .takes::<Query>()
-        .lists::<SocialTaskDocument>(),
+        .says("Find social tasks by equal fields, newest first"),
         Route::new(
             "get_social_task",
             "GET /social_tasks/{social_task_id}",
             Reader,
             get_task,
         )
-        .says("Read a social task")
-        .query::<WaitQuery>()
-        .gives::<SocialTaskDocument>(),
+        .says("Read a social task"),
         Route::new(
             "update_social_task",
             "PUT /social_tasks/{social_task_id}",
             Writer,
             update_task,
         )
-        .says("Change an open social task")
-        .takes::<TermsRequest>()
-        .gives::<SocialTaskDocument>(),
+        .says("Change an open social task"),
         Route::new(
             "delete_social_task",
             "DELETE /social_tasks/{social_task_id}",
             Writer,
             delete_task,
         )
-        .says("Remove an open social task and its votes")
-        .gives::<Deleted>(),
+        .says("Remove an open social task and its votes"),
         Route::new(
             "start_evaluation",
             "GET /start_evaluation/{social_task_id}",
             Writer,
             start_evaluation,
         )
-        .says("Close a social task now")
-        .gives::<SocialTaskDocument>(),
+        .says("Close a social task now"),
         new_vote("create_vote", "POST /votes"),
         new_vote("create_new_vote", "POST /create_new_vote"),
         Route::new("query_votes", "POST /votes/query", Reader, query_votes)
-            .says("Find votes by equal fields")
-            .takes::<Query>()
-            .lists::<Vote>(),
+            .says("Find votes by equal fields"),
         Route::new(
             "list_votes",
             "GET /votes/social_task/{social_task_id}",
             Reader,
             list_votes,
         )
-        .says("List a social task's votes")
-        .lists::<Vote>(),
-        Route::new("get_vote", "GET /votes/{vote_id}", Reader, get_vote)
-            .says("Read a vote")
-            .gives::<Vote>(),
+        .says("List a social task's votes"),
+        Route::new("get_vote", "GET /votes/{vote_id}", Reader, get_vote).says("Read a vote"),
         Route::new("update_vote", "PUT /votes/{vote_id}", Writer, update_vote)
-            .says("Change a vote while its task is open")
-            .takes::<VoteChange>()
-            .gives::<Vote>(),
+            .says("Change a vote while its task is open"),
         Route::new(
             "delete_vote",
             "DELETE /votes/{vote_id}",
             Writer,
             delete_vote,
         )
-        .says("Withdraw a vote while its task is open")
-        .gives::<Deleted>(),
+        .says("Withdraw a vote while its task is open"),
     ]
 }

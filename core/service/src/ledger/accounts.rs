@@ -12,7 +12,7 @@ use crate::agents::registration::Amendment;
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::storage::idempotency::Idempotency;
-use crate::storage::paging::{Page, PageSource, Paging};
+use crate::storage::paging::{PageOf, PageSource, Paging};
 use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::{Order, Record, Write};
@@ -113,10 +113,10 @@ impl Ledger {
         caller: &Caller,
         subject: &SubjectId,
         paging: &Paging,
-    ) -> Result<Page> {
+    ) -> Result<PageOf<LedgerEntry>> {
         caller.may_read_of(subject)?;
         self.storage
-            .page_of_records::<LedgerEntry>(
+            .page_of_records(
                 PageSource::Partition(record_keys::ledger(subject), Order::Ascending),
                 paging,
             )

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use countersign_checks::json::Json;
 use countersign_domain::agent::{OperatorRight, ReadAllRight};
 use countersign_domain::compile::CompiledPlan;
 use countersign_domain::names::Name;
@@ -14,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{LoadedPolicy, Policies, versions};
 use crate::check_pool;
 use crate::error::Result;
-use crate::storage::paging::{Entry, Page, PageSource, Paging};
+use crate::storage::paging::{Encoded, Entry, PageOf, PageSource, Paging};
 use crate::storage::record_keys;
 use crate::storage::records::{Stored, unchanged};
 use crate::storage::retry::retry;
@@ -103,14 +102,17 @@ impl Policies {
         Ok(policy.ok_or_else(|| Refusal::not_found("policy", name))?)
     }
 
-    pub async fn policies(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
+    pub async fn policies(&self, _: ReadAllRight, paging: &Paging) -> Result<PageOf<Policy>> {
         let source = PageSource::Partition(record_keys::POLICIES.into(), Order::Ascending);
         let item = |_, entry: Entry| async {
             let name = entry.sort.parse().ok();
             let Some((name, head)) = name.zip(self.storage.value_of(entry).await?) else {
                 return Ok(None);
             };
-            Ok(self.policy_of(&name, &head).await?.map(|it| Json::of(&it)))
+            Ok(self
+                .policy_of(&name, &head)
+                .await?
+                .map(|it| Encoded::of(&it)))
         };
         self.storage.page(&[source], paging, item).await
     }

@@ -10,7 +10,7 @@ use countersign_domain::social::RULE_VARIABLES;
 use crate::check_pool;
 use crate::error::Result;
 use crate::policies::Policies;
-use crate::storage::paging::{Page, PageSource, Paging};
+use crate::storage::paging::{PageOf, PageSource, Paging};
 use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::{Order, Record, Write};
@@ -31,9 +31,9 @@ impl Policies {
             .ok_or_else(|| Refusal::not_found("rule", id))?)
     }
 
-    pub async fn rules(&self, _: ReadAllRight, paging: &Paging) -> Result<Page> {
+    pub async fn rules(&self, _: ReadAllRight, paging: &Paging) -> Result<PageOf<StoredRule>> {
         self.storage
-            .page_of_records::<StoredRule>(
+            .page_of_records(
                 PageSource::Partition(record_keys::RULES.into(), Order::Ascending),
                 paging,
             )

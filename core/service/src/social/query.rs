@@ -7,11 +7,11 @@ use countersign_domain::agent::Caller;
 use countersign_domain::fields;
 use countersign_domain::limits::PAGE;
 use countersign_domain::names::SocialTaskId;
-use countersign_domain::social::Vote;
+use countersign_domain::social::{SocialTaskDocument, Vote};
 
 use crate::error::Result;
 use crate::social::Social;
-use crate::storage::paging::{Page, PageSource, Paging};
+use crate::storage::paging::{Encoded, Page, PageOf, PageSource, Paging};
 use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::Order;
@@ -61,8 +61,8 @@ impl Query {
         }
     }
 
-    fn admit(&self, item: Json) -> Option<Json> {
-        let tree = item.tree();
+    fn admit<T: serde::Serialize>(&self, item: Encoded<T>) -> Option<Encoded<T>> {
+        let tree = item.json().tree();
         let matches = |(path, wanted): (&String, &Json)| match (
             path.split('.').try_fold(&tree, Node::get),
             wanted.tree(),
@@ -75,7 +75,7 @@ impl Query {
             }
             (found, wanted) => found.is_some_and(|found| found.same_value(&wanted)),
         };
-        self.0.iter().all(matches).then(|| item.clone())
+        self.0.iter().all(matches).then_some(item)
     }
 
     fn task(&self) -> Option<SocialTaskId> {
@@ -98,7 +98,7 @@ impl Social {
         caller: &Caller,
         query: &Query,
         paging: &Paging,
-    ) -> Result<Page> {
+    ) -> Result<PageOf<SocialTaskDocument>> {
         query.check(TASK_FIELDS)?;
         let item = |id: Option<SocialTaskId>| async move {
             let Some(id) = id else { return Ok(None) };
@@ -107,7 +107,9 @@ impl Social {
                 .await?
                 .filter(|task| task.terms.may_be_read_by(caller))
             {
-                Some(task) => Ok(query.admit(Json::of(&self.task_document(caller, task).await?))),
+                Some(task) => {
+                    Ok(query.admit(Encoded::of(&self.task_document(caller, task).await?)))
+                }
                 None => Ok(None),
             }
         };
@@ -127,11 +129,9 @@ impl Social {
             )],
             longest(paging),
         );
-        retry(|| {
-            self.storage
-                .page(&sources, &paging, |_, entry| item(entry.sort.parse().ok()))
-        })
-        .await
+        self.storage
+            .page(&sources, &paging, |_, entry| item(entry.sort.parse().ok()))
+            .await
     }
 
     pub async fn votes_of(
@@ -139,7 +139,7 @@ impl Social {
         caller: &Caller,
         id: &SocialTaskId,
         paging: &Paging,
-    ) -> Result<Page> {
+    ) -> Result<PageOf<Vote>> {
         retry(|| self.readable_task(caller, id)).await?;
         self.query_votes(caller, &Query::of_task(id), paging).await
     }
@@ -150,7 +150,7 @@ impl Social {
         caller: &Caller,
         query: &Query,
         paging: &Paging,
-    ) -> Result<Page> {
+    ) -> Result<PageOf<Vote>> {
         query.check(VOTE_FIELDS)?;
         let source = match query.task() {
             Some(id) => PageSource::Partition(record_keys::ballots(&id), Order::Ascending),
@@ -176,12 +176,12 @@ impl Social {
                 return Ok(None);
             };
             let shown = revealed || caller.is(&vote.submitter_subject_id);
-            Ok(query.admit(Json::of(&Vote {
+            Ok(query.admit(Encoded::of(&Vote {
                 vote_data: vote.vote_data.filter(|_| shown),
                 ..vote
             })))
         };
         let (sources, paging) = ([source], longest(paging));
-        retry(|| self.storage.page(&sources, &paging, item)).await
+        self.storage.page(&sources, &paging, item).await
     }
 }

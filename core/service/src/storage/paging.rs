@@ -1,5 +1,7 @@
 //! Lists. A request looks at a bounded number of records, so a filtered page may be short and not the last.
 
+use std::marker::PhantomData;
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use countersign_checks::json::Json;
@@ -29,7 +31,7 @@ pub struct Paging {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Page<T = Json> {
+pub struct Page<T> {
     pub items: Vec<T>,
     pub next_cursor: Option<String>,
 }
@@ -63,9 +65,27 @@ pub trait Item {
     fn size(&self) -> usize;
 }
 
-impl Item for Json {
+/// A `T` as JSON, so that a page can count its bytes and still say what it holds.
+#[derive(Debug, Serialize)]
+#[serde(transparent, bound = "")]
+pub struct Encoded<T>(Json, #[serde(skip)] PhantomData<fn() -> T>);
+
+/// A page of a route's reply.
+pub type PageOf<T> = Page<Encoded<T>>;
+
+impl<T: Serialize> Encoded<T> {
+    pub fn of(value: &T) -> Self {
+        Self(Json::of(value), PhantomData)
+    }
+
+    pub fn json(&self) -> &Json {
+        &self.0
+    }
+}
+
+impl<T> Item for Encoded<T> {
     fn size(&self) -> usize {
-        Json::size(self)
+        self.0.size()
     }
 }
 
@@ -206,14 +226,14 @@ impl Storage {
         })
     }
 
-    /// A page of records that are shown as they are stored.
+    /// A page of records that every reader sees whole.
     pub(crate) async fn page_of_records<T: RecordKind>(
         &self,
         source: PageSource,
         paging: &Paging,
-    ) -> Result<Page> {
+    ) -> Result<PageOf<T>> {
         self.page(&[source], paging, |_, entry| async {
-            Ok(self.value_of::<T>(entry).await?.map(|it| Json::of(&it)))
+            Ok(self.value_of::<T>(entry).await?.map(|it| Encoded::of(&it)))
         })
         .await
     }

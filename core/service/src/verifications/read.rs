@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
 use countersign_domain::refusal::Refusal;
@@ -15,7 +14,7 @@ use utoipa::IntoParams;
 use crate::eligibility::visibility::Viewer;
 use crate::error::Result;
 use crate::storage::changes::Topic;
-use crate::storage::paging::{Entry, Page, PageSource, Paging};
+use crate::storage::paging::{Encoded, Entry, PageOf, PageSource, Paging};
 use crate::storage::record_keys;
 use crate::storage::retry::retry;
 use crate::storage::store::Order;
@@ -165,7 +164,7 @@ impl Verifications {
         filter: &Filter,
         order: Order,
         paging: &Paging,
-    ) -> Result<Page> {
+    ) -> Result<PageOf<Document>> {
         let item = async |entry: &Entry| {
             let Some(head) = self.linked(entry).await?.filter(|head| filter.names(head)) else {
                 return Ok(None);
@@ -176,7 +175,9 @@ impl Verifications {
                     .status
                     .is_none_or(|status| status == visibility.status_of(&head))
             }) {
-                Some(visibility) => Ok(Some(Json::of(&self.document(&head, &visibility).await?))),
+                Some(visibility) => {
+                    Ok(Some(Encoded::of(&self.document(&head, &visibility).await?)))
+                }
                 None => Ok(None),
             }
         };
@@ -195,7 +196,7 @@ impl Verifications {
         viewer: &Viewer,
         id: &VerificationId,
         paging: &Paging,
-    ) -> Result<Page> {
+    ) -> Result<PageOf<Event>> {
         retry(|| async {
             let head = self
                 .storage
@@ -220,7 +221,7 @@ impl Verifications {
                         let event = self.storage.value_of::<Event>(entry).await?;
                         Ok(event
                             .and_then(|event| event.visible_to(visibility))
-                            .map(|event| Json::of(&event)))
+                            .map(|event| Encoded::of(&event)))
                     },
                 )
                 .await

@@ -1,18 +1,18 @@
 //! The routes of credits, disputes, rulings and audits.
 
-use countersign_domain::agent::Caller;
-use countersign_domain::ledger::{AmountRequest, Movement};
+use countersign_domain::agent::{Agent, Caller};
+use countersign_domain::ledger::{AmountRequest, LedgerEntry, Movement};
 use countersign_domain::names::{SubjectId, VerificationId};
 use countersign_domain::refusal::Refusal;
-use countersign_domain::verification::Command;
+use countersign_domain::verification::{Command, Document};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::verifications::{act, act_once};
 use crate::app::App;
 use crate::http::extract::{Body, Once, Path, Query};
-use crate::http::reply::{Reply, ok};
-use crate::storage::paging::Paging;
+use crate::http::reply::{One, Reply};
+use crate::storage::paging::{PageOf, Paging};
 
 type Id = Path<VerificationId>;
 type Subject = Path<SubjectId>;
@@ -56,26 +56,46 @@ async fn transfer(
     Path(subject): Subject,
     kind: Movement,
     Once(request, once): Amount,
-) -> Reply {
-    ok(app
+) -> Reply<One<Agent>> {
+    Ok(One(app
         .ledger
         .move_credits(&caller, &subject, kind, &request, &once)
-        .await?)
+        .await?))
 }
 
-pub async fn credit(app: App, caller: Caller, subject: Subject, amount: Amount) -> Reply {
+pub async fn credit(
+    app: App,
+    caller: Caller,
+    subject: Subject,
+    amount: Amount,
+) -> Reply<One<Agent>> {
     transfer(app, caller, subject, Movement::Credit, amount).await
 }
 
-pub async fn slash(app: App, caller: Caller, subject: Subject, amount: Amount) -> Reply {
+pub async fn slash(
+    app: App,
+    caller: Caller,
+    subject: Subject,
+    amount: Amount,
+) -> Reply<One<Agent>> {
     transfer(app, caller, subject, Movement::Slash, amount).await
 }
 
-pub async fn stake(app: App, caller: Caller, subject: Subject, amount: Amount) -> Reply {
+pub async fn stake(
+    app: App,
+    caller: Caller,
+    subject: Subject,
+    amount: Amount,
+) -> Reply<One<Agent>> {
     transfer(app, caller, subject, Movement::Stake, amount).await
 }
 
-pub async fn unstake(app: App, caller: Caller, subject: Subject, amount: Amount) -> Reply {
+pub async fn unstake(
+    app: App,
+    caller: Caller,
+    subject: Subject,
+    amount: Amount,
+) -> Reply<One<Agent>> {
     transfer(app, caller, subject, Movement::Unstake, amount).await
 }
 
@@ -84,8 +104,8 @@ pub async fn ledger(
     caller: Caller,
     Path(subject): Subject,
     Query(paging): Query<Paging>,
-) -> Reply {
-    ok(app.ledger.ledger(&caller, &subject, &paging).await?)
+) -> Reply<PageOf<LedgerEntry>> {
+    Ok(app.ledger.ledger(&caller, &subject, &paging).await?)
 }
 
 pub async fn dispute(
@@ -93,7 +113,7 @@ pub async fn dispute(
     caller: Caller,
     Path(id): Id,
     Once(body, once): Once<DisputeRequest>,
-) -> Reply {
+) -> Reply<One<Document>> {
     let by = caller.acting_as("subject_id", body.subject_id)?;
     if body.reason.trim().is_empty() {
         return Err(Refusal::invalid(
@@ -119,7 +139,7 @@ pub async fn vote_in_dispute(
     caller: Caller,
     Path(id): Id,
     Body(body): Body<JuryVoteRequest>,
-) -> Reply {
+) -> Reply<One<Document>> {
     let juror = caller.acting_as("subject_id", body.subject_id)?;
     act(
         app,
@@ -138,7 +158,7 @@ pub async fn rule(
     caller: Caller,
     Path(id): Id,
     Once(body, once): Once<RulingRequest>,
-) -> Reply {
+) -> Reply<One<Document>> {
     act_once(
         app,
         caller,
@@ -157,6 +177,6 @@ pub async fn audit(
     caller: Caller,
     Path(id): Id,
     Body(body): Body<AuditRequest>,
-) -> Reply {
+) -> Reply<One<Document>> {
     act(app, caller, id, Command::Audit { pass: body.pass }).await
 }

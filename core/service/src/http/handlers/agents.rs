@@ -1,27 +1,25 @@
 //! The routes under `/agents` and `/selections`.
 
-use countersign_domain::agent::{AgentChange, Caller};
+use countersign_domain::agent::{Agent, AgentChange, Caller};
 use countersign_domain::names::{Name, SubjectId};
-use countersign_domain::selection::SelectionRequest;
-use serde::Deserialize;
+use countersign_domain::selection::{Selection, SelectionRequest};
 
+use crate::agents::inbox_item::InboxItem;
+use crate::agents::registration::IssuedKey;
 use crate::app::App;
-use crate::http::extract::{Body, Once, Path, Query, Wait};
-use crate::http::reply::{Reply, created, no_content, ok};
-use crate::storage::paging::Paging;
+use crate::http::extract::{Body, NoFields, Once, Path, Query, Wait};
+use crate::http::reply::{NoContent, One, Reply};
+use crate::storage::idempotency::Created;
+use crate::storage::paging::{PageOf, Paging};
 
 type Subject = Path<SubjectId>;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct NoFields {}
-
-pub async fn list(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
-    ok(app.agents.agents(&caller, &paging).await?)
+pub async fn list(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply<PageOf<Agent>> {
+    Ok(app.agents.agents(&caller, &paging).await?)
 }
 
-pub async fn get(app: App, caller: Caller, Path(subject): Subject) -> Reply {
-    ok(app.agents.agent(&caller, &subject).await?)
+pub async fn get(app: App, caller: Caller, Path(subject): Subject) -> Reply<One<Agent>> {
+    Ok(One(app.agents.agent(&caller, &subject).await?))
 }
 
 pub async fn put(
@@ -29,18 +27,18 @@ pub async fn put(
     caller: Caller,
     Path(subject): Subject,
     Body(change): Body<AgentChange>,
-) -> Reply {
+) -> Reply<One<Agent>> {
     let agent = app.agents.put_agent(&caller, &subject, &change).await?;
     app.free_lost_seats(&subject).await;
-    ok(agent)
+    Ok(One(agent))
 }
 
-pub async fn delete(app: App, caller: Caller, Path(subject): Subject) -> Reply {
+pub async fn delete(app: App, caller: Caller, Path(subject): Subject) -> Reply<NoContent> {
     app.agents
         .delete_agent(caller.operator_right()?, &subject)
         .await?;
     app.free_lost_seats(&subject).await;
-    no_content()
+    Ok(NoContent)
 }
 
 pub async fn create_key(
@@ -48,12 +46,12 @@ pub async fn create_key(
     caller: Caller,
     Path(subject): Subject,
     Once(NoFields {}, once): Once<NoFields>,
-) -> Reply {
+) -> Reply<Created<IssuedKey>> {
     let issued = app
         .agents
         .issue_key(caller.operator_right()?, &subject, &once)
         .await?;
-    created(issued.value, issued.is_repeat)
+    Ok(issued)
 }
 
 pub async fn revoke_key(
@@ -61,11 +59,11 @@ pub async fn revoke_key(
     caller: Caller,
     Path(subject): Subject,
     Path(key_id): Path<Name, 1>,
-) -> Reply {
+) -> Reply<NoContent> {
     app.agents
         .revoke_key(caller.operator_right()?, &subject, key_id.as_str())
         .await?;
-    no_content()
+    Ok(NoContent)
 }
 
 pub async fn inbox(
@@ -74,8 +72,8 @@ pub async fn inbox(
     Path(subject): Subject,
     Wait(wait): Wait,
     Query(paging): Query<Paging>,
-) -> Reply {
-    ok(app
+) -> Reply<PageOf<InboxItem>> {
+    Ok(app
         .deliveries
         .inbox(&caller, &subject, &paging, wait)
         .await?)
@@ -85,16 +83,20 @@ pub async fn select(
     app: App,
     caller: Caller,
     Once(request, once): Once<SelectionRequest>,
-) -> Reply {
-    ok(app
+) -> Reply<One<Selection>> {
+    Ok(One(app
         .eligibility
         .select(&caller, &request, &once)
         .await?
-        .value)
+        .value))
 }
 
-pub async fn selections(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
-    ok(app
+pub async fn selections(
+    app: App,
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Reply<PageOf<Selection>> {
+    Ok(app
         .eligibility
         .selections(caller.read_all_right()?, &paging)
         .await?)

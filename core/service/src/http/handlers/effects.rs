@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::app::App;
+use crate::effects::parked::ParkedEffect;
 use crate::http::extract::{Body, Path, Query};
-use crate::http::reply::{Reply, no_content, ok};
-use crate::storage::paging::Paging;
+use crate::http::reply::{NoContent, One, Reply};
+use crate::storage::paging::{PageOf, Paging};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -22,14 +23,22 @@ pub struct Retried {
     retried: usize,
 }
 
-pub async fn list(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
-    ok(app
+pub async fn list(
+    app: App,
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Reply<PageOf<ParkedEffect>> {
+    Ok(app
         .parking
         .parked_effects(caller.read_all_right()?, &paging)
         .await?)
 }
 
-pub async fn retry(app: App, caller: Caller, Body(body): Body<RetryRequest>) -> Reply {
+pub async fn retry(
+    app: App,
+    caller: Caller,
+    Body(body): Body<RetryRequest>,
+) -> Reply<One<Retried>> {
     let retried = match body.effect_id {
         Some(id) => {
             app.parking
@@ -42,12 +51,12 @@ pub async fn retry(app: App, caller: Caller, Body(body): Body<RetryRequest>) -> 
                 .await?
         }
     };
-    ok(Retried { retried })
+    Ok(One(Retried { retried }))
 }
 
-pub async fn delete(app: App, caller: Caller, Path(id): Path<Name>) -> Reply {
+pub async fn delete(app: App, caller: Caller, Path(id): Path<Name>) -> Reply<NoContent> {
     app.parking
         .drop_parked(caller.operator_right()?, id.as_str())
         .await?;
-    no_content()
+    Ok(NoContent)
 }

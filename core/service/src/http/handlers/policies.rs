@@ -2,22 +2,29 @@
 
 use countersign_domain::agent::Caller;
 use countersign_domain::names::Name;
-use countersign_domain::policy::{PolicyRequest, RuleRequest};
+use countersign_domain::policy::{Policy, PolicyRequest, RuleRequest, StoredRule};
 
 use crate::app::App;
 use crate::http::extract::{Body, Path, Query};
-use crate::http::reply::{Reply, no_content, ok};
-use crate::storage::paging::Paging;
+use crate::http::reply::{NoContent, One, Reply};
+use crate::storage::paging::{PageOf, Paging};
 
-pub async fn list_policies(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
-    ok(app
+pub async fn list_policies(
+    app: App,
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Reply<PageOf<Policy>> {
+    Ok(app
         .policies
         .policies(caller.read_all_right()?, &paging)
         .await?)
 }
 
-pub async fn get_policy(app: App, caller: Caller, Path(name): Path<Name>) -> Reply {
-    ok(app.policies.policy(caller.read_all_right()?, &name).await?)
+pub async fn get_policy(app: App, caller: Caller, Path(name): Path<Name>) -> Reply<One<Policy>> {
+    Ok(One(app
+        .policies
+        .policy(caller.read_all_right()?, &name)
+        .await?))
 }
 
 pub async fn put_policy(
@@ -25,29 +32,36 @@ pub async fn put_policy(
     caller: Caller,
     Path(name): Path<Name>,
     Body(request): Body<PolicyRequest>,
-) -> Reply {
-    ok(app
+) -> Reply<One<Policy>> {
+    Ok(One(app
         .policies
         .put_policy(caller.operator_right()?, &name, &request)
-        .await?)
+        .await?))
 }
 
-pub async fn delete_policy(app: App, caller: Caller, Path(name): Path<Name>) -> Reply {
+pub async fn delete_policy(app: App, caller: Caller, Path(name): Path<Name>) -> Reply<NoContent> {
     app.policies
         .delete_policy(caller.operator_right()?, &name)
         .await?;
-    no_content()
+    Ok(NoContent)
 }
 
-pub async fn list_rules(app: App, caller: Caller, Query(paging): Query<Paging>) -> Reply {
-    ok(app
+pub async fn list_rules(
+    app: App,
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Reply<PageOf<StoredRule>> {
+    Ok(app
         .policies
         .rules(caller.read_all_right()?, &paging)
         .await?)
 }
 
-pub async fn get_rule(app: App, caller: Caller, Path(id): Path<Name>) -> Reply {
-    ok(app.policies.rule(caller.read_all_right()?, &id).await?)
+pub async fn get_rule(app: App, caller: Caller, Path(id): Path<Name>) -> Reply<One<StoredRule>> {
+    Ok(One(app
+        .policies
+        .rule(caller.read_all_right()?, &id)
+        .await?))
 }
 
 pub async fn put_rule(
@@ -55,16 +69,16 @@ pub async fn put_rule(
     caller: Caller,
     Path(id): Path<Name>,
     Body(request): Body<RuleRequest>,
-) -> Reply {
-    ok(app
+) -> Reply<One<StoredRule>> {
+    Ok(One(app
         .policies
         .put_rule(caller.operator_right()?, id, request)
-        .await?)
+        .await?))
 }
 
-pub async fn delete_rule(app: App, caller: Caller, Path(id): Path<Name>) -> Reply {
+pub async fn delete_rule(app: App, caller: Caller, Path(id): Path<Name>) -> Reply<NoContent> {
     app.policies
         .delete_rule(caller.operator_right()?, &id)
         .await?;
-    no_content()
+    Ok(NoContent)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use axum::http::{HeaderMap, header};
+use axum::response::{IntoResponse, Response};
 use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
 use countersign_domain::limits;
@@ -12,7 +13,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::app::App;
-use crate::http::reply::{Reply, ok};
+use crate::http::reply::{One, Reply};
+use crate::http::signature::{Describe, Description, Returns};
 
 #[derive(Serialize, ToSchema)]
 pub struct Health {
@@ -38,12 +40,12 @@ struct CallerInfo {
     authenticated: bool,
 }
 
-pub async fn health(app: App) -> Reply {
+pub async fn health(app: App) -> Reply<One<Health>> {
     app.storage.check_health().await?;
-    ok(Health { status: "ok" })
+    Ok(One(Health { status: "ok" }))
 }
 
-pub async fn info(app: App, caller: Caller, headers: HeaderMap) -> Reply {
+pub async fn info(app: App, caller: Caller, headers: HeaderMap) -> Reply<One<Info>> {
     let text = |name| {
         headers
             .get(name)
@@ -55,7 +57,7 @@ pub async fn info(app: App, caller: Caller, headers: HeaderMap) -> Reply {
         "ws"
     };
     let here = || format!("{scheme}://{}/ws", text("host").unwrap_or("localhost"));
-    ok(Info {
+    Ok(One(Info {
         version: env!("CARGO_PKG_VERSION"),
         websocket_url: app.websocket_url.clone().unwrap_or_else(here),
         limits: BTreeMap::from([
@@ -80,10 +82,25 @@ pub async fn info(app: App, caller: Caller, headers: HeaderMap) -> Reply {
                 .map_or_else(|| Json::of(&"operator"), |agent| Json::of(&agent.role)),
             authenticated: !app.agents.is_open(),
         },
-    })
+    }))
 }
 
-pub async fn openapi() -> Reply {
-    static DOCUMENT: LazyLock<Json> = LazyLock::new(|| Json::of(&crate::http::openapi::document()));
-    ok(&*DOCUMENT)
+pub struct OpenApi;
+
+pub async fn openapi() -> OpenApi {
+    OpenApi
+}
+
+impl IntoResponse for OpenApi {
+    fn into_response(self) -> Response {
+        static DOCUMENT: LazyLock<Json> =
+            LazyLock::new(|| Json::of(&crate::http::openapi::document()));
+        One(&*DOCUMENT).into_response()
+    }
+}
+
+impl Describe for OpenApi {
+    fn describe(description: &mut Description) {
+        description.returns = Returns::Other("application/json");
+    }
 }

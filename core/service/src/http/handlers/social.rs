@@ -2,19 +2,23 @@
 
 use countersign_domain::agent::Caller;
 use countersign_domain::names::SocialTaskId;
-use countersign_domain::social::{TermsRequest, VoteChange, VoteId, VoteRequest};
+use countersign_domain::social::{
+    SocialTaskDocument, TermsRequest, Vote, VoteChange, VoteId, VoteRequest,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::app::App;
+use crate::http::envelope::Enveloped;
 use crate::http::extract::{
     Body, Once, Path, Wait, {self},
 };
-use crate::http::reply::{Reply, enveloped};
+use crate::http::reply::{One, Reply};
 use crate::social::query::Query;
-use crate::storage::paging::{Page, Paging};
+use crate::storage::paging::{PageOf, Paging};
 
 type Task = Path<SocialTaskId>;
+type Single<T> = Enveloped<One<T>>;
 type Paged = extract::Query<Paging>;
 
 #[derive(Serialize, ToSchema)]
@@ -22,28 +26,28 @@ pub struct Deleted {
     deleted: bool,
 }
 
-fn one(data: impl Serialize) -> Reply {
-    enveloped(data, None)
-}
-
-fn many(page: Page) -> Reply {
-    enveloped(page.items, page.next_cursor)
-}
-
 pub async fn create_task(
     app: App,
     caller: Caller,
     Once(request, once): Once<TermsRequest>,
-) -> Reply {
-    one(app
+) -> Reply<Single<SocialTaskDocument>> {
+    Ok(Enveloped(One(app
         .social
         .create_social_task(&caller, request, &once)
         .await?
-        .value)
+        .value)))
 }
 
-pub async fn get_task(app: App, caller: Caller, Path(id): Task, Wait(wait): Wait) -> Reply {
-    one(app.social.social_task(&caller, &id, wait).await?)
+pub async fn get_task(
+    app: App,
+    caller: Caller,
+    Path(id): Task,
+    Wait(wait): Wait,
+) -> Reply<Single<SocialTaskDocument>> {
+    Ok(Enveloped(One(app
+        .social
+        .social_task(&caller, &id, wait)
+        .await?)))
 }
 
 pub async fn update_task(
@@ -51,16 +55,16 @@ pub async fn update_task(
     caller: Caller,
     Path(id): Task,
     Body(request): Body<TermsRequest>,
-) -> Reply {
-    one(app
+) -> Reply<Single<SocialTaskDocument>> {
+    Ok(Enveloped(One(app
         .social
         .change_social_task(&caller, &id, &request)
-        .await?)
+        .await?)))
 }
 
-pub async fn delete_task(app: App, caller: Caller, Path(id): Task) -> Reply {
+pub async fn delete_task(app: App, caller: Caller, Path(id): Task) -> Reply<Single<Deleted>> {
     app.social.delete_social_task(&caller, &id).await?;
-    one(Deleted { deleted: true })
+    Ok(Enveloped(One(Deleted { deleted: true })))
 }
 
 pub async fn query_tasks(
@@ -68,24 +72,39 @@ pub async fn query_tasks(
     caller: Caller,
     paging: Paged,
     Body(query): Body<Query>,
-) -> Reply {
-    many(
+) -> Reply<Enveloped<PageOf<SocialTaskDocument>>> {
+    Ok(Enveloped(
         app.social
             .query_social_tasks(&caller, &query, &paging.0)
             .await?,
-    )
+    ))
 }
 
-pub async fn start_evaluation(app: App, caller: Caller, Path(id): Task) -> Reply {
-    one(app.social.start_evaluation(&caller, &id).await?)
+pub async fn start_evaluation(
+    app: App,
+    caller: Caller,
+    Path(id): Task,
+) -> Reply<Single<SocialTaskDocument>> {
+    Ok(Enveloped(One(app
+        .social
+        .start_evaluation(&caller, &id)
+        .await?)))
 }
 
-pub async fn cast(app: App, caller: Caller, Once(request, once): Once<VoteRequest>) -> Reply {
-    one(app.social.cast_vote(&caller, &request, &once).await?.value)
+pub async fn cast(
+    app: App,
+    caller: Caller,
+    Once(request, once): Once<VoteRequest>,
+) -> Reply<Single<Vote>> {
+    Ok(Enveloped(One(app
+        .social
+        .cast_vote(&caller, &request, &once)
+        .await?
+        .value)))
 }
 
-pub async fn get_vote(app: App, caller: Caller, Path(id): Path<VoteId>) -> Reply {
-    one(app.social.vote(&caller, &id).await?)
+pub async fn get_vote(app: App, caller: Caller, Path(id): Path<VoteId>) -> Reply<Single<Vote>> {
+    Ok(Enveloped(One(app.social.vote(&caller, &id).await?)))
 }
 
 pub async fn update_vote(
@@ -93,13 +112,20 @@ pub async fn update_vote(
     caller: Caller,
     Path(id): Path<VoteId>,
     Body(change): Body<VoteChange>,
-) -> Reply {
-    one(app.social.change_vote(&caller, &id, &change).await?)
+) -> Reply<Single<Vote>> {
+    Ok(Enveloped(One(app
+        .social
+        .change_vote(&caller, &id, &change)
+        .await?)))
 }
 
-pub async fn delete_vote(app: App, caller: Caller, Path(id): Path<VoteId>) -> Reply {
+pub async fn delete_vote(
+    app: App,
+    caller: Caller,
+    Path(id): Path<VoteId>,
+) -> Reply<Single<Deleted>> {
     app.social.delete_vote(&caller, &id).await?;
-    one(Deleted { deleted: true })
+    Ok(Enveloped(One(Deleted { deleted: true })))
 }
 
 pub async fn query_votes(
@@ -107,10 +133,19 @@ pub async fn query_votes(
     caller: Caller,
     paging: Paged,
     Body(query): Body<Query>,
-) -> Reply {
-    many(app.social.query_votes(&caller, &query, &paging.0).await?)
+) -> Reply<Enveloped<PageOf<Vote>>> {
+    Ok(Enveloped(
+        app.social.query_votes(&caller, &query, &paging.0).await?,
+    ))
 }
 
-pub async fn list_votes(app: App, caller: Caller, Path(id): Task, paging: Paged) -> Reply {
-    many(app.social.votes_of(&caller, &id, &paging.0).await?)
+pub async fn list_votes(
+    app: App,
+    caller: Caller,
+    Path(id): Task,
+    paging: Paged,
+) -> Reply<Enveloped<PageOf<Vote>>> {
+    Ok(Enveloped(
+        app.social.votes_of(&caller, &id, &paging.0).await?,
+    ))
 }

@@ -2,20 +2,21 @@
 
 use std::time::Duration;
 
-use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
 use countersign_domain::answer::{ParsedAnswer, ResultData, ResultStatus};
 use countersign_domain::names::{SubjectId, TaskId, VerificationId};
-use countersign_domain::verification::{Command, CreateRequest, TargetStage};
+use countersign_domain::verification::{
+    Command, CreateRequest, Document, EditRequest, Event, TargetStage,
+};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::app::App;
 use crate::eligibility::visibility::Viewer;
-use crate::http::extract::{Body, Filled, Once, Path, Query, SeenBy, Wait};
-use crate::http::reply::{Reply, created, no_content, ok};
-use crate::storage::idempotency::Idempotency;
-use crate::storage::paging::Paging;
+use crate::http::extract::{Body, Filled, Once, Path, Query, SeenBy, Unparsed, Wait};
+use crate::http::reply::{NoContent, One, Reply};
+use crate::storage::idempotency::{Created, Idempotency};
+use crate::storage::paging::{PageOf, Paging};
 use crate::storage::store::Order;
 use crate::verifications::read::Filter;
 
@@ -51,7 +52,12 @@ pub struct BidRequest {
     price: u64,
 }
 
-pub(super) async fn act(app: App, caller: Caller, id: VerificationId, command: Command) -> Reply {
+pub(super) async fn act(
+    app: App,
+    caller: Caller,
+    id: VerificationId,
+    command: Command,
+) -> Reply<One<Document>> {
     act_once(app, caller, id, command, Idempotency::default()).await
 }
 
@@ -62,15 +68,15 @@ pub(super) async fn act_once(
     id: VerificationId,
     command: Command,
     once: Idempotency,
-) -> Reply {
+) -> Reply<One<Document>> {
     let verification = app
         .verifications
         .apply_once(&caller, &id, &command, &once)
         .await?;
-    ok(app
+    Ok(One(app
         .verifications
         .reply(&caller, verification, Duration::ZERO)
-        .await?)
+        .await?))
 }
 
 pub async fn create(
@@ -78,12 +84,12 @@ pub async fn create(
     caller: Caller,
     Wait(wait): Wait,
     Filled(Once(request, once)): Filled<Once<CreateRequest>>,
-) -> Reply {
+) -> Reply<Created<Document>> {
     let made = app.verifications.create(&caller, &request, &once).await?;
-    created(
-        app.verifications.reply(&caller, made.value, wait).await?,
-        made.is_repeat,
-    )
+    Ok(Created {
+        value: app.verifications.reply(&caller, made.value, wait).await?,
+        is_repeat: made.is_repeat,
+    })
 }
 
 pub async fn get(
@@ -92,11 +98,11 @@ pub async fn get(
     Path(id): Id,
     Wait(wait): Wait,
     Query(eyes): Query<SeenBy>,
-) -> Reply {
-    ok(app
+) -> Reply<One<Document>> {
+    Ok(One(app
         .verifications
         .read(&Viewer::chosen(&caller, eyes.seen_by)?, &id, wait)
-        .await?)
+        .await?))
 }
 
 pub async fn list(
@@ -104,8 +110,8 @@ pub async fn list(
     caller: Caller,
     Query(filter): Query<Filter>,
     Query(paging): Query<Paging>,
-) -> Reply {
-    ok(app
+) -> Reply<PageOf<Document>> {
+    Ok(app
         .verifications
         .list(&Viewer::of(&caller), &filter, Order::Descending, &paging)
         .await?)
@@ -116,12 +122,12 @@ pub async fn list_by_task(
     caller: Caller,
     Path(task): Path<TaskId>,
     Query(paging): Query<Paging>,
-) -> Reply {
+) -> Reply<PageOf<Document>> {
     let filter = Filter {
         task_id: Some(task),
         ..Filter::default()
     };
-    ok(app
+    Ok(app
         .verifications
         .list(&Viewer::of(&caller), &filter, Order::Ascending, &paging)
         .await?)
@@ -132,25 +138,30 @@ pub async fn history(
     caller: Caller,
     Path(id): Id,
     Query(paging): Query<Paging>,
-) -> Reply {
-    ok(app
+) -> Reply<PageOf<Event>> {
+    Ok(app
         .verifications
         .history(&Viewer::of(&caller), &id, &paging)
         .await?)
 }
 
-pub async fn update(app: App, caller: Caller, Path(id): Id, body: Json) -> Reply {
+pub async fn update(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Unparsed(body, _): Unparsed<EditRequest>,
+) -> Reply<One<Document>> {
     act(app, caller, id, Command::Edit(body)).await
 }
 
-pub async fn delete(app: App, caller: Caller, Path(id): Id) -> Reply {
+pub async fn delete(app: App, caller: Caller, Path(id): Id) -> Reply<NoContent> {
     app.verifications
         .apply(&caller, &id, &Command::Delete)
         .await?;
-    no_content()
+    Ok(NoContent)
 }
 
-pub async fn cancel(app: App, caller: Caller, Path(id): Id) -> Reply {
+pub async fn cancel(app: App, caller: Caller, Path(id): Id) -> Reply<One<Document>> {
     act(app, caller, id, Command::Cancel).await
 }
 
@@ -159,7 +170,7 @@ pub async fn submit_result(
     caller: Caller,
     Path(id): Id,
     Filled(Body(body)): Filled<Body<ResultRequest>>,
-) -> Reply {
+) -> Reply<One<Document>> {
     let verifier = caller.acting_as("target_subject_id", body.target_subject_id)?;
     let result = ParsedAnswer::of(
         body.status.unwrap_or(ResultStatus::Completed),
@@ -182,7 +193,12 @@ pub async fn submit_result(
     .await
 }
 
-pub async fn claim(app: App, caller: Caller, Path(id): Id, Body(body): Body<Acting>) -> Reply {
+pub async fn claim(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Body(body): Body<Acting>,
+) -> Reply<One<Document>> {
     let verifier = caller.acting_as("subject_id", body.subject_id)?;
     act(app, caller, id, Command::Claim { verifier }).await
 }
@@ -192,12 +208,17 @@ pub async fn decline(
     caller: Caller,
     Path(id): Id,
     Once(body, once): Once<Acting>,
-) -> Reply {
+) -> Reply<One<Document>> {
     let verifier = caller.acting_as("subject_id", body.subject_id)?;
     act_once(app, caller, id, Command::Decline { verifier }, once).await
 }
 
-pub async fn bid(app: App, caller: Caller, Path(id): Id, Body(body): Body<BidRequest>) -> Reply {
+pub async fn bid(
+    app: App,
+    caller: Caller,
+    Path(id): Id,
+    Body(body): Body<BidRequest>,
+) -> Reply<One<Document>> {
     let verifier = caller.acting_as("subject_id", body.subject_id)?;
     act(
         app,
