@@ -2,7 +2,6 @@
 
 mod tree;
 
-use std::cell::Cell;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
@@ -73,17 +72,9 @@ impl Json {
     }
 }
 
-/// One of the service's own values as text. It is written where there is room already, and copied once.
+/// One of the service's own values as text.
 pub fn text_of(value: &impl Serialize) -> String {
-    const KEPT_BYTES: usize = 64 << 10;
-    thread_local!(static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
-    let mut scratch = SCRATCH.take();
-    serde_json::to_writer(&mut scratch, value).expect("the service's types have string keys");
-    let text = str::from_utf8(&scratch).expect("JSON is UTF-8").to_owned();
-    scratch.clear();
-    scratch.shrink_to(KEPT_BYTES);
-    SCRATCH.set(scratch);
-    text
+    serde_json::to_string(value).expect("the service's types have string keys")
 }
 
 pub fn sha256_hex(bytes: &[u8]) -> String {

@@ -218,11 +218,8 @@ mod tests {
     }
 
     #[test]
-    fn past_a_gibibyte_the_log_grows_twice_as_long_and_the_writer_has_a_larger_cache() {
-        for (bytes, due, kib) in [
-            (1 << 29, [true, true], 3000),
-            (1 << 30, [false, true], 16_000),
-        ] {
+    fn past_a_gibibyte_the_log_grows_twice_as_long() {
+        for (bytes, due) in [(1 << 29, [true, true]), (1 << 30, [false, true])] {
             let folder = tempfile::tempdir().unwrap();
             let opened = store_of(bytes, &folder.path().join("store.db"));
             let writer = &opened.writer;
@@ -236,11 +233,7 @@ mod tests {
                     .unwrap();
                 is_due(writer)
             });
-            file::fit_cache(writer).unwrap();
-            let cache = writer
-                .pragma_query_value(None, "cache_size", |row| row.get::<_, i64>(0))
-                .unwrap();
-            assert_eq!((found, cache), (due, -kib), "{bytes} bytes");
+            assert_eq!(found, due, "{bytes} bytes");
         }
     }
 

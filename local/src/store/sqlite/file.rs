@@ -146,8 +146,9 @@ fn prepare(path: &Path) -> anyhow::Result<Connection> {
         );
     }
     // The writer checkpoints by itself only when large commits fill the log before `Checkpoints` is due.
+    // Most commits walk the writer's whole page cache, so a larger one is no faster.
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON;
+        "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -3000;
          PRAGMA wal_autocheckpoint = 30000; PRAGMA journal_size_limit = 134217728;",
     )?;
     let layout = if is_new { LAYOUT } else { "" };
@@ -162,13 +163,6 @@ fn prepare(path: &Path) -> anyhow::Result<Connection> {
 pub fn is_large(connection: &Connection) -> bool {
     let pages = connection.pragma_query_value(None, "page_count", |row| row.get::<_, i64>(0));
     pages.is_ok_and(|pages| pages > (1 << 30) / 4096)
-}
-
-/// A large store's cache holds the inner pages of its trees. In a smaller one most commits walk the whole
-/// cache, so more would be slower.
-pub fn fit_cache(writer: &Connection) -> rusqlite::Result<()> {
-    let kib = if is_large(writer) { 16_000 } else { 3000 };
-    writer.pragma_update(None, "cache_size", -kib)
 }
 
 pub fn reader(path: &Path) -> rusqlite::Result<Connection> {

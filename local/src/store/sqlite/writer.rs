@@ -16,7 +16,7 @@ use tokio::sync::oneshot;
 use super::checkpoints::Checkpoints;
 use super::recent::Recent;
 use super::statements::{sweep, write_batch};
-use super::{file, unavailable};
+use super::unavailable;
 
 const COMMITS_PER_SYNC: usize = 256;
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
@@ -101,7 +101,6 @@ fn run(
     let mut next_sweep = Instant::now();
     loop {
         if next_sweep <= Instant::now() {
-            let _ = file::fit_cache(connection);
             let more = sweep(connection).unwrap_or(false);
             checkpoints.after_a_transaction(connection);
             next_sweep = Instant::now()
