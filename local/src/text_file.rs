@@ -5,6 +5,7 @@ use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use tempfile::{NamedTempFile, TempPath};
 
 /// The bytes of a file, or of standard input for `-`. It stops one byte past `limit`.
 pub fn read_bytes(path: &Path, limit: u64) -> anyhow::Result<Vec<u8>> {
@@ -23,16 +24,8 @@ pub fn read_bytes(path: &Path, limit: u64) -> anyhow::Result<Vec<u8>> {
 
 /// UTF-8 or, after its byte-order mark, the UTF-16 that Windows writes. The mark is dropped.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = rest.as_chunks();
-        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok().filter(|_| odd.is_empty())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(String::from),
-    }
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    (!has_errors).then(|| text.into_owned())
 }
 
 /// Options that make a new file which only its owner can read, for whatever holds work or secrets.
@@ -46,9 +39,9 @@ pub fn for_owner_alone() -> OpenOptions {
 /// A file that takes its name only once it is whole, so that a failure leaves the old one as it was.
 pub struct Draft {
     path: PathBuf,
-    /// None for a device, a pipe or a link, which is written in place.
-    partial: Option<PathBuf>,
     file: BufWriter<File>,
+    /// Removes its file when dropped. `None` for a device, a pipe or a link, which is written in place.
+    partial: Option<TempPath>,
 }
 
 impl Draft {
@@ -59,23 +52,11 @@ impl Draft {
                 path.display()
             );
         }
-        let existing = path.symlink_metadata().ok();
-        let in_place = existing.as_ref().is_some_and(|found| !found.is_file());
-        let partial = (!in_place).then(|| path.with_added_extension("partial"));
-        let file = for_owner_alone()
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .open(partial.as_deref().unwrap_or(path));
-        let file = file.with_context(|| unwritable(path))?;
-        if let Some(replaced) = existing.filter(|_| !in_place) {
-            file.set_permissions(replaced.permissions())
-                .with_context(|| unwritable(path))?;
-        }
+        let (file, partial) = open_beside(path).with_context(|| unwritable(path))?;
         Ok(Self {
             path: path.into(),
-            partial,
             file: BufWriter::new(file),
+            partial,
         })
     }
 
@@ -86,25 +67,33 @@ impl Draft {
     }
 
     pub fn finish(mut self) -> anyhow::Result<()> {
-        self.file.flush().with_context(|| unwritable(&self.path))?;
-        if let Some(partial) = &self.partial {
-            let keep = self
-                .file
-                .get_ref()
-                .sync_all()
-                .and_then(|()| std::fs::rename(partial, &self.path));
-            keep.with_context(|| unwritable(&self.path))?;
+        let context = || unwritable(&self.path);
+        self.file.flush().with_context(context)?;
+        if let Some(partial) = self.partial {
+            self.file.get_ref().sync_all().with_context(context)?;
+            partial.persist(&self.path).with_context(context)?;
         }
         Ok(())
     }
 }
 
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if let Some(partial) = &self.partial {
-            let _ = std::fs::remove_file(partial);
-        }
+/// A temporary file in the folder of `path`, with the permissions of the file that it will replace.
+fn open_beside(path: &Path) -> std::io::Result<(File, Option<TempPath>)> {
+    let existing = path.symlink_metadata().ok();
+    if existing.as_ref().is_some_and(|found| !found.is_file()) {
+        let file = for_owner_alone()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(path)?;
+        return Ok((file, None));
     }
+    let folder = path.parent().unwrap_or(path);
+    let (file, partial) = NamedTempFile::with_suffix_in(".partial", folder)?.into_parts();
+    if let Some(replaced) = existing {
+        file.set_permissions(replaced.permissions())?;
+    }
+    Ok((file, Some(partial)))
 }
 
 fn unwritable(path: &Path) -> String {
