@@ -48,6 +48,7 @@ stop_services() {
 start_mongod() {
   if ! installed mongod || ! installed venv; then
     skip "all tests on MongoDB" "put mongod, or micromamba to install it, on PATH"
+    unavailable+=' or test(/^(mongodb|store::mongo)::/)'
     return
   fi
   local port
@@ -69,5 +70,6 @@ find_nats_server() {
     export COUNTERSIGN_TEST_NATS_SERVER
   else
     skip "all tests of NATS" "put nats-server on PATH"
+    unavailable+=' or test(/^nats(_access|_faults)?::/)'
   fi
 }

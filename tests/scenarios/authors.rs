@@ -120,19 +120,23 @@ fn a_deadline_never_makes_a_pass_that_waiting_could_have_changed() {
         (&["pass", "pass", "pass"], "passed"),
         (&[], "expired"),
     ];
-    at_once(cases, |(choices, status)| {
+    let voted = at_once(cases, |(choices, status)| {
         let verification =
             author.create(plan([stage.clone()]).with(json!({"deadline": in_seconds(window())})));
         at_once(voters.iter().zip(choices), |(voter, choice)| {
             vote(voter, &verification, choice)
         });
-        verification.ends(status);
+        (verification, status)
     });
+
+    app.move_clock(window());
+    for (verification, status) in voted {
+        verification.ends(status);
+    }
 }
 
 #[test]
-fn a_deadline_cannot_hand_a_judges_seat_to_the_next_verifier() {
-    local_only!();
+fn a_deadline_cannot_hand_a_judges_seat_to_the_next_verifier_locally() {
     let (app, endpoint) = (TestApp::start(), StandIn::start(|_| verdict("fail").held()));
     let strict = direct([judge(&app, &endpoint, json!({}))]);
     store(

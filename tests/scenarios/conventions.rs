@@ -289,8 +289,7 @@ fn a_cursor_is_not_disturbed_by_writes_between_pages() {
 }
 
 #[test]
-fn the_operators_list_has_everyones_verifications() {
-    local_only!();
+fn the_operators_list_has_everyones_verifications_locally() {
     let app = TestApp::start();
     let mut ids =
         ["one", "two", "three"].map(|name| app.worker(name).create(checked_by("true")).id);

@@ -6,7 +6,6 @@ use countersign_tests::*;
 
 #[test]
 fn a_restart_has_everything_and_fires_the_deadlines_that_fell_meanwhile() {
-    local_only!();
     let mut app = TestApp::start();
     let (author, verifiers) = (app.worker("author"), app.verifiers::<3>());
     let half_done =
@@ -20,6 +19,7 @@ fn a_restart_has_everything_and_fires_the_deadlines_that_fell_meanwhile() {
     due.is_pending();
 
     app.stop("KILL");
+    app.move_clock(window());
     wait_until_past(&deadline);
     app.restart();
 
@@ -36,7 +36,6 @@ fn a_restart_has_everything_and_fires_the_deadlines_that_fell_meanwhile() {
 
 #[test]
 fn a_kill_in_the_middle_of_traffic_loses_nothing_and_repeats_make_no_doubles() {
-    local_only!();
     let mut app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let request = plan([json!({"method": "ranked"})]).with(json!({"work": "x".repeat(5000)}));

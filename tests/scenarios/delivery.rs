@@ -122,8 +122,7 @@ fn a_tasks_channel_includes_its_sub_tasks() {
 }
 
 #[test]
-fn a_channel_can_be_named_in_the_path() {
-    local_only!();
+fn a_channel_can_be_named_in_the_path_locally() {
     let app = TestApp::start();
     let author = app.worker("author");
     let verification = author.create(instant(json!({"task_id": "tâche/7", "sub_task_id": "two"})));

@@ -56,6 +56,7 @@ fn the_window_runs_in_full_though_a_verifier_passes_at_once() {
         ["provisional", "passed"]
     );
     assert_eq!((author.account().held, verifier.account().balance), (10, 0));
+    app.move_clock(window());
     becomes(&verification, "passed");
     assert!(seconds_to_verdict(&verification, "answered") >= window());
     author.dispute(&verification).refused(409);
@@ -129,6 +130,7 @@ fn voting_runs_its_full_time_though_three_friendly_jurors_vote_at_once() {
     }
     jurors[3].support(&verification, false).ok();
 
+    app.move_clock(window());
     let review = &becomes(&verification, "passed")["reviews"][0];
     assert!(seconds_to_verdict(&verification, "disputed") >= window());
     assert_eq!([&review["for_worker"], &review["against_worker"]], [3, 1]);
@@ -149,6 +151,7 @@ fn a_verdict_that_is_upheld_gives_the_bond_to_its_verifiers() {
 
     juror.support(&verification, false).ok();
 
+    app.move_clock(window());
     becomes(&verification, "failed");
     assert_eq!(author.settled().balance, 0);
     assert_eq!(
@@ -235,6 +238,7 @@ fn a_tie_or_no_quorum_waits_for_a_ruling() {
         verification
     });
 
+    app.move_clock(window());
     for verification in [&tied, &thin] {
         let counted =
             verification.until("the count", |it| !it["reviews"][0]["for_worker"].is_null());
@@ -297,6 +301,7 @@ fn when_the_first_stages_fail_is_overturned_the_later_stages_still_run() {
     author.dispute(&verification).ok();
     juror.support(&verification, true).ok();
 
+    app.move_clock(window());
     assert!(becomes(&verification, "pending")["verdict"].is_null());
     second.is_offered("seat", &verification);
     second.answer(&verification, false).ok();

@@ -54,8 +54,7 @@ fn private(app: &TestApp, author: &Client) -> Verification {
 }
 
 #[test]
-fn a_deletion_leaves_none_of_the_authors_text_in_any_file() {
-    only_on!(Sqlite);
+fn a_deletion_leaves_none_of_the_authors_text_in_any_file_on_sqlite() {
     let app = TestApp::start();
     let author = app.worker("author");
     let kept = author.create(instant(json!({"work": "public"})));
@@ -68,8 +67,7 @@ fn a_deletion_leaves_none_of_the_authors_text_in_any_file() {
 }
 
 #[test]
-fn nor_does_retention() {
-    only_on!(Sqlite);
+fn nor_does_retention_on_sqlite() {
     let app = TestApp::builder().args(["--retention", "1s"]).start();
     private(&app, &app.worker("author"));
     leaves_the_disk(&app.store(), "private");
@@ -78,8 +76,7 @@ fn nor_does_retention() {
 
 /// As pages split and merge, SQLite leaves copies of their rows in the space that it no longer uses.
 #[test]
-fn nor_do_many_deletions_among_records_that_stay_though_the_server_is_killed() {
-    only_on!(Sqlite);
+fn nor_do_many_deletions_among_records_that_stay_though_the_server_is_killed_on_sqlite() {
     let mut app = TestApp::start();
     let author = app.worker("author");
     let kept = at_once(0..8usize, |thread| {

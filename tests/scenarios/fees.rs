@@ -169,6 +169,7 @@ fn an_auction_holds_its_max_price_and_pays_the_bid_of_whoever_answers() {
     }
     assert_eq!(author.account().held, 40);
 
+    app.move_clock(window());
     auction.seats(&bidders[0]);
     bidders[0].submit(&auction, json!({"status": "error"})).ok();
     auction.seats(&bidders[1]);
@@ -198,8 +199,7 @@ fn with_no_max_price_the_fee_bounds_the_bids() {
 }
 
 #[test]
-fn fifty_verifiers_are_each_paid_once() {
-    local_only!();
+fn fifty_verifiers_are_each_paid_once_locally() {
     let app = TestApp::start();
     let (author, verifiers) = (app.author_with(500), app.staked::<50>(5));
     let verification = author.create(on_terms(

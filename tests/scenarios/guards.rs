@@ -245,8 +245,7 @@ fn a_websocket_needs_a_key_and_takes_none_in_its_url() {
 }
 
 #[test]
-fn a_websocket_by_path_is_guarded_like_one_by_query() {
-    local_only!();
+fn a_websocket_by_path_is_guarded_like_one_by_query_locally() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let names = json!({"task_id": "task", "sub_task_id": "part"});
@@ -267,8 +266,7 @@ fn a_websocket_by_path_is_guarded_like_one_by_query() {
 }
 
 #[test]
-fn metrics_are_for_those_who_read_everything() {
-    local_only!();
+fn metrics_are_for_those_who_read_everything_locally() {
     let app = TestApp::start();
     app.operator.with_key(None).get("/metrics").refused(401);
     app.worker("agent").get("/metrics").refused(403);
@@ -282,8 +280,7 @@ fn metrics_are_for_those_who_read_everything() {
 }
 
 #[test]
-fn an_open_server_refuses_a_foreign_host_or_origin_on_every_route() {
-    local_only!();
+fn an_open_server_refuses_a_foreign_host_or_origin_on_every_route_locally() {
     let app = TestApp::builder().open().start();
     let foreign = [
         ("host", "shop.example"),
@@ -319,8 +316,7 @@ fn an_open_server_refuses_a_foreign_host_or_origin_on_every_route() {
 }
 
 #[test]
-fn on_an_open_server_any_name_but_the_authors_answers_a_job() {
-    local_only!();
+fn on_an_open_server_any_name_but_the_authors_answers_a_job_locally() {
     let app = TestApp::builder().open().start();
     assert_eq!(
         app.operator.get("/info").ok()["caller"]["authenticated"],

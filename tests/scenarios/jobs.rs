@@ -94,7 +94,8 @@ fn progress_renews_a_lease() {
     let over: jiff::Timestamp = lease.as_str().unwrap().parse().unwrap();
     eventually("the first lease to run out", || {
         verifier.submit(&job, json!({"status": "in_progress"})).ok();
-        (jiff::Timestamp::now() > over).then_some(())
+        app.move_clock(window() / 5);
+        (now() > over).then_some(())
     });
 
     verifier.pass(&job).ok();
@@ -126,6 +127,7 @@ fn the_lowest_bid_wins_and_a_tie_goes_to_the_higher_score() {
     }
     dear.pass(&auction).refused(403);
 
+    app.move_clock(window());
     assert_eq!(auction.seats(&trusted)["price"], 20);
     bid(&late, &auction, 1).refused(409);
     trusted.pass(&auction).ok();
@@ -178,6 +180,7 @@ fn a_winner_that_declines_or_goes_silent_is_replaced_by_the_next_bid() {
         |(bidder, price)| bid(bidder, &auction, price).ok(),
     );
 
+    app.move_clock(window());
     auction.seats(&declining);
     declining.act("decline", &auction).ok();
     assert_eq!(auction.seats(&last)["price"], 3);
@@ -196,6 +199,7 @@ fn a_job_or_an_auction_that_nobody_takes_expires() {
     let job = author
         .create(offer(&app, "job", json!({})).with(json!({"deadline": in_seconds(window())})));
     let auction = author.create(offer(&app, "auction", json!({"bidding_seconds": 1})));
+    app.move_clock(window());
     auction.ends("expired");
     job.ends("expired");
 }

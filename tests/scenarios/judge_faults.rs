@@ -10,7 +10,12 @@ use crate::judges::{judge, saying, verdict};
 const KEY: &str = "sk-key-of-a-stand-in-judge";
 
 fn asking(judge: &Client) -> Value {
-    plan([direct([judge]).with(json!({"timeout_seconds": 2 * window()}))])
+    let seconds = if Deployment::current().is_local() {
+        16
+    } else {
+        50
+    };
+    plan([direct([judge]).with(json!({"timeout_seconds": seconds}))])
 }
 
 /// Returns the reason.
@@ -100,8 +105,7 @@ fn a_call_is_made_again_after_a_timeout_a_server_error_and_as_retry_after_says()
 }
 
 #[test]
-fn a_judge_gets_only_so_many_calls_at_once_and_holds_up_no_other() {
-    local_only!();
+fn a_judge_gets_only_so_many_calls_at_once_and_holds_up_no_other_locally() {
     let (app, slow, quick) = (
         TestApp::start(),
         StandIn::start(|_| verdict("pass").held()),
@@ -128,8 +132,7 @@ fn a_judge_gets_only_so_many_calls_at_once_and_holds_up_no_other() {
 }
 
 #[test]
-fn a_call_that_a_kill_cut_short_is_made_again() {
-    local_only!();
+fn a_call_that_a_kill_cut_short_is_made_again_locally() {
     let mut app = TestApp::start();
     let endpoint = StandIn::start(|call| {
         if call.number == 0 {
@@ -256,8 +259,7 @@ fn a_judges_key_is_sent_to_it_and_is_never_shown_or_stored() {
 }
 
 #[test]
-fn a_placeholder_key_does_not_garble_the_reply() {
-    local_only!();
+fn a_placeholder_key_does_not_garble_the_reply_locally() {
     let (app, endpoint) = (
         TestApp::builder().env("PLACEHOLDER", "a").start(),
         saying("fail"),

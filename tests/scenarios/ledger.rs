@@ -233,6 +233,7 @@ fn a_plan_that_names_no_credits_touches_no_account() {
         .post(&verification.route("bids"), json!({"price": 9}))
         .ok();
     assert_eq!(books(), before);
+    app.move_clock(window());
     verification.seats(&bidder);
     bidder.pass(&verification).ok();
     let document = verification.ends("passed");

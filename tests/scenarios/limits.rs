@@ -415,8 +415,7 @@ fn a_social_task_has_1000_voters() {
 }
 
 #[test]
-fn after_1000_changes_a_verification_takes_only_answers() {
-    local_only!();
+fn after_1000_changes_a_verification_takes_only_answers_locally() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let verification = author.create(plan([direct([&verifier])]));

@@ -6,22 +6,17 @@ use countersign_tests::*;
 use jiff::Timestamp;
 
 /// The service with commands and plain subjects on, on any deployment, and a client of its broker.
-fn on_a_bus() -> Option<(TestApp, Bus, Option<Broker>)> {
-    if Deployment::current().is_local() && Broker::is_installed() {
+fn on_a_bus() -> (TestApp, Bus, Option<Broker>) {
+    if Deployment::current().is_local() {
         let broker = Broker::start();
         let app = broker
             .app()
             .args(["--nats-commands", "--nats-plain-subjects"])
             .start();
-        return Some((app, Bus::connect(&broker.url()), Some(broker)));
+        return (app, Bus::connect(&broker.url()), Some(broker));
     }
-    let url = std::env::var("COUNTERSIGN_TEST_NATS")
-        .ok()
-        .filter(|_| !Deployment::current().is_local());
-    if url.is_none() {
-        announce_skip("it needs COUNTERSIGN_TEST_NATS_SERVER, or on AWS COUNTERSIGN_TEST_NATS");
-    }
-    Some((TestApp::start(), Bus::connect(&url?), None))
+    let bus = Bus::connect(&setting("COUNTERSIGN_TEST_NATS"));
+    (TestApp::start(), bus, None)
 }
 
 pub fn id_of(document: &Value) -> String {
@@ -39,9 +34,7 @@ pub fn sure_pass() -> Value {
 
 #[test]
 fn a_verification_is_created_assigned_answered_and_heard_by_nats_alone() {
-    let Some((app, bus, _broker)) = on_a_bus() else {
-        return;
-    };
+    let (app, bus, _broker) = on_a_bus();
     let (author, verifier) = (app.worker("author").id, app.verifier("verifier").id);
     let (mut authors, mut verifiers) = (bus.mailbox(&author), bus.mailbox(&verifier));
 
@@ -68,9 +61,7 @@ fn a_verification_is_created_assigned_answered_and_heard_by_nats_alone() {
 
 #[test]
 fn jobs_auctions_and_votes_are_offered_and_taken_by_nats() {
-    let Some((app, bus, _broker)) = on_a_bus() else {
-        return;
-    };
+    let (app, bus, _broker) = on_a_bus();
     let (author, [quick, slow]) = (app.worker("author"), app.verifiers());
     let outsider = app.verifier_with("outsider", json!({"groups": []}));
     let [mut quicks, mut slows, mut outsiders] =
@@ -97,6 +88,7 @@ fn jobs_auctions_and_votes_are_offered_and_taken_by_nats() {
         "bid",
         json!({"verification_id": auction.id, "price": 7}),
     ));
+    app.move_clock(window());
     assert_eq!(seat(&slows.event("seat", &auction.id), &slow)["price"], 7);
 
     let vote = author.create(plan([
@@ -130,9 +122,7 @@ fn jobs_auctions_and_votes_are_offered_and_taken_by_nats() {
 
 #[test]
 fn a_verifier_hears_no_verdict_until_it_has_answered() {
-    let Some((app, bus, _broker)) = on_a_bus() else {
-        return;
-    };
+    let (app, bus, _broker) = on_a_bus();
     let (author, panel) = (app.worker("author"), app.verifiers::<3>());
     let (mut authors, mut lates) = (bus.mailbox(&author.id), bus.mailbox(&panel[2].id));
     let verification = author.create(plan([direct(&panel)]));
@@ -162,9 +152,7 @@ fn a_verifier_hears_no_verdict_until_it_has_answered() {
 
 #[test]
 fn a_large_document_is_partial_in_events_and_whole_on_request() {
-    let Some((app, bus, _broker)) = on_a_bus() else {
-        return;
-    };
+    let (app, bus, _broker) = on_a_bus();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let (mut mailbox, work) = (bus.mailbox(&verifier.id), "x".repeat(200_000));
     let id = author
@@ -185,9 +173,7 @@ fn a_large_document_is_partial_in_events_and_whole_on_request() {
 
 #[test]
 fn a_command_that_is_malformed_or_forbidden_is_refused_and_blocks_nothing() {
-    let Some((app, bus, _broker)) = on_a_bus() else {
-        return;
-    };
+    let (app, bus, _broker) = on_a_bus();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let mut mailbox = bus.mailbox(&author.id);
     let open = author.create(plan([direct([&verifier])]));
@@ -248,9 +234,7 @@ fn a_command_that_is_malformed_or_forbidden_is_refused_and_blocks_nothing() {
 
 #[test]
 fn a_social_tasks_result_goes_to_its_creator_and_each_voter() {
-    let Some((app, bus, _broker)) = on_a_bus() else {
-        return;
-    };
+    let (app, bus, _broker) = on_a_bus();
     let (creator, [voter, silent]) = (app.worker("creator"), app.verifiers());
     let request = json!({"voting_type": "plurality", "invited_subject_ids": [voter.id, silent.id]});
     let task = creator.post("/social_tasks", request).data();
@@ -284,9 +268,7 @@ fn a_social_tasks_result_goes_to_its_creator_and_each_voter() {
 
 #[test]
 fn a_task_that_closes_at_creation_repeats_its_result_for_ten_seconds() {
-    let Some((app, bus, _broker)) = on_a_bus() else {
-        return;
-    };
+    let (app, bus, _broker) = on_a_bus();
     let creator = app.worker("creator");
     let mut mailbox = bus.mailbox(&creator.id);
     let request =
@@ -319,8 +301,7 @@ fn a_task_that_closes_at_creation_repeats_its_result_for_ten_seconds() {
 }
 
 #[test]
-fn awkward_names_reach_only_their_own_subjects() {
-    needs_own_broker!();
+fn awkward_names_reach_only_their_own_subjects_locally() {
     let broker = Broker::start();
     let (_app, bus) = (broker.app().open().start(), Bus::connect(&broker.url()));
     let mut everything = bus.listen("*");
@@ -367,8 +348,7 @@ fn awkward_names_reach_only_their_own_subjects() {
 }
 
 #[test]
-fn the_longest_name_has_a_consumer_named_by_its_digest() {
-    needs_own_broker!();
+fn the_longest_name_has_a_consumer_named_by_its_digest_locally() {
     let broker = Broker::start();
     let (_app, bus, name) = (
         broker.app().open().start(),
@@ -388,8 +368,7 @@ fn the_longest_name_has_a_consumer_named_by_its_digest() {
 }
 
 #[test]
-fn two_services_share_a_broker_by_their_prefixes_and_keep_bounded_streams() {
-    needs_own_broker!();
+fn two_services_share_a_broker_by_their_prefixes_and_keep_bounded_streams_locally() {
     let broker = Broker::start();
     let apps = ["acme.staging", "live"].map(|prefix| {
         let app = broker.app().open().args(["--nats-prefix", prefix]).start();

@@ -30,7 +30,6 @@ fn round_trip(bus: &Bus) {
 
 #[test]
 fn with_keys_on_commands_and_plain_subjects_are_each_off_until_turned_on() {
-    needs_own_broker!();
     for flag in [None, Some("--nats-commands"), Some("--nats-plain-subjects")] {
         let broker = Broker::start();
         let app = flag
@@ -57,7 +56,6 @@ fn with_keys_on_commands_and_plain_subjects_are_each_off_until_turned_on() {
 
 #[test]
 fn with_keys_on_only_registered_agents_are_heard_and_none_is_the_operator() {
-    needs_own_broker!();
     let broker = Broker::start();
     let (app, bus) = (
         broker.app().args(["--nats-commands"]).start(),
@@ -88,7 +86,6 @@ fn with_keys_on_only_registered_agents_are_heard_and_none_is_the_operator() {
 
 #[test]
 fn a_token_gets_the_service_in_and_is_never_logged() {
-    needs_own_broker!();
     let broker = Broker::configured(&format!(
         "{}authorization {{ token: right-token }}",
         Broker::JETSTREAM
@@ -168,7 +165,6 @@ fn broker_with_an_operator(storage: i64) -> (Broker, String) {
 
 #[test]
 fn a_credentials_file_gets_the_service_into_an_account_with_or_without_jetstream() {
-    needs_own_broker!();
     let folder = TempDir::new().unwrap();
     let file = folder.path().join("service.creds").display().to_string();
     for storage in [-1, 0] {
@@ -215,7 +211,6 @@ fn certificate(folder: &Path, name: &str, options: &str) -> String {
 
 #[test]
 fn tls_is_checked_against_the_given_roots_and_is_then_required() {
-    needs_own_broker!();
     let folder = TempDir::new().unwrap();
     let [root, other_root] = ["root", "other"].map(|name| certificate(folder.path(), name, ""));
     let options = "-CA root.pem -CAkey root.key -addext subjectAltName=IP:127.0.0.1 \
@@ -269,7 +264,6 @@ fn as_documented() -> (Broker, TestApp, [Bus; 2]) {
 
 #[test]
 fn under_the_documented_permissions_an_agent_acts_only_as_itself_and_reads_only_its_own() {
-    needs_own_broker!();
     let (broker, app, [ann, gpt]) = as_documented();
     let (mut anns, mut gpts) = (ann.mailbox("ann"), gpt.mailbox("gpt-4.1"));
     let request = plan([json!({"method": "direct", "subjects": ["gpt-4.1"]})]);
@@ -322,7 +316,6 @@ fn under_the_documented_permissions_an_agent_acts_only_as_itself_and_reads_only_
 /// another's command subjects. They are acknowledgements, reports and empty messages.
 #[test]
 fn a_brokers_reply_that_lands_on_anothers_subject_is_no_command() {
-    needs_own_broker!();
     let (_broker, app, [ann, gpt]) = as_documented();
     let (mut anns, mut gpts) = (ann.mailbox("ann"), gpt.mailbox("gpt-4.1"));
     gpts.result(gpt.send("gpt-4.1", "inbox", "{}"));

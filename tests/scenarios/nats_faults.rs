@@ -28,7 +28,6 @@ fn wait_until_all_are_acknowledged(bus: &Bus) {
 
 #[test]
 fn every_verdict_reaches_the_stream_after_the_broker_and_the_server_were_both_down() {
-    needs_own_broker!();
     let mut broker = Broker::start();
     let mut app = broker.app().start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
@@ -92,7 +91,6 @@ fn every_verdict_reaches_the_stream_after_the_broker_and_the_server_were_both_do
 
 #[test]
 fn events_that_were_parked_go_out_when_the_broker_returns() {
-    needs_own_broker!();
     let mut broker = Broker::start();
     broker.stop();
     let app = broker.app().args(["--park-after", "1"]).start();
@@ -114,7 +112,6 @@ fn events_that_were_parked_go_out_when_the_broker_returns() {
 
 #[test]
 fn a_command_that_is_delivered_again_is_carried_out_and_answered_once() {
-    needs_own_broker!();
     let config = |denied: &str| {
         let service = format!(
             "{{user: service, password: a, permissions: {{publish: {{deny: {denied:?}}}}}}}"
@@ -169,7 +166,6 @@ fn a_command_that_is_delivered_again_is_carried_out_and_answered_once() {
 
 #[test]
 fn a_kill_among_commands_loses_none_and_doubles_none() {
-    needs_own_broker!();
     let broker = Broker::start();
     let (mut app, bus) = (broker.app().open().start(), Bus::connect(&broker.url()));
     let send = |number| {
@@ -197,7 +193,6 @@ fn a_kill_among_commands_loses_none_and_doubles_none() {
 
 #[test]
 fn a_broker_without_jetstream_gets_the_plain_subjects_until_it_has_it() {
-    needs_own_broker!();
     let mut broker = Broker::configured("");
     // While somebody hears everything, the broker no longer says that a request has nobody to answer it.
     let mut everything = Bus::connect(&broker.url()).listen(">");
@@ -234,7 +229,6 @@ fn a_broker_without_jetstream_gets_the_plain_subjects_until_it_has_it() {
 
 #[test]
 fn a_broker_that_lost_its_streams_gets_them_again() {
-    needs_own_broker!();
     let mut broker = Broker::start();
     let _app = broker.app().open().start();
     for restart_on in [Some("jetstream { store_dir: elsewhere }"), None] {
@@ -252,7 +246,6 @@ fn a_broker_that_lost_its_streams_gets_them_again() {
 
 #[test]
 fn what_is_too_large_for_the_broker_is_sent_in_part_and_blocks_nothing() {
-    needs_own_broker!();
     let broker = Broker::configured(&format!("{}max_payload: 8192", Broker::JETSTREAM));
     let (app, bus) = (
         broker.app().args(["--nats-commands"]).start(),

@@ -64,8 +64,7 @@ fn assert_logged_no_error(app: &TestApp) {
 }
 
 #[test]
-fn in_any_field_of_any_request() {
-    local_only!();
+fn in_any_field_of_any_request_locally() {
     let app = TestApp::start();
     let openapi = app.operator.get("/openapi.json").ok();
 
@@ -91,8 +90,7 @@ fn in_any_field_of_any_request() {
 }
 
 #[test]
-fn in_any_field_of_any_stage() {
-    local_only!();
+fn in_any_field_of_any_stage_locally() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let openapi = app.operator.get("/openapi.json").ok();
@@ -128,8 +126,7 @@ fn in_any_field_of_any_stage() {
 }
 
 #[test]
-fn in_any_path_or_query() {
-    local_only!();
+fn in_any_path_or_query_locally() {
     let app = TestApp::start();
     let business = Business::new(&app);
     let openapi = app.operator.get("/openapi.json").ok();

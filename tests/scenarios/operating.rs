@@ -40,8 +40,7 @@ pub fn backup(store: &Path, to: &Path) -> Output {
 }
 
 #[test]
-fn requests_past_the_capacity_get_503_with_retry_after_and_the_server_recovers() {
-    local_only!();
+fn requests_past_the_capacity_get_503_with_retry_after_and_the_server_recovers_locally() {
     let app = TestApp::builder()
         .open()
         .args(["--max-requests", "2"])
@@ -65,8 +64,7 @@ fn requests_past_the_capacity_get_503_with_retry_after_and_the_server_recovers()
 }
 
 #[test]
-fn a_client_that_stalls_in_its_headers_or_its_body_is_dropped() {
-    local_only!();
+fn a_client_that_stalls_in_its_headers_or_its_body_is_dropped_locally() {
     let app = TestApp::builder()
         .open()
         .args(["--client-timeout", "1"])
@@ -88,8 +86,7 @@ fn a_client_that_stalls_in_its_headers_or_its_body_is_dropped() {
 }
 
 #[test]
-fn metrics_count_requests_latencies_verdicts_and_effects() {
-    local_only!();
+fn metrics_count_requests_latencies_verdicts_and_effects_locally() {
     let app = TestApp::start();
     for rule in ["true", "true", "false"] {
         app.operator
@@ -135,8 +132,7 @@ fn a_request_that_no_route_takes_has_an_id_too() {
 }
 
 #[test]
-fn logs_are_json_with_a_request_id_and_hold_no_keys_or_work() {
-    local_only!();
+fn logs_are_json_with_a_request_id_and_hold_no_keys_or_work_locally() {
     let app = TestApp::builder().env("COUNTERSIGN_LOG", "trace").start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let mut socket = author.subscribe(&[("subject_id", &author.id)]);
@@ -172,8 +168,7 @@ fn logs_are_json_with_a_request_id_and_hold_no_keys_or_work() {
 }
 
 #[test]
-fn a_backup_of_a_store_under_traffic_opens_with_all_that_was_acknowledged_before_it() {
-    local_only!();
+fn a_backup_of_a_store_under_traffic_opens_with_all_that_was_acknowledged_before_it_locally() {
     let folder = TempDir::new().unwrap();
     let (store, copy) = (
         folder.path().join("store.db"),
@@ -204,8 +199,7 @@ fn a_backup_of_a_store_under_traffic_opens_with_all_that_was_acknowledged_before
 }
 
 #[test]
-fn retention_removes_what_is_old_and_finished_and_keeps_what_is_open() {
-    local_only!();
+fn retention_removes_what_is_old_and_finished_and_keeps_what_is_open_locally() {
     let app = TestApp::builder().args(["--retention", "1s"]).start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let open = author.create(plan([direct([&verifier])]));
@@ -242,8 +236,7 @@ fn retention_removes_what_is_old_and_finished_and_keeps_what_is_open() {
 }
 
 #[test]
-fn a_store_of_a_newer_format_is_refused_by_name_and_left_as_it_is() {
-    local_only!();
+fn a_store_of_a_newer_format_is_refused_by_name_and_left_as_it_is_locally() {
     let folder = TempDir::new().unwrap();
     let store = folder.path().join("store.db");
     serve(&store).start().stop("TERM");

@@ -76,8 +76,7 @@ fn deleting_an_agent_frees_its_claims() {
 }
 
 #[test]
-fn a_key_that_is_revoked_between_the_headers_and_the_body_is_refused() {
-    local_only!();
+fn a_key_that_is_revoked_between_the_headers_and_the_body_is_refused_locally() {
     let app = TestApp::start();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
     let verification = author.create(plan([direct([&verifier])]));
@@ -105,8 +104,7 @@ fn a_key_that_is_revoked_between_the_headers_and_the_body_is_refused() {
 }
 
 #[test]
-fn wrong_keys_are_logged_at_a_bounded_rate_and_never_quoted() {
-    local_only!();
+fn wrong_keys_are_logged_at_a_bounded_rate_and_never_quoted_locally() {
     let app = TestApp::start();
     let started = std::time::Instant::now();
     at_once(0..4, |_| {

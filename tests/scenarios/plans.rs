@@ -128,6 +128,7 @@ fn a_deadline_expires_silence_with_nobody_asking() {
     let verification =
         author.create(plan([direct([&verifier])]).with(json!({"deadline": in_seconds(window())})));
 
+    app.move_clock(window());
     assert_eq!(
         socket.until_status(&verification.id, "expired")["verdict"]["outcome"],
         "expired"
@@ -145,6 +146,7 @@ fn too_few_answers_in_time_are_inconclusive() {
 
     verifiers[0].pass(&verification).ok();
 
+    app.move_clock(window());
     verification.ends("inconclusive");
 }
 

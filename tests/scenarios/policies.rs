@@ -149,3 +149,30 @@ fn nobody_resubmits_until_lucky() {
     author.create(request.clone().with(json!({"task_id": "order-8"})));
     app.worker("another").create(request);
 }
+
+#[test]
+fn a_verification_goes_on_under_its_version_when_the_policy_is_replaced_and_removed() {
+    let app = TestApp::start();
+    let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
+    let name = unique("policy");
+    let path = format!("/policies/{name}");
+    let job = json!({"stages": [{"method": "job", "filter": app.filter()}]});
+    app.operator
+        .put(&path, json!({"plan": job, "criteria": "first"}))
+        .ok();
+    let verification =
+        author.create(json!({"policy": name, "work": 1, "criteria": "the author's"}));
+
+    let nobody = json!({"stages": [{"method": "job", "filter": "false"}]});
+    app.operator
+        .put(&path, json!({"plan": nobody, "criteria": "second"}))
+        .ok();
+    app.operator.delete(&path).expect(204);
+
+    let document = verifier.pass(&verification).ok();
+    assert_eq!(
+        [&document["status"], &document["criteria"]],
+        ["passed", "first"]
+    );
+    assert_eq!(document["plan"], job);
+}

@@ -46,16 +46,24 @@ fn a_vote_needs_over_half_of_its_voters() {
     let (author, voters) = (app.worker("author"), app.verifiers::<4>());
     let stage = json!({"method": "vote", "subjects": ids(&voters), "voting_type": "plurality", "voting_seconds": window()});
 
-    at_once(
+    let voted = at_once(
         [(0, "expired"), (2, "inconclusive"), (3, "passed")],
         |(turnout, status)| {
             let verification = author.create(plan([stage.clone()]));
             at_once(&voters[..turnout], |voter| {
                 vote(voter, &verification, "pass")
             });
-            verification.ends(status);
+            verification.until("its vote", |it| {
+                !it["stages"][0]["social_task_id"].is_null()
+            });
+            (verification, status)
         },
     );
+
+    app.move_clock(window());
+    for (verification, status) in voted {
+        verification.ends(status);
+    }
 }
 
 #[test]

@@ -20,7 +20,6 @@ pub fn assert_refuses_to_start(launch: Launch, saying: &[&str]) {
 
 #[test]
 fn the_greeting_says_where_it_stores_and_gives_a_request_that_works() {
-    local_only!();
     let server = on_any_port().start();
     let request = eventually("the request to try", || {
         server
@@ -45,7 +44,6 @@ fn the_greeting_says_where_it_stores_and_gives_a_request_that_works() {
 
 #[test]
 fn every_address_serves_everything() {
-    local_only!();
     let app = TestApp::builder().args(["--listen", "127.0.0.1:0"]).start();
     let verification = app
         .operator
@@ -62,7 +60,6 @@ fn every_address_serves_everything() {
 
 #[test]
 fn flags_are_also_variables() {
-    local_only!();
     let launch = Launch::default()
         .env("COUNTERSIGN_LISTEN", "127.0.0.1:0")
         .env("COUNTERSIGN_STORE", "mine.db");
@@ -75,7 +72,6 @@ fn flags_are_also_variables() {
 
 #[test]
 fn a_taken_port_gets_the_remedy() {
-    local_only!();
     let holder = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = holder.local_addr().unwrap();
     let launch = Launch::default().args(["--listen", &address.to_string()]);
@@ -84,7 +80,6 @@ fn a_taken_port_gets_the_remedy() {
 
 #[test]
 fn an_unusable_store_gets_the_remedy_and_is_left_as_it_was() {
-    local_only!();
     let folder = tempfile::tempdir().unwrap();
     let (notes, text) = (
         folder.path().join("notes.txt"),
@@ -106,7 +101,6 @@ fn an_unusable_store_gets_the_remedy_and_is_left_as_it_was() {
 
 #[test]
 fn a_second_server_on_one_file_is_refused() {
-    local_only!();
     let folder = tempfile::tempdir().unwrap();
     let launch = on_any_port().args(["--store", folder.path().join("store.db").to_str().unwrap()]);
     let _first = launch.start();
@@ -115,7 +109,6 @@ fn a_second_server_on_one_file_is_refused() {
 
 #[test]
 fn an_operator_key_that_is_empty_or_short_does_not_start_the_server() {
-    local_only!();
     assert_refuses_to_start(
         on_any_port().env("COUNTERSIGN_ADMIN_KEY", "fifteen-letters"),
         &["16 bytes"],
@@ -131,7 +124,6 @@ fn an_operator_key_that_is_empty_or_short_does_not_start_the_server() {
 
 #[test]
 fn without_keys_it_listens_only_on_loopback() {
-    local_only!();
     // The port is held here, so even a server without this guard would expose nothing.
     let holder = TcpListener::bind("127.0.0.1:0").unwrap();
     let everywhere = format!("0.0.0.0:{}", holder.local_addr().unwrap().port());
@@ -143,7 +135,6 @@ fn without_keys_it_listens_only_on_loopback() {
 
 #[test]
 fn a_signal_answers_held_requests_closes_sockets_and_stops_cleanly() {
-    local_only!();
     for signal in ["INT", "TERM"] {
         let mut app = TestApp::start();
         let (author, verifier) = (app.worker("author"), app.verifier("verifier"));

@@ -4,7 +4,6 @@ use countersign_tests::*;
 
 #[test]
 fn a_subscriber_on_one_server_sees_writes_through_another() {
-    only_on!(MongoDb);
     let app = TestApp::start();
     let other = app.second_server();
     let (author, verifier) = (app.worker("author"), app.verifier("verifier"));
@@ -21,7 +20,6 @@ fn a_subscriber_on_one_server_sees_writes_through_another() {
 
 #[test]
 fn answers_through_two_servers_at_once_all_count() {
-    only_on!(MongoDb);
     let app = TestApp::start();
     let servers = [&app, &app.second_server()];
     let verifiers = app.verifiers::<20>();
@@ -39,7 +37,6 @@ fn answers_through_two_servers_at_once_all_count() {
 
 #[test]
 fn no_effect_takes_hold_twice() {
-    only_on!(MongoDb);
     let app = TestApp::start();
     let (author, _verifiers) = (app.worker("author"), app.verifiers::<2>());
     let servers = [&app, &app.second_server()];
@@ -69,7 +66,6 @@ fn no_effect_takes_hold_twice() {
 
 #[test]
 fn a_server_finishes_what_a_dead_one_began() {
-    only_on!(MongoDb);
     let mut app = TestApp::start();
     let survivor = app.second_server();
     let author = app.worker("author");
@@ -86,7 +82,6 @@ fn a_server_finishes_what_a_dead_one_began() {
 
 #[test]
 fn an_agent_removed_through_one_server_is_refused_by_another_at_once() {
-    only_on!(MongoDb);
     let app = TestApp::start();
     let other = app.second_server();
     let agent = app.worker("agent").through(&other);

@@ -275,6 +275,7 @@ fn a_task_closes_at_its_deadline_and_leaves_the_inbox() {
         task.id
     );
     assert_eq!(voter.inbox().len(), 0);
+    app.move_clock(window());
     assert_eq!(task.result()["winners"], json!(["a"]));
     assert_eq!(absent.inbox().len(), 0);
 }

@@ -66,8 +66,7 @@ const RESULT: &str = r#"{
   }"#;
 
 #[test]
-fn the_six_curl_commands_work_while_a_listener_follows_them() {
-    local_only!();
+fn the_six_curl_commands_work_while_a_listener_follows_them_locally() {
     let app = TestApp::builder().open().start();
     let base = app.url().replace("127.0.0.1", "localhost");
     let channel = format!("{}/ws/user_abc/task123", base.replace("http", "ws"));
@@ -146,8 +145,7 @@ fn a_body_from_curl_with_no_content_type_is_read_as_json() {
 }
 
 #[test]
-fn the_social_task_example_is_echoed_and_closes_at_once() {
-    local_only!();
+fn the_social_task_example_is_echoed_and_closes_at_once_locally() {
     let app = TestApp::builder().open().start();
     let example = json!({
         "created_by_subject_id": "agent_a",

@@ -20,7 +20,6 @@ fn count(server: &Server) -> usize {
 
 #[test]
 fn a_copy_put_over_a_killed_store_is_refused_with_the_remedy_and_then_opens_whole() {
-    only_on!(Sqlite);
     for (is_backup, has_lock) in [(true, true), (true, false), (false, true), (false, false)] {
         let folder = TempDir::new().unwrap();
         let [store, copy, log, index] = ["store.db", "copy.db", "store.db-wal", "store.db-shm"]
@@ -55,7 +54,6 @@ fn a_copy_put_over_a_killed_store_is_refused_with_the_remedy_and_then_opens_whol
 
 #[test]
 fn a_killed_store_that_is_moved_with_its_log_keeps_everything() {
-    only_on!(Sqlite);
     let [here, there] = [(); 2].map(|()| TempDir::new().unwrap());
     let mut server = serve(&here.path().join("store.db")).start();
     write(&server, 10);
@@ -68,7 +66,6 @@ fn a_killed_store_that_is_moved_with_its_log_keeps_everything() {
 
 #[test]
 fn a_store_has_one_server_by_whatever_name() {
-    only_on!(Sqlite);
     let folder = TempDir::new().unwrap();
     let [store, soft, hard] =
         ["store.db", "soft.db", "hard.db"].map(|name| folder.path().join(name));
@@ -84,7 +81,6 @@ fn a_store_has_one_server_by_whatever_name() {
 
 #[test]
 fn a_new_store_and_its_backup_are_the_owners_alone() {
-    only_on!(Sqlite);
     let folder = TempDir::new().unwrap();
     let store = folder.path().join("store.db");
     let server = serve(&store).start();
@@ -104,4 +100,37 @@ fn a_new_store_and_its_backup_are_the_owners_alone() {
             "{file:?}"
         );
     }
+}
+
+#[test]
+fn a_create_under_a_policy_does_not_store_its_plan_or_criteria_again() {
+    let app = TestApp::start();
+    let stored = || -> usize {
+        let records = fixtures::records_in(&app.store());
+        records
+            .iter()
+            .map(|it| it.partition.len() + it.sort.len() + it.body.len())
+            .sum()
+    };
+    let [tiny, large] = [1, 80_000].map(|bytes| {
+        let (name, text) = (unique("policy"), "x".repeat(bytes));
+        let schema = json!({"type": "object", "description": text});
+        let policy = plan([json!({"method": "schema", "schema": schema})]);
+        let policy = json!({"plan": policy["plan"], "criteria": text});
+        app.operator
+            .put(&format!("/policies/{name}"), policy.clone())
+            .ok();
+        let before = stored();
+
+        let document = app
+            .operator
+            .create(json!({"policy": name, "work": {}}))
+            .ends("passed");
+
+        assert_eq!(document["plan"], policy["plan"]);
+        assert_eq!(document["criteria"], policy["criteria"]);
+        stored() - before
+    });
+    println!("a create stored {tiny} bytes under the tiny policy, and {large} under the large");
+    assert!(tiny > 0 && large <= 2 * tiny);
 }

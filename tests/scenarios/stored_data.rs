@@ -1,20 +1,16 @@
-//! A store that a release wrote opens in every later one. `tests/fixtures` has one of each format,
-//! with what its release answered. Those files are never changed.
+//! A store that a release wrote opens in every later one, on SQLite and on MongoDB.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use countersign_tests::*;
+use mongodb::bson::doc;
 use tempfile::TempDir;
 
 use crate::erasure::{is_on_disk, leaves_the_disk};
 
 const OPERATOR_KEY: &str = "operator-key-of-a-fixture";
 const FAR_OFF: &str = "2999-01-01T00:00:00Z";
-
-fn fixture(format: u32, extension: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("fixtures/format-{format}.{extension}"))
-}
 
 fn serve(store: &Path) -> (Server, Client) {
     let launch = Launch::default().args([
@@ -28,62 +24,73 @@ fn serve(store: &Path) -> (Server, Client) {
     (server, operator)
 }
 
-/// Later releases may add fields.
-fn includes(now: &Value, then: &Value) -> bool {
-    match (now, then) {
-        (Value::Object(now), Value::Object(then)) => then
-            .iter()
-            .all(|(field, then)| now.get(field).is_some_and(|now| includes(now, then))),
-        (Value::Array(now), Value::Array(then)) => {
-            now.len() == then.len() && now.iter().zip(then).all(|(now, then)| includes(now, then))
+/// A server on a copy of a fixture, in this deployment's store.
+fn serve_copy(name: &str) -> (TempDir, Server, Client) {
+    let folder = TempDir::new().unwrap();
+    let store = if Deployment::current() == Deployment::MongoDb {
+        block_on(copy_to_mongodb(name)).into()
+    } else {
+        let store = folder.path().join("store.db");
+        fs::copy(fixtures::path(name, "sqlite"), &store).unwrap();
+        store
+    };
+    let (server, operator) = serve(&store);
+    (folder, server, operator)
+}
+
+/// Writes the documents as format 1 lays them out, and gives the database's URI.
+async fn copy_to_mongodb(name: &str) -> String {
+    let uri = fresh_database();
+    let client = mongodb::Client::with_uri_str(&uri).await.unwrap();
+    let document = |record: fixtures::Record| {
+        let mut document = doc! {
+            "_id": {"partition": record.partition, "sort": record.sort},
+            "revision": record.revision,
+            "format": record.format,
+            "body": record.body,
+        };
+        if let Some((list, position)) = record.index {
+            document.insert("index", doc! {"partition": list, "sort": position});
         }
-        _ => now == then,
-    }
+        document
+    };
+    let database = client.default_database().unwrap();
+    let documents = fixtures::records(name).into_iter().map(document);
+    let records = database.collection("countersign_records");
+    records.insert_many(documents).await.unwrap();
+    let layout = doc! {"_id": "layout", "format": 1_i64};
+    database
+        .collection("countersign_layout")
+        .insert_one(layout)
+        .await
+        .unwrap();
+    uri
 }
 
 #[test]
 fn a_store_of_format_1_reads_as_it_did_and_its_open_work_can_be_finished() {
-    local_only!();
-    let folder = TempDir::new().unwrap();
-    fs::copy(fixture(1, "sqlite"), folder.path().join("store.db")).unwrap();
-    let (_server, operator) = serve(&folder.path().join("store.db"));
-    let then: Value = serde_json::from_slice(&fs::read(fixture(1, "json")).unwrap()).unwrap();
-    for (path, reply) in then["replies"].as_object().unwrap() {
-        let now = operator.get(path).ok();
-        assert!(includes(&now, reply), "{path} was {reply}, and is {now}");
-    }
+    let (_folder, _server, operator) = serve_copy("format-1");
+    fixtures::check_replies_and_open_work("format-1", &operator);
+}
 
-    let (verifier, open) = (
-        operator.with_key(then["key_of_ben"].as_str()),
-        then["open"].as_str().unwrap(),
-    );
-    let balance = || {
-        verifier.get("/agents/ben").ok()["balance"]
-            .as_u64()
-            .unwrap()
-    };
-    let before = balance();
-    let answered = verifier
-        .post(
-            &format!("{open}/submit-result"),
-            result(json!({"pass": true})),
-        )
-        .ok();
-    assert_eq!(answered["status"], "passed");
-    eventually("the fee", || (balance() == before + 5).then_some(()));
+#[test]
+fn so_does_a_store_of_format_2() {
+    let (_folder, _server, operator) = serve_copy("format-2");
+    fixtures::check_replies_and_open_work("format-2", &operator);
+}
+
+#[test]
+fn what_format_1_left_unfinished_is_carried_through() {
+    let (_folder, _server, operator) = serve_copy("format-1-unfinished");
+    fixtures::check_unfinished_work(&operator);
 }
 
 /// The release of format 1 wrote this store, and took what later ones refuse.
 #[test]
 fn what_format_1_let_through_opens_and_misleads_nobody() {
-    local_only!();
     let folder = TempDir::new().unwrap();
     let store = folder.path().join("store.db");
-    fs::copy(
-        fixture(1, "sqlite").with_file_name("format-1-lenient.sqlite"),
-        &store,
-    )
-    .unwrap();
+    fs::copy(fixtures::path("format-1-lenient", "sqlite"), &store).unwrap();
     let (_server, operator) = serve(&store);
     let of_task = |task: &str| {
         operator.follow(
@@ -120,9 +127,9 @@ fn what_format_1_let_through_opens_and_misleads_nobody() {
 #[test]
 #[ignore = "run once for a new format, with its number in FORMAT"]
 fn write_the_fixture_of_a_new_format() {
-    let format = std::env::var("FORMAT").unwrap().parse().unwrap();
+    let name = &format!("format-{}", setting("FORMAT"));
     assert!(
-        !fixture(format, "sqlite").exists(),
+        !fixtures::path(name, "sqlite").exists(),
         "a released fixture is never written again"
     );
     let folder = TempDir::new().unwrap();
@@ -168,12 +175,12 @@ fn write_the_fixture_of_a_new_format() {
         .map(|path| (path.clone(), operator.get(&path).ok()))
         .collect();
     let then = json!({"open": open, "key_of_ben": key, "replies": replies});
-    fs::write(fixture(format, "json"), format!("{then:#}\n")).unwrap();
+    fs::write(fixtures::path(name, "json"), format!("{then:#}\n")).unwrap();
     let mut backup = std::process::Command::new(program());
     assert!(
         backup
             .arg("backup")
-            .arg(fixture(format, "sqlite"))
+            .arg(fixtures::path(name, "sqlite"))
             .arg("--store")
             .arg(store)
             .status()

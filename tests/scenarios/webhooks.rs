@@ -156,8 +156,7 @@ fn a_redirect_is_a_failure_and_is_not_followed() {
 }
 
 #[test]
-fn a_receiver_that_hangs_delays_nobody_and_loses_nothing() {
-    local_only!();
+fn a_receiver_that_hangs_delays_nobody_and_loses_nothing_locally() {
     let app = TestApp::builder().args(["--park-after", "1"]).start();
     let (hanging, sound) = (
         StandIn::start(|_| Response::new(200, "").held()),
@@ -203,8 +202,7 @@ fn a_receiver_that_hangs_delays_nobody_and_loses_nothing() {
 }
 
 #[test]
-fn a_call_that_keeps_failing_is_parked_for_the_operator_to_retry_or_drop() {
-    local_only!();
+fn a_call_that_keeps_failing_is_parked_for_the_operator_to_retry_or_drop_locally() {
     let (mut app, (receiver, works)) = (
         TestApp::builder().args(["--park-after", "2"]).start(),
         broken(),
@@ -249,8 +247,7 @@ fn a_call_that_keeps_failing_is_parked_for_the_operator_to_retry_or_drop() {
 }
 
 #[test]
-fn parked_calls_come_back_when_their_receiver_recovers_or_moves() {
-    local_only!();
+fn parked_calls_come_back_when_their_receiver_recovers_or_moves_locally() {
     let app = TestApp::builder().args(["--park-after", "1"]).start();
     let ((recovering, works), (dead, _), new) = (broken(), broken(), accepting());
     let (stayer, mover) = (

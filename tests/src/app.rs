@@ -58,8 +58,8 @@ impl AppBuilder {
         let folder = Arc::new(TempDir::new().unwrap());
         let store = match Deployment::current() {
             Deployment::Sqlite => folder.path().join("store.db").display().to_string(),
-            Deployment::MongoDb => fresh_database(&setting("COUNTERSIGN_TEST_MONGODB")),
-            Deployment::Aws => panic!("this scenario starts a server; begin it with local_only!()"),
+            Deployment::MongoDb => fresh_database(),
+            Deployment::Aws => panic!("this scenario starts a server; end its name with _locally"),
         };
         let key = (!self.open).then(|| unique("operator-key-of-a-test"));
         let mut launch = self
@@ -72,7 +72,9 @@ impl AppBuilder {
     }
 }
 
-fn fresh_database(uri: &str) -> String {
+/// The URI of a MongoDB database that nobody has used.
+pub fn fresh_database() -> String {
+    let uri = &setting("COUNTERSIGN_TEST_MONGODB");
     let (hosts, options) = uri.split_once('?').unwrap_or((uri, ""));
     let database = format!("{}/{}", hosts.trim_end_matches('/'), unique("scenario"));
     if options.is_empty() {

@@ -4,11 +4,11 @@ use std::fs::{
     File, {self},
 };
 use std::process::{Child, Command, Stdio};
-use std::{env, thread};
+use std::thread;
 
 use tempfile::TempDir;
 
-use crate::{AppBuilder, TestApp, eventually};
+use crate::{AppBuilder, TestApp, eventually, setting};
 
 /// It is killed when dropped, and its log is shown if the scenario failed.
 pub struct Broker {
@@ -17,25 +17,8 @@ pub struct Broker {
     port: u16,
 }
 
-/// Ends a scenario, and says so, where it cannot have a server and a broker of its own.
-#[macro_export]
-macro_rules! needs_own_broker {
-    () => {
-        $crate::local_only!();
-        if !$crate::Broker::is_installed() {
-            return $crate::announce_skip("set COUNTERSIGN_TEST_NATS_SERVER to nats-server's path");
-        }
-    };
-}
-
-const PROGRAM: &str = "COUNTERSIGN_TEST_NATS_SERVER";
-
 impl Broker {
     pub const JETSTREAM: &str = "jetstream { store_dir: streams }\n";
-
-    pub fn is_installed() -> bool {
-        env::var_os(PROGRAM).is_some()
-    }
 
     #[track_caller]
     pub fn start() -> Self {
@@ -99,7 +82,7 @@ impl Broker {
     #[track_caller]
     fn launch(&mut self, config: &str) -> bool {
         fs::write(self.folder.path().join("nats.conf"), config).unwrap();
-        let mut command = Command::new(env::var_os(PROGRAM).unwrap());
+        let mut command = Command::new(setting("COUNTERSIGN_TEST_NATS_SERVER"));
         command.args([
             "-c",
             "nats.conf",

@@ -1,7 +1,6 @@
 //! Which deployment the scenarios run on.
 
 use std::env;
-use std::io::Write;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Deployment {
@@ -12,14 +11,12 @@ pub enum Deployment {
 }
 
 impl Deployment {
+    /// By nextest's profile, which also leaves out the scenarios that cannot run there.
     pub fn current() -> Self {
-        match env::var("COUNTERSIGN_TEST_DEPLOYMENT").as_deref() {
-            Ok("sqlite") | Err(_) => Self::Sqlite,
+        match env::var("NEXTEST_PROFILE").as_deref() {
             Ok("mongodb") => Self::MongoDb,
             Ok("aws") => Self::Aws,
-            Ok(other) => {
-                panic!("COUNTERSIGN_TEST_DEPLOYMENT is {other:?}; use sqlite, mongodb or aws")
-            }
+            _ => Self::Sqlite,
         }
     }
 
@@ -28,35 +25,7 @@ impl Deployment {
     }
 }
 
-pub(crate) fn setting(name: &str) -> String {
-    env::var(name).unwrap_or_else(|_| panic!("this deployment needs {name}, which tests/run sets"))
-}
-
-/// Writes past the test runner's capture, which hides what a passing test prints.
-pub fn announce_skip(why: &str) {
-    let line = format!(
-        "SKIPPED {}: {why}\n",
-        std::thread::current().name().unwrap_or("a scenario")
-    );
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
-}
-
-/// Ends a scenario, and says so, where it cannot have a server of its own.
-#[macro_export]
-macro_rules! local_only {
-    () => {
-        if !$crate::Deployment::current().is_local() {
-            return $crate::announce_skip("it needs a server of its own");
-        }
-    };
-}
-
-/// Ends a scenario, and says so, on every deployment but one.
-#[macro_export]
-macro_rules! only_on {
-    ($deployment:ident) => {
-        if $crate::Deployment::current() != $crate::Deployment::$deployment {
-            return $crate::announce_skip(concat!("it is for ", stringify!($deployment), " only"));
-        }
-    };
+/// The value of a variable that names a server or a program for the tests.
+pub fn setting(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("this test needs {name}, which tests/run sets"))
 }

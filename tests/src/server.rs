@@ -63,6 +63,7 @@ impl Launch {
         command
             .arg("serve")
             .args(&self.arguments)
+            .env("COUNTERSIGN_TEST_CLOCK_AHEAD", crate::clock::micros_ahead())
             .envs(self.environment.clone())
             .current_dir(&folder);
         command
@@ -75,6 +76,7 @@ impl Launch {
         Server {
             process,
             folder,
+            has_exited: false,
             urls: Vec::new(),
         }
     }
@@ -97,6 +99,7 @@ pub fn program() -> PathBuf {
 pub struct Server {
     process: Child,
     folder: TempDir,
+    has_exited: bool,
     pub urls: Vec<String>,
 }
 
@@ -110,6 +113,10 @@ pub struct Exit {
 impl Server {
     pub fn id(&self) -> u32 {
         self.process.id()
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.has_exited
     }
 
     pub fn stdout(&self) -> String {
@@ -137,6 +144,7 @@ impl Server {
     #[track_caller]
     fn exit(&mut self) -> Exit {
         let status = eventually("the server to stop", || self.process.try_wait().unwrap());
+        self.has_exited = true;
         Exit {
             code: status.code(),
             stderr: self.log(),

@@ -1,11 +1,9 @@
-//! Time and concurrency. Scenarios wait for conditions; the one limit only turns a hang into a failure.
+//! Waiting and concurrency. Scenarios wait for conditions; the one limit only turns a hang into a failure.
 
 use std::sync::{Barrier, LazyLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
 use tokio::runtime::Runtime;
 
 use crate::Deployment;
@@ -57,27 +55,4 @@ pub fn at_once<I: Send, T: Send>(
             .map(|thread| thread.join().unwrap())
             .collect()
     })
-}
-
-/// A time to come, as the API takes it.
-pub fn in_seconds(seconds: i64) -> Value {
-    (Timestamp::now() + SignedDuration::from_secs(seconds))
-        .to_string()
-        .into()
-}
-
-/// Waits until the clock has passed a time that a document names.
-#[track_caller]
-pub fn wait_until_past(time: &Value) {
-    let time: Timestamp = time.as_str().expect("a time").parse().unwrap();
-    eventually("a time to pass", || (Timestamp::now() > time).then_some(()));
-}
-
-/// Seconds for a bidding time, lease or deadline that a scenario must act within and then outlast.
-pub fn window() -> i64 {
-    if Deployment::current().is_local() {
-        8
-    } else {
-        25
-    }
 }

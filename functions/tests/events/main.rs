@@ -11,3 +11,4 @@ mod rig;
 mod sockets;
 mod stand_in;
 mod store;
+mod stored_data;

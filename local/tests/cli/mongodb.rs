@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 
-use countersign_tests::{Client, Launch, Server, announce_skip, block_on, eventually, json};
+use countersign_tests::{Client, Launch, Server, block_on, eventually, json, setting};
 use mongodb::bson::{Document, doc};
 use tempfile::TempDir;
 
@@ -19,15 +19,8 @@ struct Mongod {
 }
 
 impl Mongod {
-    fn start(flags: &[&str]) -> Option<Self> {
-        let Some(program) = std::env::var_os("COUNTERSIGN_TEST_MONGOD") else {
-            assert!(
-                std::env::var("CI").as_deref() != Ok("true"),
-                "CI needs COUNTERSIGN_TEST_MONGOD"
-            );
-            announce_skip("set COUNTERSIGN_TEST_MONGOD to the path of mongod");
-            return None;
-        };
+    fn start(flags: &[&str]) -> Self {
+        let program = setting("COUNTERSIGN_TEST_MONGOD");
         let folder = TempDir::new().unwrap();
         let port = TcpListener::bind("127.0.0.1:0")
             .unwrap()
@@ -59,12 +52,12 @@ impl Mongod {
         eventually("mongod to listen", || {
             TcpStream::connect(("127.0.0.1", port)).ok()
         });
-        Some(Self {
+        Self {
             command,
             process,
             port,
             _folder: folder,
-        })
+        }
     }
 
     fn uri(&self) -> String {
@@ -141,9 +134,7 @@ fn serve(mongod: &Mongod) -> (Server, Client) {
 
 #[test]
 fn a_standalone_server_is_told_how_to_become_a_replica_set_and_no_password_is_printed() {
-    let Some(mut mongod) = Mongod::start(&[]) else {
-        return;
-    };
+    let mut mongod = Mongod::start(&[]);
     let address = format!("127.0.0.1:{}", mongod.port);
     for uri in [
         format!("mongodb://{address}"),
@@ -176,9 +167,7 @@ fn a_standalone_server_is_told_how_to_become_a_replica_set_and_no_password_is_pr
 
 #[test]
 fn a_commit_whose_result_is_unknown_or_that_is_cut_short_happens_once() {
-    let Some(mongod) = Mongod::start(&["--replSet", "rs0"]) else {
-        return;
-    };
+    let mongod = Mongod::start(&["--replSet", "rs0"]);
     assert!(refusal(&mongod.uri()).contains("has not been started"));
     let (_server, client) = serve(&mongod);
     let faults = [
@@ -198,9 +187,7 @@ fn a_commit_whose_result_is_unknown_or_that_is_cut_short_happens_once() {
 
 #[test]
 fn an_outage_gives_503_and_afterwards_nothing_is_lost_and_subscribers_hear_on() {
-    let Some(mut mongod) = Mongod::start(&["--replSet", "rs0"]) else {
-        return;
-    };
+    let mut mongod = Mongod::start(&["--replSet", "rs0"]);
     let (_server, client) = serve(&mongod);
     let verification = client.create(json!({"subject_id": "author"}));
     let watch = Shell::of(&client).start(&["watch", &verification.id]);
@@ -226,9 +213,7 @@ fn an_outage_gives_503_and_afterwards_nothing_is_lost_and_subscribers_hear_on() 
 /// The driver has tasks under way at each stop. They race with the exit, so one stop would seldom show a fault.
 #[test]
 fn a_server_stopped_in_the_midst_of_writes_exits_cleanly_and_keeps_them() {
-    let Some(mongod) = Mongod::start(&["--replSet", "rs0"]) else {
-        return;
-    };
+    let mongod = Mongod::start(&["--replSet", "rs0"]);
     let (_witness, witness) = serve(&mongod);
     let acknowledged = Mutex::new(HashSet::new());
     let count = || acknowledged.lock().unwrap().len();

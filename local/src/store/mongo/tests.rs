@@ -1,7 +1,5 @@
 //! Against the replica set at `COUNTERSIGN_TEST_MONGODB`. Outages are tested in `tests/cli/mongodb.rs`.
 
-use std::io::Write as _;
-
 use countersign_core::clock::fresh_id;
 use countersign_core::storage::retry::retry;
 use countersign_core::storage::store::{Expect, contract};
@@ -13,26 +11,14 @@ use super::*;
 const PATIENCE: Duration = Duration::from_secs(40);
 
 /// The URI of a database that nobody has used.
-fn fresh_uri() -> Option<String> {
-    let Ok(uri) = std::env::var("COUNTERSIGN_TEST_MONGODB") else {
-        assert!(
-            std::env::var("CI").as_deref() != Ok("true"),
-            "CI needs COUNTERSIGN_TEST_MONGODB"
-        );
-        // Written past the harness, which would hide it.
-        writeln!(
-            std::io::stderr(),
-            "SKIPPED: the MongoDB store; set COUNTERSIGN_TEST_MONGODB"
-        )
-        .unwrap();
-        return None;
-    };
+fn fresh_uri() -> String {
+    let uri = countersign_tests::setting("COUNTERSIGN_TEST_MONGODB");
     let (servers, options) = uri.split_once('?').unwrap_or((&uri, "appName=test"));
-    Some(format!(
+    format!(
         "{}/store_{}?{options}",
         servers.trim_end_matches('/'),
         fresh_id()
-    ))
+    )
 }
 
 async fn open(uri: &str) -> Mongo {
@@ -58,13 +44,13 @@ impl Observer for Relay {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn mongodb_keeps_the_store_contract() {
-    let Some(uri) = fresh_uri() else { return };
+    let uri = fresh_uri();
     contract::check(Arc::new(open(&uri).await)).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_check_excludes_a_change_by_another_server() {
-    let Some(uri) = fresh_uri() else { return };
+    let uri = fresh_uri();
     let servers = [open(&uri).await, open(&uri).await];
     for seeded in [true, false].repeat(25) {
         let name = fresh_id();
@@ -92,7 +78,7 @@ async fn a_check_excludes_a_change_by_another_server() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_dead_servers_transaction_blocks_only_its_keys_and_not_for_long() {
-    let Some(uri) = fresh_uri() else { return };
+    let uri = fresh_uri();
     let (store, dead) = (open(&uri).await, open(&uri).await);
     let held = link("p", "held");
     let mut session = dead.records.client().start_session().await.unwrap();
@@ -125,7 +111,7 @@ async fn a_dead_servers_transaction_blocks_only_its_keys_and_not_for_long() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_feed_tells_of_other_servers_and_of_a_gap_and_goes_on() {
-    let Some(uri) = fresh_uri() else { return };
+    let uri = fresh_uri();
     let (store, other) = (open(&uri).await, open(&uri).await);
     let (relay, mut heard) = mpsc::unbounded_channel();
     store.feed(Arc::new(Relay(relay)));
@@ -146,7 +132,7 @@ async fn the_feed_tells_of_other_servers_and_of_a_gap_and_goes_on() {
 
 #[tokio::test]
 async fn a_newer_format_is_refused_by_name() {
-    let Some(uri) = fresh_uri() else { return };
+    let uri = fresh_uri();
     let store = open(&uri).await;
     let database = store
         .records

@@ -9,10 +9,15 @@ use countersign_core::app::outbound_call::{CallError, OutboundCall};
 use countersign_core::app::{App, Settings};
 use countersign_core::clock::system_time;
 use countersign_core::effects::{Effect, Lane, Task};
+use countersign_core::eligibility::visibility::Viewer;
+use countersign_core::error::Error;
 use countersign_core::storage::paging::Paging;
-use countersign_core::storage::record_keys;
-use countersign_core::storage::store::{Key, Record, Store};
+use countersign_core::storage::records::delete;
+use countersign_core::storage::store::{Key, Order, Record, Revision, Store};
+use countersign_core::storage::{blobs, record_keys};
+use countersign_core::verifications::read::Filter;
 use countersign_domain::agent::Caller;
+use countersign_domain::verification::{Command, Verification};
 use serde_json::{Value, json};
 
 use super::{Unattended, parsed};
@@ -157,4 +162,73 @@ async fn an_inbox_outlives_an_unreadable_job_and_an_unreadable_agent() {
         (inbox.items.len(), &items[0]["verification_id"]),
         (1, &json!(sound))
     );
+}
+
+#[tokio::test]
+async fn a_lost_blob_is_an_error_that_parks_its_effect_and_harms_no_list() {
+    let service = Unattended::parking_after(1);
+    let plan = json!({"stages": [{"method": "ranked", "filter": "size(work) > 0"}]});
+    let harmed = service
+        .create(json!({"work": "long ".repeat(1000), "plan": plan}))
+        .await;
+    let sound = service.create(json!({"work": 1})).await;
+    let head = service.record(&record_keys::verification(&harmed)).await;
+    let chunks = blobs::keys_of(&head.read::<Verification>().unwrap().value);
+    service
+        .store
+        .commit(chunks.into_iter().map(delete).collect())
+        .await
+        .unwrap();
+    let (verifications, everything) = (&service.app.verifications, Viewer::Everything);
+
+    let read = verifications
+        .read(&everything, &harmed, Duration::ZERO)
+        .await;
+    assert!(matches!(read, Err(Error::Unreadable(why)) if why.contains("is lost")));
+
+    service.run(Lane::Internal).await;
+    assert!(
+        service.parked().await[0]["last_error"]
+            .as_str()
+            .unwrap()
+            .contains("is lost")
+    );
+
+    let (filter, paging) = (Filter::default(), Paging::default());
+    let page = verifications
+        .list(&everything, &filter, Order::Ascending, &paging)
+        .await;
+    let items = json!(page.unwrap().items);
+    assert_eq!(
+        (&items[0]["verification_id"], &items[1]),
+        (&json!(sound), &Value::Null)
+    );
+
+    service.apply(&harmed, Command::Delete).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_head_with_a_field_from_a_newer_release_is_not_rewritten() {
+    let service = Unattended::start();
+    let id = service.create(json!({"work": 1})).await;
+    let key = record_keys::verification(&id);
+    let head = service.record(&key).await;
+    let body = head
+        .body
+        .replacen("\"submitted\":{", "\"submitted\":{\"facts\":1,", 1);
+    let newer = Record {
+        body,
+        revision: Revision::fresh(),
+        ..head
+    };
+    service
+        .store
+        .commit(vec![newer.clone().put()])
+        .await
+        .unwrap();
+
+    let cancelled = service.apply(&id, Command::Cancel).await;
+
+    assert!(matches!(cancelled, Err(Error::Unreadable(_))));
+    assert_eq!(service.record(&key).await, newer);
 }

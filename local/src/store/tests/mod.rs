@@ -2,6 +2,7 @@
 
 mod faults;
 mod jury;
+mod outcome;
 mod reads;
 mod retention;
 mod unattended;
