@@ -11,22 +11,22 @@ pub struct Capacity {
     working: Semaphore,
     held: Semaphore,
     /// How long a request's body may take to come.
-    pub patience: Duration,
+    pub client_timeout: Duration,
 }
 
 impl Capacity {
     pub const REQUESTS: u32 = 1024;
-    pub const PATIENCE_SECONDS: u32 = 30;
+    pub const CLIENT_TIMEOUT_SECONDS: u32 = 30;
 
-    pub fn new(requests: u32, patience_seconds: u32) -> Self {
-        let (requests, patience) = (
+    pub fn new(requests: u32, client_timeout_seconds: u32) -> Self {
+        let (requests, client_timeout) = (
             requests as usize,
-            Duration::from_secs(patience_seconds.into()),
+            Duration::from_secs(client_timeout_seconds.into()),
         );
         Self {
             working: Semaphore::new(requests),
             held: Semaphore::new(requests * HELD_PER_WORKING),
-            patience,
+            client_timeout,
         }
     }
 
@@ -40,6 +40,6 @@ impl Capacity {
 
 impl Default for Capacity {
     fn default() -> Self {
-        Self::new(Self::REQUESTS, Self::PATIENCE_SECONDS)
+        Self::new(Self::REQUESTS, Self::CLIENT_TIMEOUT_SECONDS)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use countersign_core::error::StoreError;
 use countersign_core::storage::record_keys;
-use countersign_core::storage::retry::PATIENCE;
+use countersign_core::storage::retry::RETRY_FOR;
 use countersign_core::storage::store::{Key, Range, Record, Store, contract};
 use countersign_functions::dynamo::Dynamo;
 use futures_util::future::join_all;
@@ -251,7 +251,7 @@ async fn fifty_answers_at_once_all_count_through_conflicts_and_throttling() {
     let answer_as_told = async |verifier| {
         for _ in 0..4 {
             let (started, status) = (Instant::now(), answer(verifier).await);
-            if status != 503 || started.elapsed() < PATIENCE {
+            if status != 503 || started.elapsed() < RETRY_FOR {
                 return status;
             }
         }

@@ -61,7 +61,7 @@ impl Service {
             .collect();
 
         let whole_panel = self.pool.explores(self.random.random()) || item.audit.is_some();
-        let aim = StopRule {
+        let stop_rule = StopRule {
             confidence: self.confidence,
             best_effort: true,
             whole_panel,
@@ -73,12 +73,12 @@ impl Service {
             unasked: &weights[asked..],
         };
         let asked = (1..seats.len())
-            .find(|&asked| after(asked).step(aim) != PanelStep::AskOn)
+            .find(|&asked| after(asked).step(stop_rule) != PanelStep::AskOn)
             .unwrap_or(seats.len());
-        let reading = after(asked).reading();
+        let reading = after(asked).estimate();
         let verdict = Verdict {
             label: reading.leader(),
-            decided: after(asked).step(aim) != PanelStep::Undecided,
+            decided: after(asked).step(stop_rule) != PanelStep::Undecided,
             confidence: self.pool.confidence(reading.certainty()),
             answers_used: asked,
         };
@@ -87,7 +87,11 @@ impl Service {
         if let Some(truth) = item.audit {
             self.pool.calibrate(reading, truth);
         }
-        if let Some(truth) = item.audit.map(Belief::audited).or(reading.update()) {
+        if let Some(truth) = item
+            .audit
+            .map(Belief::audited)
+            .or(reading.belief_to_learn())
+        {
             self.pool.learn(truth);
             seats[..asked]
                 .iter()

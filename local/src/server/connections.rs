@@ -14,7 +14,7 @@ use tokio_util::task::TaskTracker;
 pub async fn accept(
     listener: TcpListener,
     router: Router,
-    patience: Duration,
+    client_timeout: Duration,
     closing: CancellationToken,
     tasks: TaskTracker,
 ) {
@@ -23,7 +23,7 @@ pub async fn accept(
             Ok((stream, _)) => drop(tasks.spawn(serve(
                 stream,
                 router.clone(),
-                patience,
+                client_timeout,
                 closing.child_token(),
             ))),
             Err(error) => {
@@ -35,12 +35,17 @@ pub async fn accept(
     }
 }
 
-/// `patience` is how long a request's headers may take to come, which also bounds an idle connection.
-async fn serve(stream: TcpStream, router: Router, patience: Duration, closing: CancellationToken) {
+/// `client_timeout` is how long a request's headers may take to come, which also bounds an idle connection.
+async fn serve(
+    stream: TcpStream,
+    router: Router,
+    client_timeout: Duration,
+    closing: CancellationToken,
+) {
     let _ = stream.set_nodelay(true);
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(patience)
+        .header_read_timeout(client_timeout)
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
         .with_upgrades();
     let mut connection = std::pin::pin!(connection);

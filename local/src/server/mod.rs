@@ -57,7 +57,7 @@ pub struct Options {
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     max_requests: u32,
     /// How long a client has to send a request's headers, and again its body
-    #[arg(long, env = "COUNTERSIGN_CLIENT_TIMEOUT", value_name = "SECONDS", default_value_t = Capacity::PATIENCE_SECONDS)]
+    #[arg(long, env = "COUNTERSIGN_CLIENT_TIMEOUT", value_name = "SECONDS", default_value_t = Capacity::CLIENT_TIMEOUT_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     client_timeout: u32,
     /// How many failures park an effect, which is then tried hourly
@@ -142,7 +142,7 @@ impl Running {
             tasks.spawn(connections::accept(
                 listener,
                 router.clone(),
-                app.capacity.patience,
+                app.capacity.client_timeout,
                 app.storage.closing.clone(),
                 tasks.clone(),
             ));

@@ -134,20 +134,20 @@ impl Adaptive {
         }) == PanelStep::Decided { pass: true }
     }
 
-    pub fn reading(&self, seats: &[&Seat]) -> Option<Estimate> {
+    pub fn estimate(&self, seats: &[&Seat]) -> Option<Estimate> {
         Some(
             Panel {
                 prior: self.pool?.prior(),
                 answers: &self.answers(seats),
                 unasked: &[],
             }
-            .reading(),
+            .estimate(),
         )
     }
 
     /// How sure the stage is, but no more than audits have shown that it can be.
     pub fn confidence(&self, seats: &[&Seat]) -> Option<f64> {
-        Some(self.pool?.confidence(self.reading(seats)?.certainty()))
+        Some(self.pool?.confidence(self.estimate(seats)?.certainty()))
     }
 }
 
@@ -186,13 +186,13 @@ impl Staffing for Adaptive {
                     .collect(),
             )
         };
-        let owed = if self.stop_rule.whole_panel {
+        let to_ask = if self.stop_rule.whole_panel {
             unasked.len()
         } else {
             FIRST_ASKED.saturating_sub(answers.len() + open)
         };
-        if owed > 0 && !unasked.is_empty() {
-            return Some(ask(owed));
+        if to_ask > 0 && !unasked.is_empty() {
+            return Some(ask(to_ask));
         }
         // Nothing is weighed while an answer is awaited, so the order of answers cannot matter.
         if open > 0 {
@@ -215,12 +215,12 @@ impl Staffing for Adaptive {
             PanelStep::Decided { pass: true } => NextMove::End(Ending::Passed),
             PanelStep::Decided { pass: false } => NextMove::End(Ending::Failed),
             PanelStep::Undecided if answers.is_empty() => NextMove::GiveUp(None),
-            PanelStep::Undecided if !panel.reading().is_supported() => {
+            PanelStep::Undecided if !panel.estimate().is_supported() => {
                 NextMove::GiveUp(Some("the answers point to no outcome".into()))
             }
             PanelStep::Undecided => NextMove::GiveUp(Some(format!(
                 "with nobody left to ask, the answers reach a certainty of {:.3}, and the plan asks for {}",
-                panel.reading().certainty(),
+                panel.estimate().certainty(),
                 self.stop_rule.confidence
             ))),
         })

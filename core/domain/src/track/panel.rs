@@ -53,7 +53,7 @@ impl StopRule {
 }
 
 impl Panel<'_> {
-    pub fn reading(&self) -> Estimate {
+    pub fn estimate(&self) -> Estimate {
         let passes = self.answers.iter().filter(|(_, answer)| *answer).count();
         Estimate {
             q: self.q_with(0.0, 0),
@@ -62,12 +62,12 @@ impl Panel<'_> {
         }
     }
 
-    pub fn step(&self, aim: StopRule) -> PanelStep {
-        let reading = self.reading();
+    pub fn step(&self, stop_rule: StopRule) -> PanelStep {
+        let reading = self.estimate();
         let enough = reading.is_supported()
-            && (reading.certainty() >= aim.confidence
-                || aim.best_effort && self.is_safe(reading.leader()));
-        let may_stop = !aim.whole_panel && self.answers.len() >= LEAST_ANSWERS;
+            && (reading.certainty() >= stop_rule.confidence
+                || stop_rule.best_effort && self.is_safe(reading.leader()));
+        let may_stop = !stop_rule.whole_panel && self.answers.len() >= LEAST_ANSWERS;
         match (enough, self.unasked.is_empty()) {
             (true, true) => PanelStep::Decided {
                 pass: reading.leader(),
@@ -122,7 +122,7 @@ impl Estimate {
 
     /// What the pool and those who answered may learn from it. A lone verifier only agrees with itself,
     /// and a panel that the prior overruled may be the first to see a change: neither teaches anything.
-    pub fn update(self) -> Option<Belief> {
+    pub fn belief_to_learn(self) -> Option<Belief> {
         let teaches = self.passes + self.fails >= LEAST_ANSWERS && self.is_supported();
         teaches.then(|| Belief::estimated(self.q))
     }

@@ -30,13 +30,18 @@ fn newcomer() -> Weights {
     Weights::default()
 }
 
-fn step(prior: f64, answers: &[(Weights, bool)], unasked: &[Weights], aim: StopRule) -> PanelStep {
+fn step(
+    prior: f64,
+    answers: &[(Weights, bool)],
+    unasked: &[Weights],
+    stop_rule: StopRule,
+) -> PanelStep {
     Panel {
         prior,
         answers,
         unasked,
     }
-    .step(aim)
+    .step(stop_rule)
 }
 
 fn reading(prior: f64, answers: &[(Weights, bool)]) -> Estimate {
@@ -45,7 +50,7 @@ fn reading(prior: f64, answers: &[(Weights, bool)]) -> Estimate {
         answers,
         unasked: &[],
     }
-    .reading()
+    .estimate()
 }
 
 #[test]
@@ -111,7 +116,7 @@ fn the_prior_alone_passes_nothing_and_teaches_nothing() {
     );
     assert_eq!(step(0.999, &fails, &[], BEST_EFFORT), PanelStep::Undecided);
     assert_eq!(step(0.999, &[], &[], BEST_EFFORT), PanelStep::Undecided);
-    assert_eq!(reading(0.999, &fails).update(), None);
+    assert_eq!(reading(0.999, &fails).belief_to_learn(), None);
 }
 
 #[test]
@@ -129,10 +134,10 @@ fn a_tie_is_undecided() {
 
 #[test]
 fn a_lone_verifier_teaches_nothing() {
-    assert_eq!(reading(0.5, &[(expert(), true)]).update(), None);
+    assert_eq!(reading(0.5, &[(expert(), true)]).belief_to_learn(), None);
     assert!(
         reading(0.5, &[(expert(), true), (newcomer(), true)])
-            .update()
+            .belief_to_learn()
             .is_some()
     );
 }

@@ -211,11 +211,11 @@ impl Transition {
             (stage.ending, stage.notes) = (Some(ending), notes);
             return;
         }
-        let (place, named) = (stage.place, stage.method.staffing().named().to_vec());
+        let (path, named) = (stage.path, stage.method.staffing().named().to_vec());
         let timeout = stage.timeout_seconds.map(|timeout| now.after(timeout));
         self.data.steps.push(Step::StageOpened {
-            stage: place.stage,
-            fallback: place.fallback,
+            stage: path.stage,
+            fallback: path.fallback,
         });
         for named in named.into_iter().filter(|_| !out_of_time) {
             self.fill_seat(named.seat(position, timeout));
@@ -224,23 +224,23 @@ impl Transition {
 
     fn end_stage(&mut self, ending: Ending) {
         self.stage().ending = Some(ending);
-        let (position, place) = (self.state.current, self.stage().place);
+        let (position, path) = (self.state.current, self.stage().path);
         self.data.steps.push(Step::StageEnded {
-            stage: place.stage,
-            fallback: place.fallback,
+            stage: path.stage,
+            fallback: path.fallback,
             ending,
         });
         match ending {
             Ending::Failed => self.reach_verdict(false),
             Ending::Passed => self.open_next_stage(),
-            Ending::Skipped if place.fallback == 0 => self.open_next_stage(),
+            Ending::Skipped if path.fallback == 0 => self.open_next_stage(),
             // A skipped fallback leaves the stage before it undecided, so it never clears the way.
             Ending::Skipped | Ending::Undecided | Ending::TimedOut => {
                 let has_fallback = self
                     .state
                     .stages
                     .get(position + 1)
-                    .is_some_and(|next| next.place.fallback > 0);
+                    .is_some_and(|next| next.path.fallback > 0);
                 if has_fallback && !self.is_past(self.state.deadline) {
                     return self.open_stage(position + 1);
                 }
@@ -261,8 +261,7 @@ impl Transition {
 
     fn open_next_stage(&mut self) {
         let stages = &self.state.stages;
-        match (self.state.current + 1..stages.len()).find(|next| stages[*next].place.fallback == 0)
-        {
+        match (self.state.current + 1..stages.len()).find(|next| stages[*next].path.fallback == 0) {
             Some(next) => self.open_stage(next),
             None if stages
                 .iter()

@@ -20,18 +20,18 @@ pub struct TargetStage {
 }
 
 impl From<StagePath> for TargetStage {
-    fn from(place: StagePath) -> Self {
+    fn from(path: StagePath) -> Self {
         Self {
-            stage: Some(place.stage),
-            fallback: Some(place.fallback),
+            stage: Some(path.stage),
+            fallback: Some(path.fallback),
         }
     }
 }
 
 impl TargetStage {
-    fn fits(self, place: StagePath) -> bool {
-        self.stage.is_none_or(|it| it == place.stage)
-            && self.fallback.is_none_or(|it| it == place.fallback)
+    fn fits(self, path: StagePath) -> bool {
+        self.stage.is_none_or(|it| it == path.stage)
+            && self.fallback.is_none_or(|it| it == path.fallback)
     }
 }
 
@@ -45,9 +45,8 @@ impl Transition {
         qualification: Option<Qualification>,
     ) -> CommandResult {
         let state = &self.state;
-        let meant = |seat: &Seat| {
-            seat.subject == verifier && target.fits(state.stages[seat.position].place)
-        };
+        let meant =
+            |seat: &Seat| seat.subject == verifier && target.fits(state.stages[seat.position].path);
         let repeats = |seat: &Seat| {
             let sent = seat.submission.as_ref();
             sent.is_some_and(|sent| {
@@ -64,7 +63,7 @@ impl Transition {
             return Ok(None);
         }
         let is_on_offer = matches!(state.offer(self.now), Some(Offer::Job { .. }))
-            && target.fits(state.stages[state.current].place);
+            && target.fits(state.stages[state.current].path);
         let index = match (state.seats.iter().rposition(meant), qualification) {
             (Some(index), _) => index,
             (None, Some(qualification)) if is_on_offer => self.take_job(qualification?),

@@ -4,7 +4,8 @@ use countersign_checks::json::Json;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::review::{OperatorFinding, Review};
+use super::review::Review;
+use super::ruling::OperatorFinding;
 use super::seat_lists::{SeatList, SeatResult};
 use super::{Contents, Credits, Stage, Status, Verdict, Verification, Visibility};
 use crate::ending::Ending;
@@ -253,8 +254,8 @@ impl StageProgress {
     fn of(stage: &Stage, position: usize, state: &Verification) -> Self {
         let awarded = stage.ending.is_some() || state.seats_at(position).next().is_some();
         Self {
-            stage: stage.place.stage,
-            fallback: stage.place.fallback,
+            stage: stage.path.stage,
+            fallback: stage.path.fallback,
             method: stage.method.name(),
             opened_at: stage.opened_at,
             ending: stage.ending,

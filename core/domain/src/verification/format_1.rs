@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::review::{OperatorFinding, Round};
+use super::review::Round;
+use super::ruling::OperatorFinding;
 use super::submitted::{Labels, Submitted, SubmittedValues};
 use super::{Credits, Digests, PlanSource, Stage, Status, Verification};
 use crate::names::{Name, SubjectId, TaskId, VerificationId};

@@ -10,6 +10,7 @@ mod consequences;
 mod contents;
 mod create;
 mod credits;
+mod dispute;
 mod document;
 mod edit;
 mod event;
@@ -19,6 +20,7 @@ mod notification;
 mod outcome;
 mod requirements;
 mod review;
+mod ruling;
 mod seat_lists;
 mod staffing;
 mod stage;
@@ -38,13 +40,13 @@ pub use consequences::{BoardChange, Consequences};
 pub use contents::{Contents, LoadedPlan, PlanLocation};
 pub use create::{CreateContext, CreateRequest};
 pub use credits::Credits;
+pub use dispute::JuryBallot;
 pub use document::{Document, Tombstone};
 pub use edit::{Edit, EditRequest};
 pub use event::{Event, EventType};
 pub use format_1::VerificationV1;
 pub use notification::Notification;
 pub use outcome::FinalOutcome;
-pub use review::JuryBallot;
 use serde::{Deserialize, Serialize};
 pub use staffing::Supply;
 pub use stage::Stage;
@@ -132,9 +134,9 @@ pub struct Verification {
     /// The provisional or final one.
     verdict: Option<Verdict>,
     outcome: Option<FinalOutcome>,
-    audit: Option<review::OperatorFinding>,
+    audit: Option<ruling::OperatorFinding>,
     /// One that came when the status was final.
-    ruling: Option<review::OperatorFinding>,
+    ruling: Option<ruling::OperatorFinding>,
     /// The ids of its entries in the selection log. `None` if they are not known, or it can have none.
     pub selections: Option<Vec<String>>,
     /// Changes by PUT or progress.

@@ -1,5 +1,4 @@
-//! Challenging a verdict: the window in which it is provisional, a dispute and its jury, and the
-//! operator's rulings and audits.
+//! Rounds: the window in which a verdict is provisional, and how each round is resolved.
 
 use std::time::Duration;
 
@@ -7,14 +6,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::event::Step;
-use super::transition::CommandResult;
-use super::{EventType, Qualification, Status, Transition, Verification, Visibility};
-use crate::answer::quote;
+use super::{Status, Transition, Verification, Visibility};
 use crate::ending::Ending;
-use crate::limits::VOTERS;
 use crate::names::SubjectId;
 use crate::parsed_plan::ParsedPlan;
-use crate::refusal::Refusal;
 use crate::time::Time;
 
 const RULING_TIME: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -59,21 +54,6 @@ pub enum Resolution {
     },
     /// No ruling came, or the verification was withdrawn.
     Nobody,
-}
-
-/// The operator's word on a verification, for track records alone.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct OperatorFinding {
-    pub pass: bool,
-    pub reason: Option<String>,
-    pub at: Time,
-}
-
-/// A juror's vote. Each is its own record, written with the count that it adds to.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct JuryBallot {
-    pub juror: SubjectId,
-    pub supports_worker: bool,
 }
 
 /// A round as callers see it.
@@ -169,14 +149,8 @@ impl Verification {
     }
 }
 
-fn passed_if(pass: bool) -> Status {
+pub(super) fn passed_if(pass: bool) -> Status {
     if pass { Status::Passed } else { Status::Failed }
-}
-
-fn already_found() -> Refusal {
-    let detail =
-        "the opposite was recorded, and it stands, since track records have learned from it";
-    Refusal::conflict("already_found", detail)
 }
 
 impl Transition {
@@ -256,7 +230,7 @@ impl Transition {
         true
     }
 
-    fn resolve(&mut self, resolution: Resolution) {
+    pub(super) fn resolve(&mut self, resolution: Resolution) {
         let Some(round) = self.state.rounds.last_mut() else {
             return;
         };
@@ -284,175 +258,6 @@ impl Transition {
                     .steps
                     .extend((finding == Some(!pass)).then_some(Step::Overturned));
                 self.conclude(passed_if(finding.unwrap_or(pass)));
-            }
-        }
-    }
-
-    /// `is_verifier` is whether its record has that role, and `objection` why it fails the dispute's filter.
-    pub(super) fn dispute(
-        &mut self,
-        by: SubjectId,
-        reason: &str,
-        is_verifier: bool,
-        objection: Option<Refusal>,
-    ) -> CommandResult {
-        let state = &mut self.state;
-        if !is_verifier && by != state.author && !state.seats.iter().any(|seat| seat.subject == by)
-        {
-            return Err(Refusal::forbidden(
-                "not_a_party",
-                "only the author or a verifier can dispute a verdict",
-            ));
-        }
-        // A verdict can be disputed only once, so an author who disputed its own pass would
-        // block a real challenger.
-        let has_passed = state.open_round().is_some_and(|round| round.pass);
-        if by == state.author && has_passed && state.policy().is_some() {
-            let detail = "under a policy, an author cannot dispute a pass; if the work is wrong, do not act on it";
-            return Err(Refusal::forbidden("own_work", detail));
-        }
-        let reason = quote(reason);
-        let (terms, round) = match (&state.dispute_terms, state.rounds.last_mut()) {
-            (
-                _,
-                Some(Round {
-                    dispute: Some(earlier),
-                    ..
-                }),
-            ) if earlier.by == by && earlier.reason == reason => {
-                return Ok(None);
-            }
-            (Some(terms), Some(round)) if state.status == Status::Provisional => (terms, round),
-            _ => {
-                let detail = "only a provisional verdict can be disputed, and only once; ask the operator for a ruling";
-                return Err(Refusal::conflict("not_provisional", detail));
-            }
-        };
-        if let Some(objection) = objection {
-            return Err(objection);
-        }
-        let closes_at = self
-            .now
-            .after(terms.voting_seconds.unwrap_or(terms.window_seconds));
-        let bond = terms.bond.unwrap_or(0);
-        self.data.subject_id = Some(by.clone());
-        round.dispute = Some(Dispute {
-            by,
-            reason,
-            bond,
-            closes_at,
-            for_worker: 0,
-            against_worker: 0,
-            counted: false,
-        });
-        state.status = Status::Disputed;
-        Ok(Some(EventType::Disputed))
-    }
-
-    /// `earlier` is how this juror has voted in the last dispute.
-    pub(super) fn cast(
-        &mut self,
-        supports_worker: bool,
-        earlier: Option<bool>,
-        qualification: Option<Qualification>,
-    ) -> CommandResult {
-        let dispute = self
-            .state
-            .rounds
-            .last_mut()
-            .filter(|round| round.resolution.is_none());
-        let dispute = dispute
-            .and_then(|round| round.dispute.as_mut())
-            .filter(|dispute| !dispute.counted);
-        match (earlier, dispute.zip(qualification)) {
-            (Some(earlier), _) if earlier == supports_worker => Ok(None),
-            (Some(_), _) => Err(Refusal::conflict(
-                "already_voted",
-                "a juror votes once, and the vote stands",
-            )),
-            (None, None) => Err(Refusal::conflict(
-                "not_disputed",
-                "no jury is voting here; vote on what the inbox lists",
-            )),
-            (None, Some((dispute, qualification))) => {
-                qualification?;
-                if dispute.for_worker + dispute.against_worker >= VOTERS {
-                    return Err(Refusal::conflict(
-                        "jury_full",
-                        format!("a jury has at most {VOTERS} votes, and all are cast"),
-                    ));
-                }
-                if supports_worker {
-                    dispute.for_worker += 1;
-                } else {
-                    dispute.against_worker += 1;
-                }
-                Ok(Some(EventType::JurorVoted))
-            }
-        }
-    }
-
-    /// Decides an open verdict. On a final one it changes only reputations.
-    pub(super) fn rule(&mut self, pass: bool, reason: Option<String>) -> CommandResult {
-        let reason = reason.as_deref().map(quote);
-        if self.state.open_round().is_some() {
-            self.resolve(Resolution::Ruling { pass, reason });
-            return Ok(Some(EventType::Ruled));
-        }
-        // A verdict that a ruling gave has taught track records already.
-        if let Some(Resolution::Ruling { pass: ruled, .. }) = self
-            .state
-            .rounds
-            .last()
-            .and_then(|round| round.resolution.as_ref())
-        {
-            if *ruled == pass {
-                return Ok(None);
-            } else if self.state.status == passed_if(*ruled) {
-                return Err(already_found());
-            }
-        }
-        self.record_finding(
-            |state| &mut state.ruling,
-            OperatorFinding {
-                pass,
-                reason,
-                at: self.now,
-            },
-            EventType::Ruled,
-        )
-    }
-
-    pub(super) fn audit(&mut self, pass: bool) -> CommandResult {
-        self.record_finding(
-            |state| &mut state.audit,
-            OperatorFinding {
-                pass,
-                reason: None,
-                at: self.now,
-            },
-            EventType::Audited,
-        )
-    }
-
-    fn record_finding(
-        &mut self,
-        place: fn(&mut Verification) -> &mut Option<OperatorFinding>,
-        finding: OperatorFinding,
-        kind: EventType,
-    ) -> CommandResult {
-        if self.state.status == Status::Pending {
-            return Err(Refusal::conflict(
-                "no_verdict",
-                "it has no verdict yet; wait for one",
-            ));
-        }
-        match place(&mut self.state) {
-            Some(earlier) if earlier.pass == finding.pass => Ok(None),
-            Some(_) => Err(already_found()),
-            empty => {
-                *empty = Some(finding);
-                Ok(Some(kind))
             }
         }
     }

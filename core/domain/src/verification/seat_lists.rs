@@ -189,8 +189,8 @@ impl SeatResult {
         Self {
             target_subject_id: seat.subject.clone(),
             status,
-            stage: stage.place.stage,
-            fallback: Some(stage.place.fallback).filter(|depth| *depth > 0),
+            stage: stage.path.stage,
+            fallback: Some(stage.path.fallback).filter(|depth| *depth > 0),
             deadline: seat.deadline,
             submission_time: sent.map(|sent| sent.at),
             submitted_by: sent.map(|sent| sent.by.clone()),

@@ -162,8 +162,8 @@ impl Transition {
         };
         poll.social_task_id = Some(id);
         let step = Step::VoteOpened {
-            stage: stage.place.stage,
-            fallback: stage.place.fallback,
+            stage: stage.path.stage,
+            fallback: stage.path.fallback,
         };
         self.data.steps.push(step);
     }

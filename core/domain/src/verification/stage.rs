@@ -22,7 +22,8 @@ pub enum Gate {
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Stage {
-    pub place: StagePath,
+    #[serde(rename = "place")]
+    pub path: StagePath,
     pub gate: Gate,
     pub method: Method,
     pub seats: usize,
@@ -46,7 +47,7 @@ impl Stage {
     pub(super) fn new(plan: &ParsedStage, gate: Gate, method: Method) -> Self {
         let asking = &plan.method.asking;
         Self {
-            place: plan.path,
+            path: plan.path,
             gate,
             method,
             seats: plan.method.seats,

@@ -59,7 +59,7 @@ impl Submitted {
         };
     }
 
-    /// For moving a value out to a blob. The smallest come first, as they usually are.
+    /// For moving a value out to a blob.
     pub(super) fn payloads_mut(&mut self) -> [&mut Option<Payload>; 4] {
         let it = &mut self.0;
         [

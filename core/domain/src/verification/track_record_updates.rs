@@ -51,7 +51,7 @@ impl TrackRecordUpdate {
         answers: &[(track::TrackRecord, bool)],
         pool: &mut Pool,
     ) -> Option<Belief> {
-        let reading = self.pool.as_ref().map(|(_, reading)| *reading);
+        let estimate = self.pool.as_ref().map(|(_, estimate)| *estimate);
         let belief = match self.truth {
             Truth::Panel => {
                 pool.count();
@@ -59,22 +59,22 @@ impl TrackRecordUpdate {
                     .iter()
                     .map(|(record, answer)| (record.weights(), *answer))
                     .collect();
-                reading
+                estimate
                     .unwrap_or_else(|| {
                         Panel {
                             prior: 0.5,
                             answers: &answers,
                             unasked: &[],
                         }
-                        .reading()
+                        .estimate()
                     })
-                    .update()?
+                    .belief_to_learn()?
             }
             Truth::Majority(pass) => Belief::estimated(f64::from(u8::from(pass))),
             Truth::Known(pass) => {
-                reading
+                estimate
                     .into_iter()
-                    .for_each(|reading| pool.calibrate(reading, pass));
+                    .for_each(|estimate| pool.calibrate(estimate, pass));
                 Belief::audited(pass)
             }
         };
@@ -129,7 +129,7 @@ impl Verification {
         let pool = self.stages[position]
             .method
             .adaptive()
-            .and_then(|adaptive| Some((self.pool(), adaptive.reading(&seats)?)));
+            .and_then(|adaptive| Some((self.pool(), adaptive.estimate(&seats)?)));
         let answers = clear(seats.into_iter());
         let fewest = if matches!(truth, Truth::Panel) && pool.is_none() {
             2

@@ -112,9 +112,11 @@ impl Transition {
             Command::JuryVote {
                 juror,
                 supports_worker,
-            } => self
-                .acting(caller, &juror)?
-                .cast(supports_worker, earlier_vote, qualification)?,
+            } => self.acting(caller, &juror)?.vote_as_juror(
+                supports_worker,
+                earlier_vote,
+                qualification,
+            )?,
             Command::Rule { pass, reason } if caller.is_operator() => self.rule(pass, reason)?,
             Command::Audit { pass } if caller.is_operator() => self.audit(pass)?,
             Command::Rule { .. } | Command::Audit { .. } => {

@@ -74,12 +74,12 @@ impl Verification {
 
     /// The position and the ending of each stage that `outcome` rests on.
     fn stages_that_explain(&self, outcome: Status) -> Vec<(usize, Ending)> {
-        let last = self.stages[self.current].place.stage;
+        let last = self.stages[self.current].path.stage;
         let explains = |stage: &Stage, ending| match outcome {
             Status::Passed => ending == Ending::Passed,
             Status::Failed => ending == Ending::Failed,
             Status::Cancelled => false,
-            _ => stage.place.stage == last,
+            _ => stage.path.stage == last,
         };
         let stages = self.stages.iter().enumerate();
         stages

@@ -55,8 +55,8 @@ impl InboxItem {
             verification_id: Some(verification.id.clone()),
             social_task_id: None,
             deadline,
-            stage: verification.open_stage().map(|stage| stage.place.stage),
-            fallback: verification.open_stage().map(|stage| stage.place.fallback),
+            stage: verification.open_stage().map(|stage| stage.path.stage),
+            fallback: verification.open_stage().map(|stage| stage.path.fallback),
             task_id: Some(verification.task_id.clone()),
             task_type: verification.task_type().cloned(),
         }

@@ -103,7 +103,7 @@ impl App {
     async fn perform(&self, task: &Task, done: Write) -> Result<()> {
         match task {
             Task::Timer(id) => self.verifications.on_timer(id, None).await,
-            Task::Report(id) => self.verifications.on_timer(id, Some(done)).await,
+            Task::PollClosed(id) => self.verifications.on_timer(id, Some(done)).await,
             Task::SocialTimer(id) => self.social.close_if_due(id).await,
             Task::Close { task, if_all_voted } => {
                 self.social.close_early(task, *if_all_voted).await?;

@@ -56,7 +56,7 @@ impl App {
                     );
                 }
             }
-            // A full lane has no use for news: it looks again when a task ends.
+            // A full lane need not wake for a new effect: it looks again when a task ends.
             let is_full = running.len() == lane.concurrency();
             alarm.micros.store(
                 if is_full { i64::MIN } else { wake.micros() },

@@ -8,25 +8,25 @@ use countersign_domain::names::SubjectId;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// Each agent's places, and how many it was given.
+/// Each agent's permits, and how many it was given.
 #[derive(Default)]
 pub struct ConcurrencyLimit(Mutex<HashMap<SubjectId, (usize, Arc<Semaphore>)>>);
 
 impl ConcurrencyLimit {
-    /// One of `agent`'s `count` places, unless none comes free within `patience`.
+    /// One of `agent`'s `count` permits, unless none comes free within `longest_wait`.
     pub async fn take(
         &self,
         agent: &SubjectId,
         count: usize,
-        patience: Duration,
+        longest_wait: Duration,
     ) -> Option<OwnedSemaphorePermit> {
-        let places = {
+        let permits = {
             let mut all = self.0.lock();
-            all.retain(|name, (given, places)| {
+            all.retain(|name, (given, permits)| {
                 if name == agent {
                     *given == count
                 } else {
-                    Arc::strong_count(places) > 1
+                    Arc::strong_count(permits) > 1
                 }
             });
             all.entry(agent.clone())
@@ -34,7 +34,7 @@ impl ConcurrencyLimit {
                 .1
                 .clone()
         };
-        tokio::time::timeout(patience, places.acquire_owned())
+        tokio::time::timeout(longest_wait, permits.acquire_owned())
             .await
             .ok()?
             .ok()

@@ -75,7 +75,8 @@ enum Unsent {
 #[derive(Serialize, Deserialize)]
 struct PendingPush {
     connection: String,
-    owed: Unsent,
+    #[serde(rename = "owed")]
+    unsent: Unsent,
 }
 
 fn socket_key(connection: &str) -> Key {
@@ -100,10 +101,10 @@ impl Subscription {
         ]
     }
 
-    fn schedule(&self, due: Time, owed: Unsent) -> Write {
+    fn schedule(&self, due: Time, unsent: Unsent) -> Write {
         let data = Json::of(&PendingPush {
             connection: self.connection.clone(),
-            owed,
+            unsent,
         });
         Effect::at(
             due,
@@ -194,10 +195,10 @@ impl Sockets {
             .buffered(AT_ONCE)
             .try_collect()
             .await?;
-        let mut tellings = Vec::new();
+        let mut sends = Vec::new();
         for (groups, ids) in found.iter().zip(audiences.values()) {
             for group in groups {
-                tellings.extend(
+                sends.extend(
                     ids.iter()
                         .map(|id| self.send_to_group(app, group, id, until)),
                 );
@@ -205,11 +206,7 @@ impl Sockets {
         }
         // One outbound call for each subscriber, however many it missed: the stream waits for these commits.
         let mut missed: BTreeMap<&str, (&Subscription, Vec<VerificationId>)> = BTreeMap::new();
-        for (subscription, id) in stream::iter(tellings)
-            .buffer_unordered(AT_ONCE)
-            .concat()
-            .await
-        {
+        for (subscription, id) in stream::iter(sends).buffer_unordered(AT_ONCE).concat().await {
             missed
                 .entry(&subscription.connection)
                 .or_insert((subscription, Vec::new()))
@@ -295,15 +292,15 @@ impl Sockets {
             return Ok(());
         };
         let subscription = stored.value;
-        let mut owed = self.send_page(app, &subscription, delivery.owed).await?;
-        while let Some(next) = owed {
-            let paid = if Instant::now() > until {
+        let mut unsent = self.send_page(app, &subscription, delivery.unsent).await?;
+        while let Some(next) = unsent {
+            let sent = if Instant::now() > until {
                 None
             } else {
                 self.send_page(app, &subscription, next.clone()).await.ok()
             };
-            match paid {
-                Some(rest) => owed = rest,
+            match sent {
+                Some(rest) => unsent = rest,
                 // A new outbound call keeps the progress that a retry of this one would lose.
                 None => {
                     return app
@@ -316,18 +313,20 @@ impl Sockets {
         Ok(())
     }
 
-    /// Sends one page, and returns what is owed after it. The key is checked each time.
+    /// Sends one page, and returns what is still unsent. The key is checked each time.
     async fn send_page(
         &self,
         app: &App,
         subscription: &Subscription,
-        owed: Unsent,
+        unsent: Unsent,
     ) -> Result<Option<Unsent>> {
         let viewer = match app.agents.authenticate(&subscription.credential).await {
-            Err(Error::Refused(_)) => return self.dismiss(app, subscription).await.map(|()| None),
+            Err(Error::Refused(_)) => {
+                return self.close_socket(app, subscription).await.map(|()| None);
+            }
             caller => Viewer::of(&caller?),
         };
-        let (pushes, rest) = match owed {
+        let (pushes, rest) = match unsent {
             Unsent::Latest(mut ids) => {
                 let Some(id) = ids.pop() else { return Ok(None) };
                 let push = app
@@ -360,7 +359,7 @@ impl Sockets {
         Ok(rest)
     }
 
-    async fn dismiss(&self, app: &App, subscription: &Subscription) -> Result<()> {
+    async fn close_socket(&self, app: &App, subscription: &Subscription) -> Result<()> {
         match self.0.close(&subscription.connection).await {
             Ok(()) | Err(PostError::Gone) => subscription.remove(app).await,
             Err(error) => Err(Error::Internal(format!(
@@ -379,11 +378,11 @@ async fn grouped_subscriptions(app: &App, partition: &str) -> Result<Vec<Vec<Sub
         .await?
     {
         if app.storage.now() < subscription.since.after(LONGEST_LIFE) {
-            let likeness = (
+            let group_key = (
                 subscription.credential.clone(),
                 subscription.channel.clone(),
             );
-            groups.entry(likeness).or_default().push(subscription);
+            groups.entry(group_key).or_default().push(subscription);
         }
     }
     Ok(groups.into_values().collect())

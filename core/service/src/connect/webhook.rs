@@ -29,8 +29,8 @@ const SUSPECTED_FOR: Duration = Duration::from_secs(30);
 #[derive(Default)]
 pub struct Webhooks {
     http: Http,
-    places: ConcurrencyLimit,
-    /// The one place of each receiver that hangs.
+    calls: ConcurrencyLimit,
+    /// Lets one call at a time through to a receiver that hangs.
     probes: ConcurrencyLimit,
     /// When each URL last let a call time out.
     timeouts: Mutex<HashMap<String, Instant>>,
@@ -39,7 +39,11 @@ pub struct Webhooks {
 impl Webhooks {
     /// While a receiver hangs, one call at a time finds out if it is back. Its other events fail without
     /// a call, so that they back off and are parked, and do not queue in the lane for ever.
-    async fn place(&self, agent: &SubjectId, url: &Url) -> Result<OwnedSemaphorePermit, CallError> {
+    async fn permit_to_call(
+        &self,
+        agent: &SubjectId,
+        url: &Url,
+    ) -> Result<OwnedSemaphorePermit, CallError> {
         if self
             .timeouts
             .lock()
@@ -50,14 +54,14 @@ impl Webhooks {
             return probe
                 .ok_or_else(|| "it did not answer earlier calls in time".to_owned().into());
         }
-        let place = self
-            .places
+        let permit = self
+            .calls
             .take(agent, CALLS_PER_AGENT, Duration::from_millis(250))
             .await;
-        place.ok_or_else(|| CallError::Later(Duration::from_millis(rand::random_range(500..3000))))
+        permit.ok_or_else(|| CallError::Later(Duration::from_millis(rand::random_range(500..3000))))
     }
 
-    fn note(&self, url: &Url, timed_out: bool) {
+    fn record_timeout(&self, url: &Url, timed_out: bool) {
         let mut timeouts = self.timeouts.lock();
         timeouts.retain(|other, at| other != url.as_str() && at.elapsed() < SUSPECTED_FOR);
         timeouts.extend(timed_out.then(|| (url.as_str().to_owned(), Instant::now())));
@@ -81,7 +85,7 @@ impl OutboundCall for Webhooks {
         let Some((url, secret)) = app.agents.webhook_of(&delivery.to).await? else {
             return Ok(());
         };
-        let _place = self.place(&delivery.to, &url).await?;
+        let _permit = self.permit_to_call(&delivery.to, &url).await?;
         let Some(data) = app.deliveries.data_of(&delivery).await? else {
             return Ok(());
         };
@@ -103,7 +107,7 @@ impl OutboundCall for Webhooks {
             .header("webhook-id", id)
             .header("webhook-timestamp", seconds);
         let response = request.body(body).send().await;
-        self.note(
+        self.record_timeout(
             &url,
             response.as_ref().is_err_and(reqwest::Error::is_timeout),
         );

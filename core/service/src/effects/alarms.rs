@@ -44,7 +44,7 @@ impl Lane {
         }
     }
 
-    /// An effect that takes others along waits a moment for them.
+    /// When an effect that is due at `due` runs. The accounts lane waits a moment, to gather a batch.
     pub fn run_at(self, due: Time) -> Time {
         if self == Self::Accounts {
             due.after(Duration::from_millis(40))

@@ -52,7 +52,8 @@ pub enum Task {
     /// A verification's one timer: let deadlines fall, and find what its stage needs.
     Timer(VerificationId),
     /// Tell a verification that its stage's social task has closed.
-    Report(VerificationId),
+    #[serde(rename = "report")]
+    PollClosed(VerificationId),
     /// A social task's one timer.
     SocialTimer(SocialTaskId),
     /// Close a social task now, or only if everyone has voted.
@@ -289,6 +290,7 @@ mod tests {
         let id = "0663c36dd86862e88ca8e2a4";
         for stored in [
             format!(r#"{{"canvass":{{"task":"{id}","voters":["ann"]}}}}"#),
+            format!(r#"{{"report":"{id}"}}"#),
             r#"{"learn":{"pupils":{"seats":[["ann",true]]},"truth":"panel","pool":null}}"#.into(),
             r#"{"errand":{"kind":"webhook","lane":"outbound","data":{}}}"#.into(),
         ] {

@@ -149,7 +149,7 @@ impl<T> FromRequest<App> for Unparsed<T> {
 /// The whole body, within the limits of size and time.
 pub(super) async fn read_body(
     body: axum::body::Body,
-    patience: Duration,
+    client_timeout: Duration,
 ) -> Result<Vec<u8>, Problem> {
     let slow = |_| {
         Problem::new(
@@ -158,7 +158,7 @@ pub(super) async fn read_body(
             "the body came too slowly; send it again",
         )
     };
-    Ok(tokio::time::timeout(patience, read(body))
+    Ok(tokio::time::timeout(client_timeout, read(body))
         .await
         .map_err(slow)??)
 }

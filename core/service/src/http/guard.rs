@@ -68,7 +68,7 @@ impl Guard {
             .uri()
             .query()
             .is_some_and(|query| query.split('&').any(|it| it.starts_with("wait=")));
-        let Some(_place) = self.app.capacity.admit(waits) else {
+        let Some(_permit) = self.app.capacity.admit(waits) else {
             let detail =
                 "the server has all the requests that it can take; send it again in a moment";
             return Err(Problem::new(
@@ -84,7 +84,7 @@ impl Guard {
 
         // A key must hold when its request is acted on, so it is checked once the body is in. It is also
         // checked before a slow body, so that a stranger cannot make the server keep one.
-        let mut reading = pin!(read_body(body, self.app.capacity.patience));
+        let mut reading = pin!(read_body(body, self.app.capacity.client_timeout));
         let body = match tokio::time::timeout(PROMPT_BODY, &mut reading).await {
             Ok(body) => body,
             Err(_) => admit().and_then(|_| reading).await,

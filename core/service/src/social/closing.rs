@@ -140,7 +140,7 @@ impl Social {
         writes.extend(head_writes(&task, expect));
         writes.extend(sync_invitations(self.storage.now(), &id, &silent));
         match task.verification_id {
-            Some(id) => writes.push(Effect::at(self.storage.now(), Task::Report(id)).put()),
+            Some(id) => writes.push(Effect::at(self.storage.now(), Task::PollClosed(id)).put()),
             None => writes.extend(
                 self.notifier
                     .announce_task(&task)

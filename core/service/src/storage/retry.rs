@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use crate::error::{Error, Result};
 
 /// Under API Gateway's 30 seconds, so that the caller gets a 503 rather than silence.
-pub const PATIENCE: Duration = Duration::from_secs(25);
+pub const RETRY_FOR: Duration = Duration::from_secs(25);
 /// Long enough to thin out fifty rivals. DynamoDB charges for each attempt that fails, and throttles
 /// a record that gets more than some tens a second.
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
@@ -19,10 +19,10 @@ pub async fn retry<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -
     loop {
         let began = Instant::now();
         match unless_blob_is_lost(&mut attempt).await {
-            Err(error) if error.is_conflict() && started.elapsed() < PATIENCE => {
+            Err(error) if error.is_conflict() && started.elapsed() < RETRY_FOR => {
                 // Rivals need about an attempt's time each, however fast the store is.
                 pause = (pause * 2).max(began.elapsed()).min(LONGEST_PAUSE);
-                let left = PATIENCE.saturating_sub(started.elapsed());
+                let left = RETRY_FOR.saturating_sub(started.elapsed());
                 tokio::time::sleep(pause.min(left).mul_f64(rand::random())).await;
             }
             outcome => return outcome,

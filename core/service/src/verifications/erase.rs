@@ -73,7 +73,7 @@ impl Verifications {
         let last = new_id(
             head.outcome()
                 .map_or(head.created_at, |outcome| outcome.decided_at)
-                .after(crate::storage::retry::PATIENCE),
+                .after(crate::storage::retry::RETRY_FOR),
             u64::MAX,
         );
         let after = after.or_else(|| Some(new_id(head.created_at, 0)));

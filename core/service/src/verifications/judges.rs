@@ -45,7 +45,7 @@ pub struct JudgeInput {
     pub endpoint: Judge,
     pub document: Document,
     agent: Agent,
-    place: StagePath,
+    path: StagePath,
 }
 
 impl JudgeCall {
@@ -167,7 +167,7 @@ impl Verifications {
             endpoint,
             document,
             agent,
-            place: stage.place,
+            path: stage.path,
         }))
     }
 
@@ -183,7 +183,7 @@ impl Verifications {
             let command = Command::Submit {
                 verifier: call.judge.clone(),
                 result,
-                target: input.place.into(),
+                target: input.path.into(),
             };
             return unless_refused(self.apply(&caller, &call.verification_id, &command).await)
                 .map(drop);

@@ -54,7 +54,7 @@ impl Verifications {
             resets_timer: true,
             ..Extras::default()
         };
-        // The report of a task that closed after the verdict.
+        // A stage's social task has closed after the verdict, so its voters have yet to hear its result.
         if done.is_some() && before.value.status.is_final() {
             extras.writes.extend(
                 self.notifier

@@ -7,7 +7,7 @@ use super::world::{VERIFIERS, World, name, weights};
 /// Whether the stage at `index`, or one of its fallbacks, had what it needs to pass.
 pub fn has_passed(world: &World, stage: &Value, index: usize, fallback: usize) -> bool {
     let is_here =
-        |it: &crate::verification::Stage| (it.place.stage, it.place.fallback) == (index, fallback);
+        |it: &crate::verification::Stage| (it.path.stage, it.path.fallback) == (index, fallback);
     let position = world.state.stages.iter().position(is_here).unwrap();
     let document = world.document();
     let seats = ["single_subject_results", "multi_agent_results"]

@@ -82,7 +82,7 @@ pub fn weights(number: usize) -> (f64, f64) {
 
 pub struct World {
     pub state: Verification,
-    plan: LoadedPlan,
+    pub plan: LoadedPlan,
     policy: Option<Arc<PolicyVersion>>,
     pub now: Time,
     pub accounts: BTreeMap<SubjectId, (Agent, Books)>,
@@ -386,8 +386,8 @@ impl World {
             },
             Move::Answer(who, says) => Command::Submit {
                 verifier: name(who),
-                result: reading(says),
-                target: self.state.stages[self.state.current].place.into(),
+                result: parsed_answer(says),
+                target: self.state.stages[self.state.current].path.into(),
             },
             Move::Claim(who) => Command::Claim {
                 verifier: name(who),
@@ -464,7 +464,7 @@ fn mature_pool() -> Pool {
     pool
 }
 
-fn reading(says: Says) -> ParsedAnswer {
+fn parsed_answer(says: Says) -> ParsedAnswer {
     let (status, result) = match says {
         Says::Pass => (ResultStatus::Completed, json!({"pass": true})),
         Says::Fail => (ResultStatus::Completed, json!({"pass": false})),

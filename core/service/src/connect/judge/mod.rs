@@ -36,7 +36,7 @@ const SHORTEST_CONTEXT: u64 = 500;
 
 pub struct Judges {
     chat: Chat,
-    places: ConcurrencyLimit,
+    calls: ConcurrencyLimit,
     secrets: Arc<dyn Secrets>,
 }
 
@@ -80,7 +80,7 @@ impl Judges {
     pub fn new(secrets: Arc<dyn Secrets>) -> Self {
         Self {
             chat: Chat::default(),
-            places: ConcurrencyLimit::default(),
+            calls: ConcurrencyLimit::default(),
             secrets,
         }
     }
@@ -120,15 +120,15 @@ impl Judges {
                 })?)
             }
         };
-        let (calls, patience) = (
+        let (calls, longest_wait) = (
             endpoint.max_concurrency.unwrap_or(CALLS_PER_JUDGE),
             until.saturating_duration_since(Instant::now()),
         );
-        let place = self
-            .places
-            .take(&call.judge, calls, patience.min(Duration::from_secs(5)))
+        let permit = self
+            .calls
+            .take(&call.judge, calls, longest_wait.min(Duration::from_secs(5)))
             .await;
-        let _place = place.ok_or_else(|| {
+        let _permit = permit.ok_or_else(|| {
             ChatError::transient("the judge was busy with other work until the deadline")
         })?;
         let longest = endpoint.timeout_seconds.unwrap_or(Judge::LONGEST_CALL);

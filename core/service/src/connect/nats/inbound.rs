@@ -74,7 +74,7 @@ const COMMANDS: [(&str, &str, &str); 12] = [
     ("register", "PUT", "/agents/{me}"),
 ];
 
-struct Desk<'a> {
+struct CommandHandler<'a> {
     bridge: &'a Bridge,
     app: &'a App,
     router: Router,
@@ -85,7 +85,7 @@ impl Bridge {
     /// With commands off it only keeps the connection, so that parked messages go out when it returns.
     pub async fn drain(&self, app: &App, span: Duration) {
         let until = Instant::now() + span.min(Duration::from_secs(u32::MAX.into()));
-        let desk = Desk {
+        let handler = CommandHandler {
             bridge: self,
             app,
             router: http::router(app.clone(), http::routes()),
@@ -94,7 +94,9 @@ impl Bridge {
         while Instant::now() < until && !app.storage.closing.is_cancelled() {
             let served = match self.link().await {
                 Ok(link) => {
-                    let served = desk.serve(&link, until.min(Instant::now() + SHIFT)).await;
+                    let served = handler
+                        .serve(&link, until.min(Instant::now() + SHIFT))
+                        .await;
                     if served.is_err() {
                         self.abandon(&link).await;
                     }
@@ -117,7 +119,7 @@ impl Bridge {
     }
 }
 
-impl Desk<'_> {
+impl CommandHandler<'_> {
     /// Works until the time is up or the link is replaced.
     async fn serve(&self, link: &Arc<Link>, until: Instant) -> Result<(), String> {
         self.app
