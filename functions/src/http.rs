@@ -8,9 +8,7 @@ use axum::Router;
 use axum::response::Response;
 use countersign_core::app::App;
 use countersign_core::error::{Error, StoreError};
-use countersign_core::http::{
-    Problem, {self},
-};
+use countersign_core::http::{self, Problem};
 use lambda_http::Body;
 use lambda_http::request::LambdaRequest;
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};

@@ -4,9 +4,7 @@ use std::time::{Duration, Instant};
 
 use countersign_core::app::retention::parse_retention;
 use countersign_core::connect;
-use countersign_functions::aws::{
-    optional_setting, setting, {self},
-};
+use countersign_functions::aws::{self, optional_setting, setting};
 use countersign_functions::dynamo::Usage;
 use countersign_functions::queues::Queues;
 use countersign_functions::service::Service;

@@ -1,8 +1,6 @@
 //! All that the commands print. Users' text passes through here, so it cannot steer a terminal.
 
-use std::fmt::{
-    Display, Write as _, {self},
-};
+use std::fmt::{self, Display, Write as _};
 use std::io::{ErrorKind, Write};
 
 use anyhow::Context;

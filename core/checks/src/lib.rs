@@ -10,6 +10,7 @@ mod message;
 mod pattern;
 mod rule;
 mod schema;
+mod steps;
 
 pub use budget::Budget;
 pub use rule::{Rule, Scope, fields_read};

@@ -1,8 +1,6 @@
 //! Messages quote callers' values, which can be of any size.
 
-use std::fmt::{
-    Display, Write, {self},
-};
+use std::fmt::{self, Display, Write};
 
 const ELLIPSIS: &str = "...";
 

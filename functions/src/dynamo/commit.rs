@@ -12,9 +12,7 @@ use countersign_core::clock::fresh_id;
 use countersign_core::error::StoreError;
 use countersign_core::storage::store::{Expect, Write};
 
-use super::item::{
-    Item, {self},
-};
+use super::item::{self, Item};
 use super::{Dynamo, usage};
 use crate::aws::describe;
 

@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::num::NonZeroU8;
 use std::str::FromStr;
 
-use aws_sdk_dynamodb::types::AttributeValue::{
-    N, S, {self},
-};
+use aws_sdk_dynamodb::types::AttributeValue::{self, N, S};
 use countersign_core::error::StoreError;
 use countersign_core::storage::store::{Indexed, Key, Record, Revision};
 use countersign_domain::time::Time;

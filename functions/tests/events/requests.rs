@@ -4,9 +4,7 @@ use countersign_checks::json::Json;
 use countersign_domain::agent::Caller;
 use countersign_domain::answer::{ParsedAnswer, ResultData, ResultStatus};
 use countersign_domain::verification::Command;
-use countersign_functions::http::{
-    NO_ROUTE, {self},
-};
+use countersign_functions::http::{self, NO_ROUTE};
 use countersign_functions::service::admin_key;
 use serde_json::{Value, json};
 

@@ -13,9 +13,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::replies::{cancelled, denied, done, in_progress, server_error, throttled};
-use crate::rig::{
-    Rig, SHARDS, image, invoke, request, status_and_body, transient, {self},
-};
+use crate::rig::{self, Rig, SHARDS, image, invoke, request, status_and_body, transient};
 use crate::stand_in::Act;
 
 const COMMIT: &str = "TransactWriteItems";

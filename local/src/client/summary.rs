@@ -9,9 +9,7 @@ use countersign_domain::verification::{Status, Verdict};
 use serde::Deserialize;
 
 use super::server::read;
-use crate::terminal::{
-    ReaderGone, shortened, {self},
-};
+use crate::terminal::{self, ReaderGone, shortened};
 
 /// How much of a value is shown. `--json` has all of it.
 const VALUE_LETTERS: usize = 200;

@@ -21,9 +21,7 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
 use super::read::Channel;
 use super::server::{CONNECT_LIMIT, Connection, Outage, Server, read};
 use super::summary::{Summary, to_the_second};
-use crate::terminal::{
-    ReaderGone, {self},
-};
+use crate::terminal::{self, ReaderGone};
 
 /// After this much silence the server is pinged, and after as much again it counts as gone.
 const QUIET: Duration = Duration::from_secs(30);

@@ -7,12 +7,8 @@ use std::path::Path;
 use anyhow::{Context, bail};
 
 use super::columns::{Column, Flags};
-use super::sheet::{
-    Row, {self},
-};
-use crate::terminal::{
-    shortened, {self},
-};
+use super::sheet::{self, Row};
+use crate::terminal::{self, shortened};
 
 /// Spreadsheets write a boolean in the language of their menus.
 const PASS: &[&str] = &[

@@ -6,9 +6,7 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use unicode_normalization::UnicodeNormalization;
 
-use super::columns::{
-    Column, {self},
-};
+use super::columns::{self, Column};
 use crate::terminal::shortened;
 use crate::text_file;
 

@@ -1,8 +1,6 @@
 //! Runs the built command in a folder of its own, with none of the caller's settings.
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::process::{Child, Command, Stdio};
 
 use countersign_tests::{Client, Value, eventually};

@@ -12,13 +12,11 @@ use std::collections::HashMap;
 
 use fancy_regex::{Assertion, Expr, LookAround};
 use regex_automata::hybrid::dfa::{Cache, DFA};
-use regex_automata::nfa::thompson::{
-    WhichCaptures, {self},
-};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
 pub(super) use translate::translate;
 
-use super::budget::{Budget, Steps, Stop, abandon, contain};
 use super::message::{clip, quote};
+use super::steps::{Steps, Stop, abandon, contain};
 
 pub(super) const PATTERN_BYTES: usize = 4096;
 const AUTOMATON_BYTES: usize = 4 * 1024 * 1024;
@@ -40,23 +38,24 @@ pub(super) enum Dialect {
 #[derive(Default)]
 pub(super) struct Patterns([HashMap<String, Matcher>; 2]);
 
-impl Budget {
+impl Patterns {
     /// Whether `pattern` is found anywhere in `text`.
     pub(super) fn matches(
         &mut self,
         dialect: Dialect,
         pattern: &str,
         text: &str,
+        steps: &mut Steps,
     ) -> Result<bool, Stop> {
-        self.steps.spend(8 + pattern.len() / 8)?;
-        let known = &mut self.patterns.0[dialect as usize];
+        steps.spend(8 + pattern.len() / 8)?;
+        let known = &mut self.0[dialect as usize];
         let found = match known.get_mut(pattern) {
-            Some(matcher) => matcher.matches(text, &mut self.steps),
-            None => Matcher::compile(dialect, pattern, &mut self.steps).and_then(|matcher| {
+            Some(matcher) => matcher.matches(text, steps),
+            None => Matcher::compile(dialect, pattern, steps).and_then(|matcher| {
                 known
                     .entry(pattern.to_owned())
                     .or_insert(matcher)
-                    .matches(text, &mut self.steps)
+                    .matches(text, steps)
             }),
         };
         found.map_err(|stop| match stop {

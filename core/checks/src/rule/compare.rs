@@ -9,7 +9,8 @@ use std::mem::discriminant;
 
 use super::text_order;
 use super::value::{Key, Value, mismatch};
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
+use crate::steps::Stop;
 
 /// For the message of an error that the rule goes on from.
 pub(super) const ERROR_STEPS: usize = 60;

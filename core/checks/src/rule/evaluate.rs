@@ -8,7 +8,8 @@ use super::number::Arithmetic;
 use super::syntax::{Element, Field, Gives, Loop, Operator, Term};
 use super::value::{ITEM_STEPS, Key, Value, mismatch};
 use super::{Scope, time};
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
+use crate::steps::Stop;
 
 pub(super) struct Evaluation<'a> {
     scope: &'a Scope,

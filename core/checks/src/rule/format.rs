@@ -2,7 +2,8 @@
 
 use super::functions::Outcome;
 use super::value::Value;
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
+use crate::steps::Stop;
 
 const DEFAULT_PRECISION: u32 = 6;
 const MOST_PRECISION: u32 = 100;

@@ -9,8 +9,9 @@ use num_traits::Signed;
 use super::number::{Arithmetic, Number};
 use super::value::{ITEM_STEPS, Value, mismatch};
 use super::{format, strings, time};
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::message::quote;
+use crate::steps::Stop;
 
 /// `None` when the function does not take such arguments.
 pub(super) type Outcome = Result<Option<Value>, Stop>;

@@ -28,8 +28,9 @@ pub use source::fields_read;
 use syntax::Term;
 use value::Value;
 
-use super::budget::{Budget, Stop};
+use super::budget::Budget;
 use super::message::clip;
+use super::steps::Stop;
 use crate::json::Json;
 
 const MESSAGE_BYTES: usize = 900;

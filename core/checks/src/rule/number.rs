@@ -9,8 +9,9 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::message::clip;
+use crate::steps::Stop;
 
 const WRITTEN_BYTES: usize = 400;
 /// Reducing a fraction is the slow part, so it waits until the fraction has this many bits.

@@ -2,8 +2,9 @@
 
 use super::functions::Outcome;
 use super::value::{ITEM_STEPS, Value};
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::pattern::Dialect;
+use crate::steps::Stop;
 
 pub(super) fn test(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
     let [Value::Text(text), Value::Text(part)] = arguments else {

@@ -9,9 +9,10 @@ use super::functions::Function;
 use super::number::{Arithmetic, Number};
 use super::source;
 use super::value::{Key, Value};
-use crate::budget::{Budget, Stop, contain};
+use crate::budget::Budget;
 use crate::message::{clip, quote};
 use crate::pattern::Dialect;
+use crate::steps::{Stop, contain};
 
 const SOURCE_BYTES: usize = 4096;
 const BRACKET_DEPTH: usize = 32;

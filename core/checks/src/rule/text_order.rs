@@ -4,9 +4,10 @@
 use std::cmp::Ordering;
 
 use super::time::{Duration, Timestamp, has_shape};
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::iso_duration::is_iso_duration;
 use crate::message::quote;
+use crate::steps::Stop;
 
 const SAMPLE_CHARACTERS: usize = 40;
 const READING_STEPS: usize = 60;

@@ -10,8 +10,9 @@ use jiff::tz::{Offset, TimeZoneDatabase};
 use super::functions::Outcome;
 use super::number::{Arithmetic, Number};
 use super::value::Value;
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::message::quote;
+use crate::steps::Stop;
 
 const SECOND: i128 = 1_000_000_000;
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::number::Number;
 use super::time::{Duration, Timestamp};
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::json::{Json, Node};
 use crate::message::quote;
+use crate::steps::Stop;
 
 /// The most JSON that a rule may give.
 const RESULT_BYTES: usize = 1024 * 1024;

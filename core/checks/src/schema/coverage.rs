@@ -12,10 +12,11 @@ use serde_json::Value;
 use super::keywords::is_constraint;
 use super::rewrite::{pydantic_keyword, standard_format};
 use super::subschemas::{Link, Subschema};
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::json::{Node, is_exact_float};
 use crate::message::clip;
 use crate::pattern::Dialect;
+use crate::steps::Stop;
 
 const VISIT_STEPS: usize = 8;
 

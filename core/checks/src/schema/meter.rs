@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use super::document::Document;
 use crate::STACK_BYTES;
-use crate::budget::{Budget, Stop, abandon, contain};
+use crate::budget::Budget;
 use crate::pattern::Dialect;
+use crate::steps::{Stop, abandon, contain};
 
 /// What listing violations may cost beyond finding that there are some.
 pub(super) const LISTING_STEPS: usize = 8_000_000;

@@ -30,8 +30,9 @@ use metered::{Metered, Paid};
 use rounding::Rounding;
 
 use super::Finding;
-use super::budget::{Budget, Stop, contain};
+use super::budget::Budget;
 use super::message::clip;
+use super::steps::{Stop, contain};
 use crate::json::Json;
 
 const SCHEMA_BYTES: usize = 256 * 1024;

@@ -10,9 +10,10 @@ use serde_json::{Map, Value};
 
 use super::meter::Prices;
 use super::metered::weight;
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::message::quote;
 use crate::pattern::Dialect;
+use crate::steps::Stop;
 
 /// The validator keeps the path of every subschema.
 const PATH_BYTES: usize = 8 * 1024 * 1024;

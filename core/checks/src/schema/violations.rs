@@ -5,8 +5,8 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
 use super::{MESSAGE_BYTES, meter};
-use crate::budget::Stop;
 use crate::message::{clip, quote};
+use crate::steps::Stop;
 
 /// How many of the alternatives under `anyOf` or `oneOf` a message explains.
 const ALTERNATIVES: usize = 3;

@@ -14,9 +14,7 @@ use crate::limits::{KEYS, LABELS, METADATA_BYTES};
 use crate::names::{Name, SubjectId};
 use crate::refusal::Refusal;
 use crate::time::{Seconds, Time};
-use crate::track::{
-    Belief, {self},
-};
+use crate::track::{self, Belief};
 use crate::trust::{STARTING_REPUTATION, TrustKey, selection_score};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

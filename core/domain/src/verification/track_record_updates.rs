@@ -8,9 +8,7 @@ use super::review::{Resolution, Round};
 use crate::answer::Answer;
 use crate::names::{SubjectId, VerificationId};
 use crate::seat::Seat;
-use crate::track::{
-    Belief, Estimate, Panel, Pool, {self},
-};
+use crate::track::{self, Belief, Estimate, Panel, Pool};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct TrackRecordUpdate {

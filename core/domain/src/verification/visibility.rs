@@ -196,7 +196,7 @@ impl Verification {
     /// A fallback does not, once the stage that it backs has passed or failed.
     fn may_yet_run(&self, stage: &Stage) -> bool {
         let is_decided = self.stages.iter().any(|other| {
-            other.place.stage == stage.place.stage
+            other.path.stage == stage.path.stage
                 && matches!(other.ending, Some(Ending::Passed | Ending::Failed))
         });
         stage.gate == Gate::Run && stage.ending.is_none() && !is_decided
@@ -206,4 +206,89 @@ impl Verification {
 fn is_voter(subject: &SubjectId, plan: Option<&ParsedPlan>, position: usize) -> bool {
     let stage = plan.and_then(|plan| plan.stages.get(position));
     stage.is_some_and(|stage| stage.voters().contains(subject))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::verification::properties::world::{Move, Says, VERIFIERS, World, name};
+
+    fn world(plan: Value, moves: &[Move]) -> World {
+        let mut world = World::new(&json!({"work": {}, "plan": plan}));
+        moves.iter().for_each(|step| world.make(step));
+        world
+    }
+
+    fn direct(subjects: &[&str]) -> Value {
+        json!({"method": "direct", "subjects": subjects, "decide": "all"})
+    }
+
+    fn visibility(world: &World, who: usize) -> Option<Visibility> {
+        world.state.visibility_for(&name(who), Some(&world.plan))
+    }
+
+    fn is_blind(world: &World, who: usize) -> bool {
+        visibility(world, who).unwrap().is_blind()
+    }
+
+    const V0_PASSES: Move = Move::Answer(0, Says::Pass);
+
+    #[test]
+    fn the_author_sees_all_a_stranger_nothing_and_a_verifier_the_answers_once_it_has_given_its_own()
+    {
+        let world = world(json!({"stages": [direct(&["v0", "v1"])]}), &[V0_PASSES]);
+        assert_eq!(visibility(&world, VERIFIERS), Some(Visibility::Whole));
+        assert_eq!(visibility(&world, 2), None);
+        assert!(!is_blind(&world, 0) && is_blind(&world, 1));
+    }
+
+    #[test]
+    fn one_who_is_named_later_stays_blind() {
+        for later in [
+            direct(&["v0"]),
+            json!({"method": "vote", "subjects": ["v0"]}),
+        ] {
+            let plan = json!({"stages": [direct(&["v0", "v1"]), later]});
+            assert!(is_blind(&world(plan, &[V0_PASSES]), 0));
+        }
+    }
+
+    #[test]
+    fn a_stage_that_will_not_run_blinds_nobody() {
+        let (mut backed, mut skipped) = (direct(&["v0"]), direct(&["v0"]));
+        (backed["fallback"], skipped["when"]) = (direct(&["v0"]), json!("false"));
+        let plan = json!({"stages": [backed, direct(&["v1"]), skipped]});
+        assert!(!is_blind(&world(plan, &[V0_PASSES]), 0));
+    }
+
+    #[test]
+    fn a_bidder_has_a_part_and_is_blind_until_the_end() {
+        let mut world = world(
+            json!({"stages": [{"method": "auction"}]}),
+            &[Move::Bid(0, 1)],
+        );
+        assert!(is_blind(&world, 0) && visibility(&world, 1).is_none());
+        world.make(&Move::Cancel);
+        assert!(!is_blind(&world, 0));
+    }
+
+    #[test]
+    fn a_voter_has_a_part_once_its_vote_opens() {
+        let plan = json!({"stages": [direct(&["v0"]), {"method": "vote", "subjects": ["v1"]}]});
+        let mut world = world(plan, &[]);
+        assert_eq!(visibility(&world, 1), None);
+        world.make(&V0_PASSES);
+        assert!(is_blind(&world, 1));
+    }
+
+    #[test]
+    fn a_challenger_sees_the_status_of_its_dispute_though_blind() {
+        let plan = json!({"stages": [direct(&["v0"])], "dispute": {"window_seconds": 30}});
+        let world = world(plan, &[V0_PASSES, Move::Dispute(1)]);
+        let challenger = visibility(&world, 1).unwrap();
+        assert!(challenger.is_blind());
+        assert_eq!(challenger.status_of(&world.state), Status::Disputed);
+    }
 }

@@ -1,9 +1,7 @@
 //! Opening the file: its lock, its layout, and what to tell someone whose file will not do.
 
 use std::fs::{File, TryLockError};
-use std::io::{
-    Read, Seek, SeekFrom, {self},
-};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,9 +10,7 @@ use anyhow::{Context, bail};
 use countersign_core::storage::versions::FORMAT;
 use rusqlite::{Connection, OpenFlags};
 
-use super::lineage::{
-    Lineage, {self},
-};
+use super::lineage::{self, Lineage};
 use crate::text_file::for_owner_alone;
 
 pub const BUSY_TIMEOUT: Duration = Duration::from_secs(5);

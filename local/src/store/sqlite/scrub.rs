@@ -6,9 +6,7 @@
 //! Only `VACUUM` would do that otherwise, by writing the whole store again.
 
 use std::fs::File;
-use std::io::{
-    Seek, SeekFrom, Write, {self},
-};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 

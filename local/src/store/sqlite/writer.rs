@@ -1,9 +1,7 @@
 //! The one thread that writes. Commits that arrive during a sync share the next one.
 
 use std::sync::Arc;
-use std::sync::mpsc::{
-    Receiver, RecvTimeoutError, Sender, {self},
-};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 

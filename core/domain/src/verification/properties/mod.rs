@@ -3,7 +3,7 @@
 mod author;
 mod generate;
 mod oracle;
-mod world;
+pub(super) mod world;
 
 use generate::{moves, plan, request, says};
 use oracle::has_passed;
@@ -34,7 +34,7 @@ proptest! {
         let mut world = World::new(&request);
         moves.iter().filter(|step| !matches!(step, Move::Delete)).for_each(|step| world.make(step));
         world.run_out();
-        let overturned = |index| world.state.rounds.iter().any(|it| it.is_overturned() && !it.pass && world.state.stages[it.position].place.stage == index);
+        let overturned = |index| world.state.rounds.iter().any(|it| it.is_overturned() && !it.pass && world.state.stages[it.position].path.stage == index);
         if world.state.status == Status::Passed {
             let document = world.document();
             let stages = document["plan"]["stages"].as_array().unwrap().iter().enumerate();

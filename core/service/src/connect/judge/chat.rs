@@ -11,9 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::prompt::Prompt;
-use super::response::{
-    ChatError, Completion, {self},
-};
+use super::response::{self, ChatError, Completion};
 use crate::clock::system_time;
 use crate::connect::{Http, describe};
 

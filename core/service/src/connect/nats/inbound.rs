@@ -30,9 +30,7 @@ use crate::app::App;
 use crate::delivery::messages::Message;
 use crate::delivery::subscriptions::Channel;
 use crate::eligibility::visibility::Viewer;
-use crate::http::{
-    Problem, {self},
-};
+use crate::http::{self, Problem};
 
 const CONSUMER: &str = "countersign";
 const BATCH: usize = 64;

@@ -9,9 +9,7 @@ use async_nats::connection::State as Connection;
 use async_nats::jetstream::consumer::pull;
 use async_nats::jetstream::context::CreateStreamErrorKind;
 use async_nats::jetstream::stream::{Config, ConsumerErrorKind, DiscardPolicy, RetentionPolicy};
-use async_nats::jetstream::{
-    ErrorCode, {self},
-};
+use async_nats::jetstream::{self, ErrorCode};
 use async_nats::{Client, ConnectOptions, HeaderMap, ServerAddr};
 use countersign_checks::json::Json;
 use countersign_domain::names::SubjectId;

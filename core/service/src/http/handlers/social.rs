@@ -10,9 +10,7 @@ use utoipa::ToSchema;
 
 use crate::app::App;
 use crate::http::envelope::Enveloped;
-use crate::http::extract::{
-    Body, Once, Path, Wait, {self},
-};
+use crate::http::extract::{self, Body, Once, Path, Wait};
 use crate::http::reply::{One, Reply};
 use crate::social::query::Query;
 use crate::storage::paging::{PageOf, Paging};
