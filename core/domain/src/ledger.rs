@@ -18,7 +18,7 @@ pub enum Movement {
     Slash,
     Stake,
     Unstake,
-    /// An author's plan's greatest cost.
+    /// Reserved from the author's balance, to cover the most that its plan can cost.
     Hold,
     Fee,
     /// What is left of a hold.
@@ -84,7 +84,7 @@ pub struct AmountRequest {
     pub reason: Option<String>,
 }
 
-/// What an agent's account keeps that is not shown.
+/// The part of an account that no reply shows: the count of its ledger entries, and its stake's locks.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Books {
     entries: u64,

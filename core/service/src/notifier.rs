@@ -95,7 +95,7 @@ impl Notifier {
             to_all: Some(notification),
         };
         let mut effects = self.announce(notice.clone()).await?;
-        // The existing client subscribes only after its task is created.
+        // The specification's client subscribes only after its task is created.
         if self.nats
             && task.is_complete()
             && task

@@ -75,22 +75,22 @@ impl Service {
         let asked = (1..seats.len())
             .find(|&asked| after(asked).step(stop_rule) != PanelStep::AskOn)
             .unwrap_or(seats.len());
-        let reading = after(asked).estimate();
+        let estimate = after(asked).estimate();
         let verdict = Verdict {
-            label: reading.leader(),
+            label: estimate.favours_pass(),
             decided: after(asked).step(stop_rule) != PanelStep::Undecided,
-            confidence: self.pool.confidence(reading.certainty()),
+            confidence: self.pool.confidence(estimate.certainty()),
             answers_used: asked,
         };
 
         self.pool.count();
         if let Some(truth) = item.audit {
-            self.pool.calibrate(reading, truth);
+            self.pool.calibrate(estimate, truth);
         }
         if let Some(truth) = item
             .audit
             .map(Belief::audited)
-            .or(reading.belief_to_learn())
+            .or(estimate.belief_to_learn())
         {
             self.pool.learn(truth);
             seats[..asked]

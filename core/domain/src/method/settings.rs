@@ -10,7 +10,7 @@ use crate::decide::Decide;
 use crate::names::SubjectId;
 use crate::time::Seconds;
 
-/// What a method makes of a stage's fields.
+/// A stage as its method parsed it: its seats, how verifiers are asked, who qualifies, and the method's own settings.
 #[derive(Debug)]
 pub struct ParsedMethod {
     /// The most seats that the stage has.
@@ -69,7 +69,7 @@ pub struct AgentList<'a> {
     pub field: &'static str,
     pub agents: &'a [SubjectId],
     pub longest: usize,
-    /// They are asked for certain, so none of them can sit on a jury.
+    /// True if they are always asked to verify or to vote, so none of them can sit on a jury.
     pub are_asked: bool,
 }
 

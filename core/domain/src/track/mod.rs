@@ -39,7 +39,8 @@ impl Belief {
         Self { pass, weight: 1.0 }
     }
 
-    fn is_audit(self) -> bool {
+    /// Whether it comes from an audit, a jury or a ruling, and not from a panel's own estimate.
+    fn is_known_truth(self) -> bool {
         self.weight >= AUDIT_WEIGHT
     }
 

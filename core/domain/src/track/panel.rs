@@ -43,7 +43,8 @@ pub enum PanelStep {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The model's probability that the work is good.
-    pub q: f64,
+    #[serde(rename = "q")]
+    pub probability_good: f64,
     pub passes: usize,
     pub fails: usize,
 }
@@ -56,24 +57,24 @@ impl Panel<'_> {
     pub fn estimate(&self) -> Estimate {
         let passes = self.answers.iter().filter(|(_, answer)| *answer).count();
         Estimate {
-            q: self.q_with(0.0, 0),
+            probability_good: self.probability_with(0.0, 0),
             passes,
             fails: self.answers.len() - passes,
         }
     }
 
     pub fn step(&self, stop_rule: StopRule) -> PanelStep {
-        let reading = self.estimate();
-        let enough = reading.is_supported()
-            && (reading.certainty() >= stop_rule.confidence
-                || stop_rule.best_effort && self.is_safe(reading.leader()));
+        let estimate = self.estimate();
+        let enough = estimate.is_supported()
+            && (estimate.certainty() >= stop_rule.confidence
+                || stop_rule.best_effort && self.is_safe(estimate.favours_pass()));
         let may_stop = !stop_rule.whole_panel && self.answers.len() >= LEAST_ANSWERS;
         match (enough, self.unasked.is_empty()) {
             (true, true) => PanelStep::Decided {
-                pass: reading.leader(),
+                pass: estimate.favours_pass(),
             },
             (true, false) if may_stop => PanelStep::Decided {
-                pass: reading.leader(),
+                pass: estimate.favours_pass(),
             },
             (false, true) => PanelStep::Undecided,
             (_, false) => PanelStep::AskOn,
@@ -83,11 +84,11 @@ impl Panel<'_> {
     /// Whether `leader` would still lead if all who are left answered against it.
     fn is_safe(&self, leader: bool) -> bool {
         let against = self.unasked.iter().map(|weights| weights.of(!leader)).sum();
-        (self.q_with(against, self.unasked.len()) > 0.5) == leader
+        (self.probability_with(against, self.unasked.len()) > 0.5) == leader
     }
 
     /// The probability of good work, given `further` more answers whose weights add up to `evidence`.
-    fn q_with(&self, evidence: f64, further: usize) -> f64 {
+    fn probability_with(&self, evidence: f64, further: usize) -> f64 {
         let given: f64 = self
             .answers
             .iter()
@@ -101,18 +102,19 @@ impl Panel<'_> {
 
 impl Estimate {
     /// The likelier answer. A tie is not a pass.
-    pub fn leader(self) -> bool {
-        self.q > 0.5
+    /// The leader, or likelier outcome: true for a pass.
+    pub fn favours_pass(self) -> bool {
+        self.probability_good > 0.5
     }
 
     /// The model's probability that the leader is right.
     pub fn certainty(self) -> f64 {
-        self.q.max(1.0 - self.q)
+        self.probability_good.max(1.0 - self.probability_good)
     }
 
     /// Whether there is a leader, and some verifier gave that answer. The prior alone decides nothing.
     pub fn is_supported(self) -> bool {
-        let agreeing = if self.leader() {
+        let agreeing = if self.favours_pass() {
             self.passes
         } else {
             self.fails
@@ -124,11 +126,11 @@ impl Estimate {
     /// and a panel that the prior overruled may be the first to see a change: neither teaches anything.
     pub fn belief_to_learn(self) -> Option<Belief> {
         let teaches = self.passes + self.fails >= LEAST_ANSWERS && self.is_supported();
-        teaches.then(|| Belief::estimated(self.q))
+        teaches.then(|| Belief::estimated(self.probability_good))
     }
 
     /// Equal weights on both sides may differ by a rounding error.
     fn is_tie(self) -> bool {
-        (self.q - 0.5).abs() < 1e-9
+        (self.probability_good - 0.5).abs() < 1e-9
     }
 }

@@ -48,11 +48,11 @@ impl Pool {
         self.bad += truth.bad();
     }
 
-    /// Notes whether a panel's reading proved right.
-    pub fn calibrate(&mut self, reading: Estimate, truth: bool) {
-        let bin = &mut self.bins[bin_of(reading.certainty())];
+    /// Notes whether a panel's estimate proved right.
+    pub fn calibrate(&mut self, estimate: Estimate, truth: bool) {
+        let bin = &mut self.bins[bin_of(estimate.certainty())];
         bin.audits += 1;
-        bin.hits += u64::from(reading.leader() == truth);
+        bin.hits += u64::from(estimate.favours_pass() == truth);
     }
 
     /// The model overrates itself, so this is its certainty, or what audits have shown at that level

@@ -42,7 +42,7 @@ impl TrackRecord {
         };
         *good += truth.good();
         *bad += truth.bad();
-        match truth.is_audit() {
+        match truth.is_known_truth() {
             true => self.audits += 1,
             false => self.panels += 1,
         }

@@ -44,7 +44,7 @@ fn step(
     .step(stop_rule)
 }
 
-fn reading(prior: f64, answers: &[(Weights, bool)]) -> Estimate {
+fn estimate(prior: f64, answers: &[(Weights, bool)]) -> Estimate {
     Panel {
         prior,
         answers,
@@ -65,7 +65,7 @@ fn reputation_measures_being_right() {
 #[test]
 fn two_newcomers_who_agree_give_the_worked_figure() {
     // 1 / (1 + exp(-2 ln(0.65 / 0.35) / 1.1))
-    let q = reading(0.5, &[(newcomer(), true), (newcomer(), true)]).q;
+    let q = estimate(0.5, &[(newcomer(), true), (newcomer(), true)]).probability_good;
     assert!((q - 0.755).abs() < 0.0005, "{q}");
 }
 
@@ -109,14 +109,14 @@ fn only_best_effort_settles_for_less_than_the_confidence() {
 #[test]
 fn the_prior_alone_passes_nothing_and_teaches_nothing() {
     let fails = [(newcomer(), false); 2];
-    assert!(reading(0.999, &fails).q > 0.99);
+    assert!(estimate(0.999, &fails).probability_good > 0.99);
     assert_eq!(
         step(0.999, &fails, &[newcomer()], BEST_EFFORT),
         PanelStep::AskOn
     );
     assert_eq!(step(0.999, &fails, &[], BEST_EFFORT), PanelStep::Undecided);
     assert_eq!(step(0.999, &[], &[], BEST_EFFORT), PanelStep::Undecided);
-    assert_eq!(reading(0.999, &fails).belief_to_learn(), None);
+    assert_eq!(estimate(0.999, &fails).belief_to_learn(), None);
 }
 
 #[test]
@@ -134,9 +134,9 @@ fn a_tie_is_undecided() {
 
 #[test]
 fn a_lone_verifier_teaches_nothing() {
-    assert_eq!(reading(0.5, &[(expert(), true)]).belief_to_learn(), None);
+    assert_eq!(estimate(0.5, &[(expert(), true)]).belief_to_learn(), None);
     assert!(
-        reading(0.5, &[(expert(), true), (newcomer(), true)])
+        estimate(0.5, &[(expert(), true), (newcomer(), true)])
             .belief_to_learn()
             .is_some()
     );
@@ -147,7 +147,7 @@ fn confidence_is_no_more_than_audits_have_shown_at_that_level() {
     let mut pool = Pool::default();
     assert_eq!(pool.confidence(0.999), 0.5);
     let sure = Estimate {
-        q: 0.001,
+        probability_good: 0.001,
         passes: 0,
         fails: 2,
     };

@@ -41,7 +41,7 @@ pub struct Dispute {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(tag = "by", rename_all = "snake_case")]
+#[serde(tag = "by", rename_all = "snake_case", try_from = "ResolutionFields")]
 pub enum Resolution {
     /// The window closed with no dispute.
     Window,
@@ -54,6 +54,28 @@ pub enum Resolution {
     },
     /// No ruling came, or the verification was withdrawn.
     Nobody,
+}
+
+/// A resolution is read as a struct, since serde would hide an unknown field of a tagged enum from the store.
+#[derive(Deserialize)]
+struct ResolutionFields {
+    by: String,
+    pass: Option<bool>,
+    reason: Option<String>,
+}
+
+impl TryFrom<ResolutionFields> for Resolution {
+    type Error = &'static str;
+
+    fn try_from(fields: ResolutionFields) -> Result<Self, Self::Error> {
+        match (fields.by.as_str(), fields.pass, fields.reason) {
+            ("window", None, None) => Ok(Self::Window),
+            ("jury", Some(pass), None) => Ok(Self::Jury { pass }),
+            ("ruling", Some(pass), reason) => Ok(Self::Ruling { pass, reason }),
+            ("nobody", None, None) => Ok(Self::Nobody),
+            _ => Err("not a known resolution"),
+        }
+    }
 }
 
 /// A round as callers see it.

@@ -37,6 +37,7 @@ impl Ballot {
         }
     }
 
+    /// Refuses a malformed list of names, or a name that is not in `choices`. With no choices, any name will do.
     pub(super) fn check_names(&self, choices: &[String]) -> Result<(), String> {
         check_list(self.field(), self.names())?;
         if choices.is_empty() {

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::storage::changes::Topic;
 use crate::storage::paging::{Item, Page, PageSource, Paging};
 use crate::storage::record_keys;
+use crate::storage::records::unless_unreadable;
 use crate::storage::retry::retry;
 use crate::storage::store::Order;
 use crate::verifications::read::Filter;
@@ -106,7 +107,7 @@ impl Deliveries {
         channel: &Channel,
         id: &VerificationId,
     ) -> Result<Option<Push>> {
-        self.push_of(viewer, channel, id, true).await
+        unless_unreadable(self.push_of(viewer, channel, id, true).await)
     }
 
     async fn push_of(

@@ -20,11 +20,11 @@ use crate::storage::paging::{Encoded, PageOf, PageSource, Paging};
 use crate::storage::retry::retry;
 use crate::storage::store::{Expect, Key, Order, Range, Record, Write};
 
-/// A destination that works is asked for its parked effects no more often than this.
+/// The least time between two searches for a working destination's parked effects.
 const REVIVED_EVERY: Duration = Duration::from_secs(60);
 /// `revive` stops collecting parked effects at this many, so that it ends in time.
 const RETRIED_AT_ONCE: usize = 5000;
-const COUNTED: usize = 10_000;
+const LARGEST_BACKLOG_COUNT: usize = 10_000;
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct ParkedEffect {
@@ -263,12 +263,12 @@ impl Parking {
                 .filter(|at| lane == Lane::Parked || *at <= now)
                 .collect();
             due.extend(&times);
-            if times.len() < range.limit || due.len() >= COUNTED {
+            if times.len() < range.limit || due.len() >= LARGEST_BACKLOG_COUNT {
                 let age = due
                     .first()
                     .map_or(Duration::ZERO, |oldest: &Time| oldest.until(now));
                 return Ok(Backlog {
-                    count: due.len().min(COUNTED),
+                    count: due.len().min(LARGEST_BACKLOG_COUNT),
                     age,
                 });
             }

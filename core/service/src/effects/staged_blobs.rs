@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::effects::{Effect, Task};
 use crate::error::Result;
 use crate::storage::Storage;
-use crate::storage::blobs::{chunks, too_large, write};
+use crate::storage::blobs::{chunks, payloads_to_spill, write};
 use crate::storage::store::{Expect, Write};
 
 /// Far longer than a request lives.
@@ -24,7 +24,7 @@ impl StagedBlobs {
     /// Moves out the large values of `record`, and returns the writes that its commit must carry.
     pub async fn spill(&self, storage: &Storage, record: &mut impl Payloads) -> Result<Vec<Write>> {
         let mut keeps = Vec::new();
-        let payloads: Vec<_> = too_large(record).collect();
+        let payloads: Vec<_> = payloads_to_spill(record).collect();
         for (payload, json) in payloads {
             let earlier = self
                 .0

@@ -216,9 +216,9 @@ impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
 }
 
 /// The body of a request that creates something, and its `Idempotency-Key`.
-pub struct Once<T>(pub T, pub Idempotency);
+pub struct IdempotentBody<T>(pub T, pub Idempotency);
 
-impl<T: DeserializeOwned> FromRequest<App> for Once<T> {
+impl<T: DeserializeOwned> FromRequest<App> for IdempotentBody<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
@@ -273,14 +273,14 @@ impl<T: ToSchema> Describe for Unparsed<T> {
     }
 }
 
-impl<T: ToSchema> Describe for Once<T> {
+impl<T: ToSchema> Describe for IdempotentBody<T> {
     fn describe(description: &mut Description) {
         Body::<T>::describe(description);
         description.idempotent = true;
     }
 }
 
-impl Describe for Once<NoFields> {
+impl Describe for IdempotentBody<NoFields> {
     fn describe(description: &mut Description) {
         description.idempotent = true;
     }

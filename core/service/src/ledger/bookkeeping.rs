@@ -115,7 +115,7 @@ impl Batch {
             None => &mut unkept,
             Some(Entry::Occupied(pool)) => &mut pool.into_mut().1,
             Some(Entry::Vacant(place)) => {
-                let read = ledger.pool(place.key()).await?;
+                let read = ledger.load_or_migrate_pool(place.key()).await?;
                 &mut place
                     .insert((
                         unchanged(&read),
@@ -165,7 +165,8 @@ impl Batch {
 }
 
 impl Ledger {
-    pub(crate) async fn pool(&self, name: &str) -> Result<Option<Stored<Pool>>> {
+    /// If the pool is still under its unhashed key, this first moves it.
+    pub(crate) async fn load_or_migrate_pool(&self, name: &str) -> Result<Option<Stored<Pool>>> {
         if let Some(pool) = self.storage.load(&record_keys::pool(name)).await? {
             return Ok(Some(pool));
         }

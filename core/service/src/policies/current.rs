@@ -15,7 +15,7 @@ use crate::check_pool;
 use crate::error::Result;
 use crate::storage::paging::{Encoded, Entry, PageOf, PageSource, Paging};
 use crate::storage::record_keys;
-use crate::storage::records::{Stored, unchanged};
+use crate::storage::records::{Stored, unchanged, unless_unreadable};
 use crate::storage::retry::retry;
 use crate::storage::store::{Order, Record, Write};
 use crate::storage::versions::RecordKind;
@@ -29,7 +29,7 @@ struct PolicyHead {
     /// Format 1 kept the policy in this record. It moves to a version's record before any verification
     /// refers to it.
     #[serde(skip)]
-    unmoved: Option<Policy>,
+    format_1_policy: Option<Policy>,
 }
 
 impl RecordKind for PolicyHead {
@@ -45,16 +45,18 @@ impl RecordKind for PolicyHead {
         Ok(Self {
             last_version: old.last_version,
             digest: old.policy.as_ref().map(Policy::digest),
-            unmoved: old.policy,
+            format_1_policy: old.policy,
         })
     }
 }
 
 /// The writes that put `head` in place of the one that was read.
 fn head_writes(name: &Name, head: &PolicyHead, read: &Option<Stored<PolicyHead>>) -> Vec<Write> {
-    let unmoved = read.as_ref().and_then(|read| read.value.unmoved.as_ref());
+    let format_1_policy = read
+        .as_ref()
+        .and_then(|read| read.value.format_1_policy.as_ref());
     let head = Record::of(record_keys::policy(name), head).put_if(unchanged(read));
-    unmoved
+    format_1_policy
         .map(versions::write)
         .into_iter()
         .chain([head])
@@ -75,7 +77,7 @@ impl Policies {
         let Some(digest) = &head.digest else {
             return Ok(None);
         };
-        if head.unmoved.is_some() {
+        if head.format_1_policy.is_some() {
             self.storage.commit(head_writes(name, head, &read)).await?;
         }
         self.version(name, head.last_version, digest)
@@ -85,12 +87,12 @@ impl Policies {
 
     /// The policy that `head` points to. It writes nothing, since on AWS a route that reads may not.
     async fn policy_of(&self, name: &Name, head: &PolicyHead) -> Result<Option<Policy>> {
-        match (&head.unmoved, &head.digest) {
+        match (&head.format_1_policy, &head.digest) {
             (None, Some(digest)) => {
                 let loaded = self.version(name, head.last_version, digest).await?;
                 Ok(Some(loaded.version.policy.clone()))
             }
-            (unmoved, _) => Ok(unmoved.clone()),
+            (format_1_policy, _) => Ok(format_1_policy.clone()),
         }
     }
 
@@ -133,7 +135,7 @@ impl Policies {
                 .clone()
                 .into_policy(name.clone(), last, self.storage.now())?;
             if let Some(head) = &read
-                && let Some(current) = self.policy_of(name, &head.value).await?
+                && let Some(current) = unless_unreadable(self.policy_of(name, &head.value).await)?
                 && current.says_the_same(&policy)
             {
                 return Ok(current);
@@ -141,7 +143,7 @@ impl Policies {
             let head = PolicyHead {
                 last_version: policy.version,
                 digest: Some(policy.digest()),
-                unmoved: None,
+                format_1_policy: None,
             };
             let mut writes = head_writes(name, &head, &read);
             writes.push(versions::write(&policy));
@@ -160,7 +162,7 @@ impl Policies {
             let head = PolicyHead {
                 last_version: stored.value.last_version,
                 digest: None,
-                unmoved: None,
+                format_1_policy: None,
             };
             self.storage.commit(head_writes(name, &head, &read)).await
         })

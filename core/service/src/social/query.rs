@@ -78,13 +78,13 @@ impl Query {
         self.0.iter().all(matches).then_some(item)
     }
 
-    fn task(&self) -> Option<SocialTaskId> {
+    fn task_id(&self) -> Option<SocialTaskId> {
         self.0.get("social_task_id")?.read().ok()
     }
 }
 
-/// The existing client reads no cursor, so its pages are as long as they can be.
-fn longest(paging: &Paging) -> Paging {
+/// The specification's client reads no cursor, so by default a page is as long as it can be.
+fn with_largest_limit(paging: &Paging) -> Paging {
     Paging {
         limit: paging.limit.or(Some(PAGE)),
         ..paging.clone()
@@ -113,7 +113,7 @@ impl Social {
                 None => Ok(None),
             }
         };
-        if let Some(id) = query.task() {
+        if let Some(id) = query.task_id() {
             return Ok(Page {
                 items: retry(|| item(Some(id.clone())))
                     .await?
@@ -127,7 +127,7 @@ impl Social {
                 record_keys::list::SOCIAL_TASKS,
                 Order::Descending,
             )],
-            longest(paging),
+            with_largest_limit(paging),
         );
         self.storage
             .page(&sources, &paging, |_, entry| item(entry.sort.parse().ok()))
@@ -152,7 +152,7 @@ impl Social {
         paging: &Paging,
     ) -> Result<PageOf<Vote>> {
         query.check(VOTE_FIELDS)?;
-        let source = match query.task() {
+        let source = match query.task_id() {
             Some(id) => PageSource::Partition(record_keys::ballots(&id), Order::Ascending),
             None => PageSource::Index(record_keys::list::VOTES, Order::Descending),
         };
@@ -181,7 +181,7 @@ impl Social {
                 ..vote
             })))
         };
-        let (sources, paging) = ([source], longest(paging));
+        let (sources, paging) = ([source], with_largest_limit(paging));
         self.storage.page(&sources, &paging, item).await
     }
 }

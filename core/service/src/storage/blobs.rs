@@ -17,7 +17,9 @@ const INLINE_TOTAL_BYTES: usize = 32 * 1024;
 const NEVER_MOVED_BYTES: usize = 128;
 const CHUNK_BYTES: usize = 384_000;
 
-pub(crate) fn too_large(record: &mut impl Payloads) -> impl Iterator<Item = (&mut Payload, Json)> {
+pub(crate) fn payloads_to_spill(
+    record: &mut impl Payloads,
+) -> impl Iterator<Item = (&mut Payload, Json)> {
     let mut total = 0;
     record
         .payloads_mut()
@@ -58,7 +60,7 @@ pub(crate) fn chunks(blob: &Blob) -> impl Iterator<Item = Key> {
 /// Moves out the large values of a new record, whose commit nobody else contends for and can carry them.
 pub fn spill(record: &mut impl Payloads) -> Vec<Write> {
     let mut writes = Vec::new();
-    for (payload, json) in too_large(record) {
+    for (payload, json) in payloads_to_spill(record) {
         let (blob, chunks) = write(&json);
         *payload = Payload::Blob(blob);
         writes.extend(chunks);

@@ -152,7 +152,7 @@ pub fn pool(name: &str) -> Key {
     digest("pool-of", &[name])
 }
 
-/// A pool's key with its name unhashed. `Ledger::pool` moves a record found here to [`pool`].
+/// A pool's key with its name unhashed. `Ledger::load_or_migrate_pool` moves a record found here to [`pool`].
 pub fn unhashed_pool(name: &str) -> Key {
     Key::new(format!("pool/{name}"), ONLY)
 }

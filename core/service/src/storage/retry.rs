@@ -42,7 +42,7 @@ pub(crate) async fn unless_blob_is_lost<T, F: Future<Output = Result<T>>>(
         match attempt().await {
             Err(Error::BlobGone(id)) if missed.contains(&id) => {
                 return Err(Error::Unreadable(format!(
-                    "blob {id} is lost; restore it from a backup, or delete what refers to it"
+                    "blob {id} is lost; restore it from a backup"
                 )));
             }
             Err(Error::BlobGone(id)) => missed.push(id),

@@ -43,14 +43,6 @@ impl Verifications {
             return Ok(after);
         };
 
-        // The caller gets the state with its values in place, so that its reply need not read them back.
-        let has_large_values = blobs::too_large(&mut after).next().is_some();
-        let unspilled = has_large_values.then(|| after.clone());
-        extras.writes.extend(match before {
-            None => blobs::spill(&mut after),
-            Some(_) => staged.spill(&self.storage, &mut after).await?,
-        });
-
         let before = before.as_ref().map(|stored| &stored.value);
         let consequences = Consequences::between(before, &after, event.at);
         let became_final = consequences.became_final;
@@ -58,6 +50,15 @@ impl Verifications {
         extras.writes.extend(postings.await?);
         let notices = self.notifier.announce_change(&after, &consequences);
         extras.effects.extend(notices.await?);
+
+        // The caller gets the state with its values in place, so that its reply need not read them back.
+        let has_large_values = blobs::payloads_to_spill(&mut after).next().is_some();
+        let unspilled = has_large_values.then(|| after.clone());
+        extras.writes.extend(match before {
+            None => blobs::spill(&mut after),
+            Some(_) => staged.spill(&self.storage, &mut after).await?,
+        });
+
         let writes = change_writes(&after, expect, &event, consequences, extras);
         self.commit_head(&after, writes).await?;
 

@@ -93,7 +93,7 @@ impl Verifications {
             Need::Panel => {
                 let pool = self
                     .ledger
-                    .pool(&state.pool())
+                    .load_or_migrate_pool(&state.pool())
                     .await?
                     .map(|pool| pool.value)
                     .unwrap_or_default();

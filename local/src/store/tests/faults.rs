@@ -204,31 +204,57 @@ async fn a_lost_blob_is_an_error_that_parks_its_effect_and_harms_no_list() {
         (&json!(sound), &Value::Null)
     );
 
+    let channel = Default::default();
+    let push = service.app.deliveries.push(&everything, &channel, &harmed);
+    assert!(push.await.unwrap().is_none());
+
     service.apply(&harmed, Command::Delete).await.unwrap();
 }
 
 #[tokio::test]
 async fn a_head_with_a_field_from_a_newer_release_is_not_rewritten() {
     let service = Unattended::start();
-    let id = service.create(json!({"work": 1})).await;
+    let id = service.open_dispute().await;
+    let ruling = Command::Rule {
+        pass: true,
+        reason: None,
+    };
+    service.apply(&id, ruling).await.unwrap();
     let key = record_keys::verification(&id);
     let head = service.record(&key).await;
-    let body = head
-        .body
-        .replacen("\"submitted\":{", "\"submitted\":{\"facts\":1,", 1);
-    let newer = Record {
-        body,
-        revision: Revision::fresh(),
-        ..head
-    };
-    service
-        .store
-        .commit(vec![newer.clone().put()])
-        .await
-        .unwrap();
+    for object in ["\"submitted\":{", "\"resolution\":{"] {
+        let newer = Record {
+            body: head
+                .body
+                .replacen(object, &format!("{object}\"new\":1,"), 1),
+            revision: Revision::fresh(),
+            ..head.clone()
+        };
+        service
+            .store
+            .commit(vec![newer.clone().put()])
+            .await
+            .unwrap();
 
-    let cancelled = service.apply(&id, Command::Cancel).await;
+        let deleted = service.apply(&id, Command::Delete).await;
 
-    assert!(matches!(cancelled, Err(Error::Unreadable(_))));
-    assert_eq!(service.record(&key).await, newer);
+        assert!(matches!(deleted, Err(Error::Unreadable(_))), "{object}");
+        assert_eq!(service.record(&key).await, newer);
+    }
+}
+
+#[tokio::test]
+async fn a_policy_whose_version_is_lost_can_be_replaced() {
+    let service = Unattended::start();
+    let (right, name) = (
+        Caller::Operator.operator_right().unwrap(),
+        "refunds".parse().unwrap(),
+    );
+    let request = parsed(json!({"plan": {"stages": [{"method": "job"}]}}));
+    let put = || service.app.policies.put_policy(right, &name, &request);
+    put().await.unwrap();
+    let lost = delete(record_keys::policy_version(&name, 1));
+    service.store.commit(vec![lost]).await.unwrap();
+
+    assert_eq!(put().await.unwrap().version, 2);
 }

@@ -22,6 +22,7 @@ pub fn consumer(agent: &SubjectId) -> String {
         .unwrap_or_else(|| sha256_hex(agent.as_str().as_bytes()))
 }
 
+/// The specification's subject for a verdict or a social task's result: the agent's name, `__` and the id.
 pub fn plain(agent: &SubjectId, id: &str) -> String {
     format!("{}__{id}", token(agent.as_str()))
 }

@@ -10,13 +10,13 @@ use utoipa::ToSchema;
 
 use super::verifications::{act, act_once};
 use crate::app::App;
-use crate::http::extract::{Body, Once, Path, Query};
+use crate::http::extract::{Body, IdempotentBody, Path, Query};
 use crate::http::reply::{One, Reply};
 use crate::storage::paging::{PageOf, Paging};
 
 type Id = Path<VerificationId>;
 type Subject = Path<SubjectId>;
-type Amount = Once<AmountRequest>;
+type Amount = IdempotentBody<AmountRequest>;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -55,7 +55,7 @@ async fn transfer(
     caller: Caller,
     Path(subject): Subject,
     kind: Movement,
-    Once(request, once): Amount,
+    IdempotentBody(request, once): Amount,
 ) -> Reply<One<Agent>> {
     Ok(One(app
         .ledger
@@ -112,7 +112,7 @@ pub async fn dispute(
     app: App,
     caller: Caller,
     Path(id): Id,
-    Once(body, once): Once<DisputeRequest>,
+    IdempotentBody(body, once): IdempotentBody<DisputeRequest>,
 ) -> Reply<One<Document>> {
     let by = caller.acting_as("subject_id", body.subject_id)?;
     if body.reason.trim().is_empty() {
@@ -157,7 +157,7 @@ pub async fn rule(
     app: App,
     caller: Caller,
     Path(id): Id,
-    Once(body, once): Once<RulingRequest>,
+    IdempotentBody(body, once): IdempotentBody<RulingRequest>,
 ) -> Reply<One<Document>> {
     act_once(
         app,

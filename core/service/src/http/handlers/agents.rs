@@ -7,7 +7,7 @@ use countersign_domain::selection::{Selection, SelectionRequest};
 use crate::agents::inbox_item::InboxItem;
 use crate::agents::registration::IssuedKey;
 use crate::app::App;
-use crate::http::extract::{Body, NoFields, Once, Path, Query, Wait};
+use crate::http::extract::{Body, IdempotentBody, NoFields, Path, Query, Wait};
 use crate::http::reply::{NoContent, One, Reply};
 use crate::storage::idempotency::Created;
 use crate::storage::paging::{PageOf, Paging};
@@ -45,7 +45,7 @@ pub async fn create_key(
     app: App,
     caller: Caller,
     Path(subject): Subject,
-    Once(NoFields {}, once): Once<NoFields>,
+    IdempotentBody(NoFields {}, once): IdempotentBody<NoFields>,
 ) -> Reply<Created<IssuedKey>> {
     let issued = app
         .agents
@@ -82,7 +82,7 @@ pub async fn inbox(
 pub async fn select(
     app: App,
     caller: Caller,
-    Once(request, once): Once<SelectionRequest>,
+    IdempotentBody(request, once): IdempotentBody<SelectionRequest>,
 ) -> Reply<One<Selection>> {
     Ok(One(app
         .eligibility

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use crate::app::App;
 use crate::http::envelope::Enveloped;
-use crate::http::extract::{self, Body, Once, Path, Wait};
+use crate::http::extract::{self, Body, IdempotentBody, Path, Wait};
 use crate::http::reply::{One, Reply};
 use crate::social::query::Query;
 use crate::storage::paging::{PageOf, Paging};
@@ -27,7 +27,7 @@ pub struct Deleted {
 pub async fn create_task(
     app: App,
     caller: Caller,
-    Once(request, once): Once<TermsRequest>,
+    IdempotentBody(request, once): IdempotentBody<TermsRequest>,
 ) -> Reply<Single<SocialTaskDocument>> {
     Ok(Enveloped(One(app
         .social
@@ -92,7 +92,7 @@ pub async fn start_evaluation(
 pub async fn cast(
     app: App,
     caller: Caller,
-    Once(request, once): Once<VoteRequest>,
+    IdempotentBody(request, once): IdempotentBody<VoteRequest>,
 ) -> Reply<Single<Vote>> {
     Ok(Enveloped(One(app
         .social

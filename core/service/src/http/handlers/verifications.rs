@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 use crate::app::App;
 use crate::eligibility::visibility::Viewer;
-use crate::http::extract::{Body, Filled, Once, Path, Query, SeenBy, Unparsed, Wait};
+use crate::http::extract::{Body, Filled, IdempotentBody, Path, Query, SeenBy, Unparsed, Wait};
 use crate::http::reply::{NoContent, One, Reply};
 use crate::storage::idempotency::{Created, Idempotency};
 use crate::storage::paging::{PageOf, Paging};
@@ -83,7 +83,7 @@ pub async fn create(
     app: App,
     caller: Caller,
     Wait(wait): Wait,
-    Filled(Once(request, once)): Filled<Once<CreateRequest>>,
+    Filled(IdempotentBody(request, once)): Filled<IdempotentBody<CreateRequest>>,
 ) -> Reply<Created<Document>> {
     let made = app.verifications.create(&caller, &request, &once).await?;
     Ok(Created {
@@ -207,7 +207,7 @@ pub async fn decline(
     app: App,
     caller: Caller,
     Path(id): Id,
-    Once(body, once): Once<Acting>,
+    IdempotentBody(body, once): IdempotentBody<Acting>,
 ) -> Reply<One<Document>> {
     let verifier = caller.acting_as("subject_id", body.subject_id)?;
     act_once(app, caller, id, Command::Decline { verifier }, once).await
