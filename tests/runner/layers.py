@@ -1,6 +1,6 @@
 """Checks the layers of docs/architecture.md.
 
-No top-level modules of a crate import each other in a circle, and the pure crates depend on nothing that does I/O.
+No top-level modules of a crate import each other in a circle, and the pure crates depend on no I/O.
 """
 
 import graphlib
@@ -38,7 +38,8 @@ def import_circle(source: Path) -> list[str]:
 
 
 def dependencies(crate: str) -> set[str]:
-    command = [os.environ.get("CARGO", "cargo"), "tree", "--package", crate, "--edges", "normal", "--prefix", "none"]
+    cargo = os.environ.get("CARGO", "cargo")
+    command = [cargo, "tree", "--package", crate, "--edges", "normal", "--prefix", "none"]
     tree = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return {line.split()[0] for line in tree.splitlines()}
 

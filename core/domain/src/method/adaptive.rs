@@ -21,7 +21,7 @@ const FIRST_ASKED: usize = 2;
 const DEFAULT_MAX_SEATS: usize = 7;
 
 pub(super) const ADAPTIVE: MethodSpec = MethodSpec {
-    parse: parse,
+    parse,
     asks_verifiers: true,
     verifiers_must_qualify: true,
     picks_verifiers: true,

@@ -15,7 +15,7 @@ use crate::selection::Candidate;
 use crate::time::{Seconds, Time};
 
 pub(super) const AUCTION: MethodSpec = MethodSpec {
-    parse: parse,
+    parse,
     asks_verifiers: true,
     verifiers_must_qualify: true,
     picks_verifiers: true,

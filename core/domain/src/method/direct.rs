@@ -12,7 +12,7 @@ use crate::seat::Seat;
 use crate::time::Time;
 
 pub(super) const DIRECT: MethodSpec = MethodSpec {
-    parse: parse,
+    parse,
     asks_verifiers: true,
     verifiers_must_qualify: false,
     picks_verifiers: false,

@@ -10,7 +10,7 @@ use crate::seat::Seat;
 use crate::time::Time;
 
 pub(super) const RANKED: MethodSpec = MethodSpec {
-    parse: parse,
+    parse,
     asks_verifiers: true,
     verifiers_must_qualify: true,
     picks_verifiers: true,
