@@ -44,10 +44,11 @@ const EVENTS = {
   advanced: "moved it on",
 };
 
-/** @param {{stage: number, fallback: number}} place */
-function stageName({ stage, fallback }) {
-  const name = `Stage ${stage + 1}`;
-  return fallback ? `${name}, fallback ${fallback}` : name;
+/** @param {{stage: number, fallback: number, name?: string | null}} place */
+function stageName({ stage, fallback, name }) {
+  const number = `Stage ${stage + 1}`;
+  const place = fallback ? `${number}, fallback ${fallback}` : number;
+  return name ? `${place}: ${name}` : place;
 }
 
 /**
@@ -110,7 +111,7 @@ function seatView(seat, position) {
  * What a stage's plan asks for, in short.
  * @param {Partial<StagePlan>} plan
  */
-function termsOf({ rule, when, filter, decide, voting_type }) {
+function termsOf({ rule, rules, when, on_fail, filter, decide, voting_type }) {
   const needs =
     decide && typeof decide === "object"
       ? `at least ${decide.at_least}`
@@ -118,6 +119,8 @@ function termsOf({ rule, when, filter, decide, voting_type }) {
   return facts([
     ["Only if", when && h("code", when)],
     ["Checks", rule && h("code", rule)],
+    ["Rules", rules?.map(({ name }) => name).join(", ")],
+    ["If it fails", on_fail && "Its fallback decides"],
     ["Open to", filter && h("code", filter)],
     ["Needs", needs],
     ["Count", voting_type && sentenceCase(voting_type)],

@@ -72,8 +72,8 @@ function verdictCard({ verdict, status }) {
     isOpen && ", but not yet final",
     isShown(confidence) && `, with ${percent(confidence)} confidence`,
   );
-  const reasons = verdict.reasons.map(({ subject_id, reason }) =>
-    h("li", h("strong", subject_id), h("p.prose", reason)),
+  const reasons = verdict.reasons.map(({ subject_id, rule, reason }) =>
+    h("li", h("strong", rule ?? subject_id), h("p.prose", reason)),
   );
   return h(
     `section.verdict.${isOpen ? "wait" : tone}`,

@@ -30,7 +30,11 @@ fn private(app: &TestApp, author: &Client) -> Verification {
     let ranked = json!({"method": "ranked", "filter": app.filter(), "rank": "work.card", "criteria": "private"});
     let rule =
         json!({"method": "assert", "rule": "work.note != 'private-rule'", "reason": "private"});
-    let request = plan([rule, ranked]).with(json!({
+    let named = json!({
+        "name": "private-stage", "method": "assert", "on_fail": "fallback", "fallback": ranked,
+        "rules": [{"name": "private-name", "rule": "false", "reason": "{{ work.card }}"}],
+    });
+    let request = plan([rule, named]).with(json!({
         "work": {"card": CARD, "note": "private ".repeat(2000)}, "input": "private", "criteria": "private",
         "metadata": {"note": "private"}, "task_id": "private-task", "sub_task_id": "private-part",
         "task_type": "private-type", "sub_task_data_ptr": "s3://private", "workflow_level": "private",

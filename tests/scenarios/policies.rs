@@ -176,3 +176,23 @@ fn a_verification_goes_on_under_its_version_when_the_policy_is_replaced_and_remo
     );
     assert_eq!(document["plan"], job);
 }
+
+#[test]
+fn every_version_can_be_read_even_after_the_policy_is_removed() {
+    let app = TestApp::start();
+    let path = format!("/policies/{}", unique("policy"));
+    let version = |number| app.operator.get(&format!("{path}?version={number}"));
+    version(1).refused(404);
+    let stored = ["first", "second"].map(|criteria| {
+        let policy = json!({"plan": {"stages": [{"method": "job"}]}, "criteria": criteria});
+        app.operator.put(&path, policy).ok()
+    });
+    app.operator.delete(&path).expect(204);
+
+    assert_eq!([version(1).ok(), version(2).ok()], stored);
+    version(3).refused(404).saying("its last is 2");
+    app.operator.get(&path).refused(404);
+    app.worker("author")
+        .get(&format!("{path}?version=1"))
+        .refused(403);
+}

@@ -127,6 +127,11 @@ pub fn check_unfinished_work(operator: &Client) {
     assert_eq!(document["status"], "passed");
     assert_eq!(document["single_subject_results"][0]["answer"], "pass");
 
+    assert_eq!(
+        operator.get("/policies/paid?version=1").ok()["criteria"],
+        "It is owed."
+    );
+
     // The policy runs as it was stored, and each verification keeps its version when that is replaced.
     let new = operator
         .create(json!({"subject_id": "author", "task_id": "new", "policy": "paid", "work": 1}));

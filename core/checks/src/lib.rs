@@ -11,10 +11,12 @@ mod pattern;
 mod rule;
 mod schema;
 mod steps;
+mod template;
 
 pub use budget::Budget;
 pub use rule::{Rule, Scope, fields_read};
 pub use schema::{Schema, SchemaOptions, is_schema};
+pub use template::Template;
 
 /// The stack of any thread that compiles, runs or drops a schema or a rule. The libraries recurse,
 /// with large frames in a dev build. Only the pages that are reached take memory.

@@ -140,18 +140,22 @@ fn answer_in(result: &Node) -> Answer {
 
 /// As much of `reason` as a verdict quotes. It is measured as JSON writes it, which bounds the record.
 pub fn quote(reason: &str) -> String {
+    quote_within(reason, REASON_BYTES)
+}
+
+pub fn quote_within(reason: &str, bytes: usize) -> String {
     let written = |letter: char| match letter {
         '"' | '\\' | '\n' | '\r' | '\t' => 2,
         '\0'..='\x1f' => 6,
         _ => letter.len_utf8(),
     };
-    if reason.chars().map(written).sum::<usize>() <= REASON_BYTES {
+    if reason.chars().map(written).sum::<usize>() <= bytes {
         return reason.to_owned();
     }
     let mut size = '…'.len_utf8();
     let fits = |letter: &char| {
         size += written(*letter);
-        size <= REASON_BYTES
+        size <= bytes
     };
     reason.chars().take_while(fits).chain(['…']).collect()
 }

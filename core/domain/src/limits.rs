@@ -12,6 +12,11 @@ pub const VOTERS: usize = 1000;
 pub const WAIT_SECONDS: u64 = 25;
 /// Fallbacks count as stages.
 pub const STAGES: usize = 10;
+/// Named rules in one plan, and the bytes of all their text.
+pub const RULES: usize = 200;
+pub const RULES_BYTES: usize = 128 * 1024;
+/// The name of a stage or of a rule.
+pub const SHORT_NAME_BYTES: usize = 64;
 pub const SEATS: usize = 50;
 /// Changes by PUT or progress, per verification.
 pub const EDITS: u32 = 1000;

@@ -1,13 +1,15 @@
 //! A plan whose stages have each been parsed by their method, and the checks that it can work.
 
+use std::collections::BTreeSet;
+
 use countersign_checks::fields_read;
 use countersign_checks::json::Json;
 
 use crate::decide::Decide;
-use crate::limits::{CREDITS, SEATS, STAGES, VOTERS};
+use crate::limits::{CREDITS, RULES, RULES_BYTES, SEATS, SHORT_NAME_BYTES, STAGES, VOTERS};
 use crate::method::{AgentList, ParsedMethod, StageFields};
-use crate::names::{SubjectId, repeated};
-use crate::plan::{DisputeTerms, MethodName, Plan, StagePath, StagePlan};
+use crate::names::{Name, SubjectId, repeated};
+use crate::plan::{DisputeTerms, MethodName, NamedRule, Plan, StagePath, StagePlan};
 use crate::refusal::Refusal;
 
 #[derive(Debug)]
@@ -24,7 +26,10 @@ pub struct ParsedPlan {
 #[derive(Debug)]
 pub struct ParsedStage {
     pub path: StagePath,
-    pub name: MethodName,
+    pub name: Option<Name>,
+    /// A fail hands over to its fallback.
+    pub fail_falls_back: bool,
+    pub method_name: MethodName,
     pub when: Option<String>,
     pub method: ParsedMethod,
 }
@@ -51,6 +56,9 @@ impl ParsedPlan {
             dispute: plan.dispute,
         };
         parsed.check_totals()?;
+        parsed.check_rule_limits()?;
+        parsed.check_names()?;
+        parsed.check_fallbacks()?;
         for stage in &parsed.stages {
             stage.check().map_err(at(stage.path))?;
         }
@@ -91,6 +99,48 @@ impl ParsedPlan {
 
     pub fn dispute_filter(&self) -> Option<&String> {
         self.dispute.as_ref()?.filter.as_ref()
+    }
+
+    fn check_rule_limits(&self) -> Result<(), Refusal> {
+        let rules = || self.stages.iter().flat_map(ParsedStage::named_rules);
+        let count = rules().count();
+        if count > RULES {
+            return Err(Refusal::invalid_plan(format!(
+                "plan: its stages have at most {RULES} rules in all, and these have {count}"
+            )));
+        }
+        let texts = rules().flat_map(|it| [&it.rule].into_iter().chain(&it.when).chain(&it.reason));
+        Refusal::unless_within(
+            "the plan's rules",
+            texts.map(String::len).sum(),
+            RULES_BYTES,
+        )
+    }
+
+    /// No two stages have one name, and no two rules.
+    fn check_names(&self) -> Result<(), Refusal> {
+        let (mut of_stages, mut of_rules) = (BTreeSet::new(), BTreeSet::new());
+        for stage in &self.stages {
+            if let Some(name) = &stage.name {
+                check_name("name", name, &mut of_stages).map_err(at(stage.path))?;
+            }
+            for (index, rule) in stage.named_rules().iter().enumerate() {
+                let field = format!("rules[{index}].name");
+                check_name(&field, &rule.name, &mut of_rules).map_err(at(stage.path))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_fallbacks(&self) -> Result<(), Refusal> {
+        for (position, stage) in self.stages.iter().enumerate() {
+            let next = self.stages.get(position + 1);
+            if stage.fail_falls_back && next.is_none_or(|next| next.path.fallback == 0) {
+                let fault = "on_fail: the stage has no fallback; give it one, or leave this out";
+                return Err(at(stage.path)(fault.into()));
+            }
+        }
+        Ok(())
     }
 
     fn check_totals(&self) -> Result<(), Refusal> {
@@ -143,13 +193,16 @@ fn flatten(stages: Vec<StagePlan>) -> Vec<(StagePath, StagePlan)> {
 
 impl ParsedStage {
     fn parse(path: StagePath, mut stage: StagePlan) -> Result<Self, String> {
-        let (name, when) = (stage.method, stage.when.take());
+        let (method_name, name, when) = (stage.method, stage.name.take(), stage.when.take());
+        let fail_falls_back = stage.on_fail.take().is_some();
         let mut fields = StageFields::new(stage);
-        let method = (name.spec().parse)(&mut fields)?;
+        let method = (method_name.spec().parse)(&mut fields)?;
         fields.finish()?;
         Ok(Self {
             path,
             name,
+            fail_falls_back,
+            method_name,
             when,
             method,
         })
@@ -160,13 +213,20 @@ impl ParsedStage {
         self.method.settings.poll().map_or(&[], |poll| &poll.voters)
     }
 
+    pub fn named_rules(&self) -> &[NamedRule] {
+        self.method
+            .settings
+            .automatic()
+            .map_or(&[], |it| it.named_rules())
+    }
+
     fn rules(&self) -> impl Iterator<Item = &String> {
         let qualifying = &self.method.qualifying;
-        let asserted = self.method.settings.automatic().and_then(|it| it.rule());
+        let asserted = self.method.settings.automatic().map(|it| it.sources());
         [&self.when, &qualifying.filter, &qualifying.rank]
             .into_iter()
             .flatten()
-            .chain(asserted)
+            .chain(asserted.unwrap_or_default())
     }
 
     fn check(&self) -> Result<(), String> {
@@ -215,4 +275,18 @@ fn check_agents(list: &AgentList) -> Result<(), String> {
         )),
         None => Ok(()),
     }
+}
+
+fn check_name<'a>(field: &str, name: &'a Name, used: &mut BTreeSet<&'a str>) -> Result<(), String> {
+    if name.as_str().len() > SHORT_NAME_BYTES {
+        return Err(format!(
+            "{field}: has over {SHORT_NAME_BYTES} bytes; shorten it"
+        ));
+    }
+    if !used.insert(name.as_str()) {
+        return Err(format!(
+            "{field}: \"{name}\" is used twice in this plan; rename one"
+        ));
+    }
+    Ok(())
 }

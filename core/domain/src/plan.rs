@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::decide::Decide;
-use crate::names::SubjectId;
+use crate::names::{Name, SubjectId};
 use crate::time::Seconds;
 use crate::voting::VotingType;
 
 /// What `when` and `rule` can read.
-pub const WORK_VARIABLES: &[&str] = &["input", "work", "metadata"];
+pub const WORK_VARIABLES: &[&str] = &["input", "work", "metadata", "now"];
 /// What `filter` and `rank` can read.
-pub const AGENT_VARIABLES: &[&str] = &["agent", "score", "input", "work", "metadata"];
+pub const AGENT_VARIABLES: &[&str] = &["agent", "score", "input", "work", "metadata", "now"];
 
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -56,6 +56,8 @@ impl Display for MethodName {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StagePlan {
+    /// Unique in its plan, and at most 64 bytes.
+    pub name: Option<Name>,
     pub method: MethodName,
     /// A rule; the stage is skipped when it is false.
     pub when: Option<String>,
@@ -68,8 +70,10 @@ pub struct StagePlan {
     pub formats: Option<bool>,
     /// `assert`: a rule that must hold.
     pub rule: Option<String>,
-    /// `assert`: what the verdict says when the rule does not hold.
+    /// `assert`: what the verdict says when the rule does not hold. It may have `{{ RULE }}` placeholders.
     pub reason: Option<String>,
+    /// `assert`: named rules, in place of `rule`. All of them run.
+    pub rules: Option<Vec<NamedRule>>,
     /// `direct`: the verifiers. `vote`: the voters.
     pub subjects: Option<Vec<SubjectId>>,
     /// `direct`: those of `subjects` who must each pass; `decide` then counts the others.
@@ -101,9 +105,30 @@ pub struct StagePlan {
     /// Replaces the request's criteria for this stage's verifiers.
     #[serde(default, deserialize_with = "present")]
     pub criteria: Option<Json>,
+    /// With `fallback`, a fail hands over to the fallback too, and stands unless that passes.
+    pub on_fail: Option<OnFail>,
     /// Runs when this stage is undecided.
     #[schema(no_recursion)]
     pub fallback: Option<Box<StagePlan>>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NamedRule {
+    /// Unique among the plan's rules, and at most 64 bytes.
+    pub name: Name,
+    /// A rule; this one is skipped when it is false.
+    pub when: Option<String>,
+    pub rule: String,
+    /// What the verdict says when the rule does not hold. It may have `{{ RULE }}` placeholders.
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OnFail {
+    Fallback,
 }
 
 #[serde_with::skip_serializing_none]

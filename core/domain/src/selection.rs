@@ -175,6 +175,8 @@ pub struct Requirements {
     pub by_track_record: bool,
     /// The values that `filter` and `rank` read, besides the agent.
     pub values: Vec<(&'static str, Json)>,
+    /// What they read as `now`: when the verification was created.
+    pub created_at: Option<Time>,
     /// Role and task types are not asked for.
     pub any_role: bool,
     /// Nor is a record: an unfiltered job on a server with no keys.
@@ -294,6 +296,9 @@ impl Rules {
             .values
             .iter()
             .for_each(|(name, value)| scope.bind(name, value));
+        if let Some(created_at) = requirements.created_at {
+            scope.bind_time("now", created_at.micros());
+        }
         let (filter, rank) = (compile(&requirements.filter), compile(&requirements.rank));
         Self {
             filter,

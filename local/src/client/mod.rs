@@ -6,6 +6,7 @@ mod effects;
 mod export;
 mod keys;
 mod read;
+mod review;
 pub mod server;
 pub mod summary;
 mod verify;
@@ -17,10 +18,20 @@ use std::process::ExitCode;
 pub enum Command {
     /// Hand in work and wait for its verdict: exits 0 for passed, 1 for failed, 2 for anything else
     Verify(verify::Options),
+    /// List what awaits a verifier
+    Inbox(review::Inbox),
+    /// Pass the work, as its verifier
+    Approve(review::Answer),
+    /// Fail the work, as its verifier
+    Reject(review::Answer),
     /// Show a verification
     Get(read::Get),
     /// List verifications, newest first
     List(read::List),
+    /// Cancel an open verification
+    Cancel(review::Withdraw),
+    /// Erase a verification's work and results; its history stays
+    Delete(review::Withdraw),
     /// Print verifications as they change
     Watch(watch::Options),
     /// Write verifications as JSON Lines
@@ -59,6 +70,11 @@ impl Command {
             Self::Verify(options) => return options.run().await,
             Self::Get(options) => return options.run().await,
             Self::Watch(options) => return options.run().await,
+            Self::Inbox(options) => options.run().await?,
+            Self::Approve(answer) => answer.send(true).await?,
+            Self::Reject(answer) => answer.send(false).await?,
+            Self::Cancel(options) => options.cancel().await?,
+            Self::Delete(options) => options.delete().await?,
             Self::List(options) => options.run().await?,
             Self::Export(options) => options.run().await?,
             Self::Keys(options) => options.run().await?,

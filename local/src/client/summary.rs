@@ -62,6 +62,7 @@ struct Seat {
     status: String,
     answer: Option<String>,
     stage: usize,
+    stage_name: Option<String>,
 }
 
 impl Summary {
@@ -86,10 +87,15 @@ impl Summary {
     pub fn print_verdict(&self) -> anyhow::Result<()> {
         terminal::line(format_args!("{}  {}", self.status, self.verification_id))?;
         for reason in self.verdict.iter().flat_map(|verdict| &verdict.reasons) {
+            let rule = reason
+                .rule
+                .as_ref()
+                .map(|rule| format!(" ({rule})"))
+                .unwrap_or_default();
             // Later lines are set deeper, so that a reason cannot pose as another's.
             let mut lines = reason.reason.lines();
             terminal::line(format_args!(
-                "  {}: {}",
+                "  {}{rule}: {}",
                 reason.subject_id,
                 lines.next().unwrap_or_default()
             ))?;
@@ -143,7 +149,10 @@ impl Summary {
                 .unwrap_or(&seat.status)
                 .replace('_', " ");
             [
-                seat.stage.to_string(),
+                match &seat.stage_name {
+                    Some(name) => format!("{} {name}", seat.stage),
+                    None => seat.stage.to_string(),
+                },
                 seat.target_subject_id.clone(),
                 state,
             ]

@@ -10,5 +10,6 @@ mod keys;
 mod mongodb;
 mod reading;
 mod replay;
+mod review;
 mod verify;
 mod watch;

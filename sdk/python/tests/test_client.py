@@ -109,6 +109,7 @@ def test_a_call_that_would_count_twice_is_repeated_only_if_it_never_arrived(conn
     with pytest.raises(Unreachable):
         client.put_policy("refunds", AT_MOST_TEN)
     assert client.get_policy("refunds")["version"] == 1
+    assert client.get_policy("refunds", version=1) == client.get_policy("refunds")
 
 
 def test_a_call_that_an_overloaded_server_turned_away_is_repeated(connect, server):

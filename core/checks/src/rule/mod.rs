@@ -57,6 +57,16 @@ impl Scope {
         }));
     }
 
+    /// Gives `name` a timestamp, in microseconds since 1970.
+    pub fn bind_time(&mut self, name: &str, micros: i64) {
+        self.0.retain(|binding| binding.name != name);
+        self.0.push(Arc::new(Binding {
+            name: name.to_owned(),
+            json: Json::of(&micros),
+            value: Value::Timestamp(time::Timestamp::from_micros(micros)).into(),
+        }));
+    }
+
     fn get(&self, name: &str) -> Option<&Value> {
         let binding = self.0.iter().find(|binding| binding.name == name)?;
         Some(binding.value.get_or_init(|| Value::of(binding.json.tree())))

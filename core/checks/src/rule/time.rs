@@ -43,6 +43,10 @@ pub(super) struct Timestamp(i128);
 pub(super) struct Duration(i64);
 
 impl Timestamp {
+    pub fn from_micros(micros: i64) -> Self {
+        Self(i128::from(micros) * 1000)
+    }
+
     fn value(nanoseconds: i128) -> Result<Value, Stop> {
         if !TIMESTAMPS.contains(&nanoseconds) {
             return Err(

@@ -2,16 +2,17 @@
 //! their finding waits here for the stage's turn.
 
 use countersign_checks::json::Json;
-use countersign_checks::{Budget, Finding, Rule, Schema, SchemaOptions, Scope};
+use countersign_checks::{Budget, Finding, Rule, Schema, SchemaOptions, Scope, Template};
 use serde::{Deserialize, Serialize};
 
 use super::fields::{StageFields, need, take};
+use super::named_rules::{CompiledRules, RuleReason, Wording, usual_reason};
 use super::{
     Asking, Method, MethodSpec, ParsedMethod, Qualifying, Settings, Staffing, Start, State,
 };
 use crate::answer::quote;
 use crate::ending::Ending;
-use crate::plan::WORK_VARIABLES;
+use crate::plan::{NamedRule, WORK_VARIABLES};
 
 pub(super) const SCHEMA: MethodSpec = MethodSpec {
     parse: parse_schema,
@@ -44,8 +45,22 @@ fn parse_schema(fields: &mut StageFields) -> Result<ParsedMethod, String> {
 }
 
 fn parse_assert(fields: &mut StageFields) -> Result<ParsedMethod, String> {
-    let (rule, reason) = (need!(fields.rule), take!(fields.reason));
-    Ok(asking_nobody(CheckSettings::Assert { rule, reason }))
+    let (rule, reason, rules) = (
+        take!(fields.rule),
+        take!(fields.reason),
+        take!(fields.rules),
+    );
+    let settings = match (rule, rules) {
+        (Some(rule), None) => CheckSettings::Assert { rule, reason },
+        (None, None) => return Err(format!("{}, or rules", fields.missing("rule"))),
+        (Some(_), Some(_)) => return Err("rules: it replaces rule; keep one of them".into()),
+        (None, Some(_)) if reason.is_some() => {
+            return Err("reason: each of rules has its own; move it there".into());
+        }
+        (None, Some(rules)) if rules.is_empty() => return Err("rules: list at least one".into()),
+        (None, Some(rules)) => CheckSettings::Rules(rules),
+    };
+    Ok(asking_nobody(settings))
 }
 
 fn asking_nobody(settings: CheckSettings) -> ParsedMethod {
@@ -67,6 +82,7 @@ pub enum CheckSettings {
         rule: String,
         reason: Option<String>,
     },
+    Rules(Vec<NamedRule>),
 }
 
 /// A stage's schema or rule, compiled.
@@ -74,11 +90,12 @@ pub enum Check {
     Schema(Schema),
     Assert {
         rule: Rule,
-        reason: String,
+        reason: Template,
     },
+    Rules(CompiledRules),
     /// It did not compile. Only a policy that an earlier release accepted gets to run like this.
     Broken {
-        field: &'static str,
+        field: String,
         fault: String,
     },
 }
@@ -87,7 +104,7 @@ impl Settings for CheckSettings {
     fn start(&self, start: Start) -> Method {
         Method(match self {
             Self::Schema { .. } => State::Schema(start.finding),
-            Self::Assert { .. } => State::Assert(start.finding),
+            Self::Assert { .. } | Self::Rules(_) => State::Assert(start.finding),
         })
     }
 
@@ -97,36 +114,64 @@ impl Settings for CheckSettings {
 }
 
 impl CheckSettings {
-    pub fn rule(&self) -> Option<&String> {
+    pub fn named_rules(&self) -> &[NamedRule] {
         match self {
-            Self::Schema { .. } => None,
-            Self::Assert { rule, .. } => Some(rule),
+            Self::Schema { .. } | Self::Assert { .. } => &[],
+            Self::Rules(rules) => rules,
+        }
+    }
+
+    /// The source of each rule that its ending rests on.
+    pub fn sources(&self) -> Vec<&String> {
+        match self {
+            Self::Schema { .. } => Vec::new(),
+            Self::Assert { rule, .. } => vec![rule],
+            Self::Rules(rules) => rules
+                .iter()
+                .flat_map(|it| it.when.iter().chain([&it.rule]))
+                .collect(),
         }
     }
 
     pub fn compile(&self) -> Check {
-        let broken = |field| move |fault| Check::Broken { field, fault };
-        match self {
-            Self::Schema { schema, options } => {
-                Schema::compile(schema, *options).map_or_else(broken("schema"), Check::Schema)
-            }
+        let compiled = match self {
+            Self::Schema { schema, options } => Schema::compile(schema, *options)
+                .map(Check::Schema)
+                .map_err(|fault| ("schema".into(), fault)),
             Self::Assert { rule, reason } => {
-                let usual = || format!("the rule does not hold: {rule}");
-                let reason = reason.clone().unwrap_or_else(usual);
+                // A stage's reason is never refused, since it may hold braces that were meant as text.
+                let reason = match reason {
+                    Some(text) => Template::compile(text, WORK_VARIABLES)
+                        .unwrap_or_else(|_| Template::plain(text)),
+                    None => usual_reason(rule),
+                };
                 Rule::compile(rule, WORK_VARIABLES)
-                    .map_or_else(broken("rule"), |rule| Check::Assert { rule, reason })
+                    .map(|rule| Check::Assert { rule, reason })
+                    .map_err(|fault| ("rule".into(), fault))
             }
-        }
+            Self::Rules(rules) => CompiledRules::of(rules).map(Check::Rules),
+        };
+        compiled.unwrap_or_else(|(field, fault)| Check::Broken { field, fault })
     }
 }
 
 impl Check {
-    /// Whether it reads the variable of `scope` that has this name.
+    /// Whether it reads the variable that has this name.
     pub fn reads(&self, variable: &str) -> bool {
-        matches!(self, Self::Assert { rule, .. } if rule.mentions(variable))
+        match self {
+            Self::Assert { rule, reason } => rule.mentions(variable) || reason.mentions(variable),
+            Self::Rules(rules) => rules.reads(variable),
+            Self::Schema(_) | Self::Broken { .. } => false,
+        }
     }
 
-    pub fn run(&self, work: Option<&Json>, scope: &Scope, budget: &mut Budget) -> Automatic {
+    pub fn run(
+        &self,
+        work: Option<&Json>,
+        scope: &Scope,
+        budget: &mut Budget,
+        wording: &mut Wording,
+    ) -> Automatic {
         Automatic::from(match self {
             Self::Schema(schema) => match work {
                 Some(work) => schema.check(work, budget),
@@ -134,11 +179,19 @@ impl Check {
             },
             Self::Assert { rule, reason } => match rule.holds(scope, budget) {
                 Ok(true) => Finding::Pass,
-                Ok(false) => Finding::Fail(vec![reason.clone()]),
+                Ok(false) => Finding::Fail(vec![reason.render(scope, &mut wording.budget)]),
                 Err(fault) => {
                     Finding::Undecided(format!("the rule could not be evaluated: {fault}"))
                 }
             },
+            Self::Rules(rules) => {
+                let (ending, rule_reasons) = rules.run(scope, budget, wording);
+                return Automatic {
+                    ending,
+                    reasons: Vec::new(),
+                    rule_reasons,
+                };
+            }
             Self::Broken { field, fault } => {
                 Finding::Undecided(format!("the policy's {field} cannot be used: {fault}"))
             }
@@ -150,6 +203,8 @@ impl Check {
 pub struct Automatic {
     pub ending: Ending,
     pub reasons: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rule_reasons: Vec<RuleReason>,
 }
 
 impl Automatic {
@@ -158,6 +213,7 @@ impl Automatic {
         Self {
             ending: Ending::Undecided,
             reasons: Vec::new(),
+            rule_reasons: Vec::new(),
         }
     }
 }
@@ -172,6 +228,7 @@ impl From<Finding> for Automatic {
         Self {
             ending,
             reasons: reasons.iter().map(|reason| quote(reason)).collect(),
+            rule_reasons: Vec::new(),
         }
     }
 }
@@ -179,6 +236,11 @@ impl From<Finding> for Automatic {
 impl Staffing for Automatic {
     fn erase(&mut self) {
         self.reasons.clear();
+        self.rule_reasons.clear();
+    }
+
+    fn rule_reasons(&self) -> &[RuleReason] {
+        &self.rule_reasons
     }
 
     fn immediate_ending(&self) -> Option<(Ending, Vec<String>)> {

@@ -29,7 +29,7 @@ pub(super) use need;
 pub(super) use take;
 
 impl StageFields {
-    /// `stage` has already given up `when` and `fallback`, which every method takes.
+    /// `stage` has already given up the fields that every method takes.
     pub fn new(stage: StagePlan) -> Self {
         Self {
             left: stage,
@@ -58,7 +58,7 @@ impl StageFields {
         };
         match fields.iter().find(|(name, _)| name != "method") {
             Some((name, _)) => Err(format!(
-                "{name}: method \"{}\" does not take it; it takes {}, when and fallback",
+                "{name}: method \"{}\" does not take it; it takes {}, name, when, on_fail and fallback",
                 self.left.method,
                 self.taken.join(", ")
             )),

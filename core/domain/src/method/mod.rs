@@ -15,6 +15,7 @@ mod automatic;
 mod direct;
 mod fields;
 mod job;
+mod named_rules;
 mod poll;
 mod ranked;
 mod settings;
@@ -26,6 +27,7 @@ use direct::Direct;
 pub use direct::Named;
 pub use fields::StageFields;
 pub use job::Job;
+pub use named_rules::{RuleReason, Wording};
 pub use poll::{Count, Poll, PollSettings, Question};
 use ranked::Ranked;
 use serde::{Deserialize, Serialize};
@@ -116,6 +118,11 @@ pub trait Staffing {
     /// How the stage ends as soon as it opens, for a method that asks nobody.
     fn immediate_ending(&self) -> Option<(Ending, Vec<String>)> {
         None
+    }
+
+    /// What its named rules have to say about that ending.
+    fn rule_reasons(&self) -> &[RuleReason] {
+        &[]
     }
 
     /// For a method that has no use for a decision rule. `may_ask` is false once time is up.

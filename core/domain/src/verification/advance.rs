@@ -224,38 +224,43 @@ impl Transition {
 
     fn end_stage(&mut self, ending: Ending) {
         self.stage().ending = Some(ending);
-        let (position, path) = (self.state.current, self.stage().path);
+        let path = self.stage().path;
         self.data.steps.push(Step::StageEnded {
             stage: path.stage,
             fallback: path.fallback,
             ending,
         });
         match ending {
-            Ending::Failed => self.reach_verdict(false),
+            Ending::Failed if !self.stage().fail_falls_back => self.reach_verdict(false),
             Ending::Passed => self.open_next_stage(),
             Ending::Skipped if path.fallback == 0 => self.open_next_stage(),
-            // A skipped fallback leaves the stage before it undecided, so it never clears the way.
-            Ending::Skipped | Ending::Undecided | Ending::TimedOut => {
-                let has_fallback = self
-                    .state
-                    .stages
-                    .get(position + 1)
-                    .is_some_and(|next| next.path.fallback > 0);
-                if has_fallback && !self.is_past(self.state.deadline) {
-                    return self.open_stage(position + 1);
-                }
-                let mut endings = self.state.stages[..=position]
-                    .iter()
-                    .rev()
-                    .map(|stage| stage.ending);
-                match endings
-                    .find(|ending| *ending != Some(Ending::Skipped))
-                    .flatten()
-                {
-                    Some(Ending::TimedOut) => self.conclude(Status::Expired),
-                    _ => self.conclude(Status::Inconclusive),
-                }
+            // A skipped fallback leaves the stage before it as it ended, so it never clears the way.
+            Ending::Failed | Ending::Skipped | Ending::Undecided | Ending::TimedOut => {
+                self.fall_back()
             }
+        }
+    }
+
+    /// Opens the next fallback. With none, or no time left, the verification ends as its last stage stands.
+    fn fall_back(&mut self) {
+        let (stages, position) = (&self.state.stages, self.state.current);
+        let has_fallback = stages
+            .get(position + 1)
+            .is_some_and(|next| next.path.fallback > 0);
+        if has_fallback && !self.is_past(self.state.deadline) {
+            return self.open_stage(position + 1);
+        }
+        let first = position - stages[position].path.fallback;
+        let endings = stages[first..=position]
+            .iter()
+            .filter_map(|stage| stage.ending);
+        let endings: Vec<Ending> = endings.filter(|it| *it != Ending::Skipped).collect();
+        if endings.contains(&Ending::Failed) {
+            self.reach_verdict(false);
+        } else if endings.last() == Some(&Ending::TimedOut) {
+            self.conclude(Status::Expired);
+        } else {
+            self.conclude(Status::Inconclusive);
         }
     }
 

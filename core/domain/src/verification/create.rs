@@ -14,7 +14,7 @@ use crate::answer::quote;
 use crate::compile::CompiledPlan;
 use crate::ending::Ending;
 use crate::limits::{METADATA_BYTES, TEXT_BYTES};
-use crate::method::{Automatic, Named, Start};
+use crate::method::{Automatic, Named, Start, Wording};
 use crate::names::{Name, SubjectId, TaskId, VerificationId};
 use crate::parsed_plan::ParsedPlan;
 use crate::payload::Payload;
@@ -135,6 +135,7 @@ impl CreateRequest {
         &mut self,
         named: Vec<Named>,
         author: &SubjectId,
+        now: Time,
     ) -> Result<(PlanSource, ParsedPlan, Vec<Stage>), Refusal> {
         let (source, plan) = match self.plan.take() {
             Some(plan) => (PlanSource::Request, plan),
@@ -146,7 +147,7 @@ impl CreateRequest {
         };
         let plan = ParsedPlan::parse(plan)?;
         plan.check_author(author)?;
-        let stages = stages_of(&plan, &CompiledPlan::of(&plan)?, self);
+        let stages = stages_of(&plan, &CompiledPlan::of(&plan)?, self, now);
         Ok((source, plan, stages))
     }
 
@@ -196,7 +197,12 @@ impl CreateRequest {
 }
 
 /// Runs every `when`, schema and rule that can matter, under one budget.
-fn stages_of(plan: &ParsedPlan, compiled: &CompiledPlan, request: &CreateRequest) -> Vec<Stage> {
+fn stages_of(
+    plan: &ParsedPlan,
+    compiled: &CompiledPlan,
+    request: &CreateRequest,
+    now: Time,
+) -> Vec<Stage> {
     let metadata = request.metadata.clone().unwrap_or_else(Json::empty_object);
     let mut scope = Scope::default();
     for (name, value) in [
@@ -208,7 +214,8 @@ fn stages_of(plan: &ParsedPlan, compiled: &CompiledPlan, request: &CreateRequest
             scope.bind(name, value);
         }
     }
-    let mut budget = Budget::default();
+    scope.bind_time("now", now.micros());
+    let (mut budget, mut wording) = (Budget::default(), Wording::default());
     // Once a stage has failed the work, no later one gets its turn.
     let mut has_failed = false;
     let mut stages = Vec::new();
@@ -223,11 +230,13 @@ fn stages_of(plan: &ParsedPlan, compiled: &CompiledPlan, request: &CreateRequest
         };
         let finding = match &compiled.check {
             Some(check) if !has_failed && gate == Gate::Run => {
-                check.run(request.work.as_ref(), &scope, &mut budget)
+                check.run(request.work.as_ref(), &scope, &mut budget, &mut wording)
             }
             _ => Automatic::not_run(),
         };
-        has_failed |= parsed.path.fallback == 0 && finding.ending == Ending::Failed;
+        has_failed |= parsed.path.fallback == 0
+            && !parsed.fail_falls_back
+            && finding.ending == Ending::Failed;
         let fee = plan.fee;
         let method = parsed.method.settings.start(Start { fee, finding });
         let mut stage = Stage::new(parsed, gate, method);
@@ -258,7 +267,7 @@ impl Verification {
                 let policy = &version.policy;
                 request.criteria.take_if(|_| policy.criteria.is_some());
                 request.task_type = policy.task_type.clone().or(request.task_type);
-                let stages = stages_of(&version.plan, compiled, &request);
+                let stages = stages_of(&version.plan, compiled, &request, now);
                 (
                     PlanSource::Policy(version.reference()),
                     &version.plan,
@@ -266,7 +275,7 @@ impl Verification {
                 )
             }
             None => {
-                let (source, plan, stages) = request.own_plan(named, &author)?;
+                let (source, plan, stages) = request.own_plan(named, &author, now)?;
                 own = plan;
                 (source, &own, stages)
             }

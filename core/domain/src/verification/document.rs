@@ -82,6 +82,7 @@ struct StageProgress {
     stage: usize,
     /// 0 for the stage itself, 1 for its fallback, and so on.
     fallback: usize,
+    name: Option<Name>,
     method: MethodName,
     /// Absent until the stage has its turn.
     opened_at: Option<Time>,
@@ -256,6 +257,7 @@ impl StageProgress {
         Self {
             stage: stage.path.stage,
             fallback: stage.path.fallback,
+            name: stage.name.clone(),
             method: stage.method.name(),
             opened_at: stage.opened_at,
             ending: stage.ending,

@@ -29,7 +29,10 @@ pub(super) fn check_change(
     new: &Json,
 ) -> Result<(), Refusal> {
     let (current, new) = (current.tree(), new.tree());
-    let asks_verifiers = plan.stages.iter().any(|it| it.name.spec().asks_verifiers);
+    let asks_verifiers = plan
+        .stages
+        .iter()
+        .any(|it| it.method_name.spec().asks_verifiers);
     let only_adds = match &current {
         Node::Object(fields) => fields
             .iter()

@@ -31,6 +31,7 @@ impl Requirements {
                 .iter()
                 .map(|seat| seat.subject.clone())
                 .collect(),
+            created_at: Some(verification.created_at),
             task_type: verification.task_type().cloned(),
             families: qualifying
                 .distinct_families

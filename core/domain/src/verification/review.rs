@@ -180,12 +180,10 @@ impl Transition {
     /// otherwise, is final at once, and so is a pass that a review has just made.
     pub(super) fn reach_verdict(&mut self, pass: bool) {
         let state = &mut self.state;
-        let mut ran = state
-            .stages
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.ending.is_some_and(|it| it != Ending::Skipped));
-        let Some((position, stage)) = ran.next_back() else {
+        // After a fail that no fallback cleared, this is not the last stage that ran.
+        let ending = Some(if pass { Ending::Passed } else { Ending::Failed });
+        let mut stages = state.stages.iter().enumerate();
+        let Some((position, stage)) = stages.rfind(|(_, stage)| stage.ending == ending) else {
             return self.conclude(passed_if(pass));
         };
         let mechanical = !pass && !stage.method.spec().asks_verifiers;
@@ -273,6 +271,7 @@ impl Transition {
                     .map(|deadline| deadline.after(since.until(self.now)));
                 (self.state.status, self.state.verdict) = (Status::Pending, None);
                 self.state.stages[position].ending = Some(Ending::Passed);
+                self.state.current = position;
                 self.data.steps.push(Step::Overturned);
             }
             (finding, _) => {

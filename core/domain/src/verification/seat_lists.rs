@@ -10,7 +10,7 @@ use super::stage::Gate;
 use super::{PlanSource, Stage, Verification, Visibility};
 use crate::answer::{Answer, ResultData, ResultStatus};
 use crate::method::{Method, Named};
-use crate::names::SubjectId;
+use crate::names::{Name, SubjectId};
 use crate::parsed_plan::ParsedPlan;
 use crate::plan::{MethodName, Plan, StagePlan};
 use crate::refusal::Refusal;
@@ -58,6 +58,8 @@ pub(super) struct SeatResult {
     stage: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     fallback: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stage_name: Option<Name>,
     deadline: Option<Time>,
     submission_time: Option<Time>,
     submitted_by: Option<SubjectId>,
@@ -191,6 +193,7 @@ impl SeatResult {
             status,
             stage: stage.path.stage,
             fallback: Some(stage.path.fallback).filter(|depth| *depth > 0),
+            stage_name: stage.name.clone(),
             deadline: seat.deadline,
             submission_time: sent.map(|sent| sent.at),
             submitted_by: sent.map(|sent| sent.by.clone()),

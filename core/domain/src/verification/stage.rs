@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::decide::Decide;
 use crate::ending::Ending;
 use crate::method::Method;
+use crate::names::Name;
 use crate::parsed_plan::ParsedStage;
 use crate::plan::StagePath;
 use crate::time::{Seconds, Time};
@@ -24,7 +25,12 @@ pub enum Gate {
 pub struct Stage {
     #[serde(rename = "place")]
     pub path: StagePath,
+    /// `None` too once the verification is deleted.
+    pub name: Option<Name>,
     pub gate: Gate,
+    /// A fail hands over to its fallback.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fail_falls_back: bool,
     pub method: Method,
     pub seats: usize,
     pub decide: Decide,
@@ -48,7 +54,9 @@ impl Stage {
         let asking = &plan.method.asking;
         Self {
             path: plan.path,
+            name: plan.name.clone(),
             gate,
+            fail_falls_back: plan.fail_falls_back,
             method,
             seats: plan.method.seats,
             decide: asking.decide.unwrap_or_default(),
@@ -68,8 +76,15 @@ impl Stage {
         Some(self.opened_at?.after(self.timeout_seconds?))
     }
 
+    /// Whether it has ended so that its fallback will not run.
+    pub(super) fn has_decided(&self) -> bool {
+        self.ending == Some(Ending::Passed)
+            || (self.ending == Some(Ending::Failed) && !self.fail_falls_back)
+    }
+
     /// Drops the text that may quote the work.
     pub(super) fn erase(&mut self) {
+        self.name = None;
         self.notes.clear();
         if let Gate::Broken(fault) = &mut self.gate {
             fault.clear();

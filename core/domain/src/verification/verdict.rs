@@ -9,7 +9,7 @@ use super::review::{Resolution, Round};
 use super::{FinalOutcome, Stage, Status, Verification};
 use crate::answer::{Answer, quote};
 use crate::ending::Ending;
-use crate::names::SubjectId;
+use crate::names::{Name, SubjectId};
 use crate::seat::{Seat, SeatState};
 use crate::time::Time;
 
@@ -28,14 +28,22 @@ pub struct Reason {
     /// A verifier, or the service: `countersign`, or `countersign/` and the stage's method.
     pub subject_id: String,
     pub reason: String,
+    /// The name of the rule that it comes from, if that is one of a stage's `rules`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Name>,
 }
 
 impl Reason {
-    fn of_service(reason: String) -> Self {
+    fn of(speaker: impl ToString, reason: String) -> Self {
         Self {
-            subject_id: SubjectId::service().to_string(),
+            subject_id: speaker.to_string(),
             reason,
+            rule: None,
         }
+    }
+
+    fn of_service(reason: String) -> Self {
+        Self::of(SubjectId::service(), reason)
     }
 }
 
@@ -77,7 +85,8 @@ impl Verification {
         let last = self.stages[self.current].path.stage;
         let explains = |stage: &Stage, ending| match outcome {
             Status::Passed => ending == Ending::Passed,
-            Status::Failed => ending == Ending::Failed,
+            // An earlier fail was cleared by its fallback.
+            Status::Failed => ending == Ending::Failed && stage.path.stage == last,
             Status::Cancelled => false,
             _ => stage.path.stage == last,
         };
@@ -93,17 +102,24 @@ impl Verification {
     /// The service's notes on a stage, and then its verifiers' reasons.
     fn stage_reasons(&self, position: usize, ending: Ending) -> impl Iterator<Item = Reason> {
         let stage = &self.stages[position];
-        let notes = stage.notes.iter().map(|note| Reason {
-            subject_id: format!("{}/{}", SubjectId::service(), stage.method.name()),
-            reason: note.clone(),
-        });
-        let of_seats = self.seats_at(position).filter_map(move |seat| {
-            Some(Reason {
-                subject_id: seat.subject.to_string(),
-                reason: explain(seat, ending)?,
-            })
-        });
-        notes.chain(of_seats)
+        let speaker = || format!("{}/{}", SubjectId::service(), stage.method.name());
+        let notes = stage
+            .notes
+            .iter()
+            .map(move |note| Reason::of(speaker(), note.clone()));
+        let of_rules = stage
+            .method
+            .staffing()
+            .rule_reasons()
+            .iter()
+            .map(move |it| Reason {
+                rule: Some(it.rule.clone()),
+                ..Reason::of(speaker(), it.reason.clone())
+            });
+        let of_seats = self
+            .seats_at(position)
+            .filter_map(move |seat| Some(Reason::of(&seat.subject, explain(seat, ending)?)));
+        notes.chain(of_rules).chain(of_seats)
     }
 
     /// Why it ended with neither a pass nor a fail, where the other reasons leave that unsaid.
@@ -169,10 +185,7 @@ fn review_reasons(round: &Round) -> Vec<Reason> {
         }
     };
     let won = round.dispute.iter().filter(|_| round.is_overturned());
-    let won = won.map(|dispute| Reason {
-        subject_id: dispute.by.to_string(),
-        reason: dispute.reason.clone(),
-    });
+    let won = won.map(|dispute| Reason::of(&dispute.by, dispute.reason.clone()));
     won.chain([Reason::of_service(told)]).collect()
 }
 

@@ -3,7 +3,6 @@
 use super::stage::Gate;
 use super::{Stage, Status, Verification};
 use crate::agent::Caller;
-use crate::ending::Ending;
 use crate::names::SubjectId;
 use crate::parsed_plan::ParsedPlan;
 use crate::refusal::Refusal;
@@ -193,12 +192,12 @@ impl Verification {
             })
     }
 
-    /// A fallback does not, once the stage that it backs has passed or failed.
+    /// A fallback does not, once the stage that it backs has decided.
     fn may_yet_run(&self, stage: &Stage) -> bool {
-        let is_decided = self.stages.iter().any(|other| {
-            other.path.stage == stage.path.stage
-                && matches!(other.ending, Some(Ending::Passed | Ending::Failed))
-        });
+        let is_decided = self
+            .stages
+            .iter()
+            .any(|other| other.path.stage == stage.path.stage && other.has_decided());
         stage.gate == Gate::Run && stage.ending.is_none() && !is_decided
     }
 }

@@ -37,6 +37,8 @@ pub struct InboxItem {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage_name: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub task_id: Option<TaskId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task_type: Option<Name>,
@@ -57,6 +59,9 @@ impl InboxItem {
             deadline,
             stage: verification.open_stage().map(|stage| stage.path.stage),
             fallback: verification.open_stage().map(|stage| stage.path.fallback),
+            stage_name: verification
+                .open_stage()
+                .and_then(|stage| stage.name.clone()),
             task_id: Some(verification.task_id.clone()),
             task_type: verification.task_type().cloned(),
         }
@@ -70,6 +75,7 @@ impl InboxItem {
             deadline: task.deadline,
             stage: None,
             fallback: None,
+            stage_name: None,
             task_id: None,
             task_type: None,
         };

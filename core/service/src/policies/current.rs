@@ -7,7 +7,7 @@ use countersign_domain::compile::CompiledPlan;
 use countersign_domain::names::Name;
 use countersign_domain::parsed_plan::ParsedPlan;
 use countersign_domain::policy::{Policy, PolicyRequest};
-use countersign_domain::refusal::Refusal;
+use countersign_domain::refusal::{Kind, Refusal};
 use serde::{Deserialize, Serialize};
 
 use super::{LoadedPolicy, Policies, versions};
@@ -96,12 +96,30 @@ impl Policies {
         }
     }
 
-    pub async fn policy(&self, _: ReadAllRight, name: &Name) -> Result<Policy> {
-        let policy = match self.head(name).await? {
-            Some(head) => self.policy_of(name, &head.value).await?,
-            None => None,
+    /// The current version, or the one with this number, which is there even if the policy was removed.
+    pub async fn policy(
+        &self,
+        _: ReadAllRight,
+        name: &Name,
+        version: Option<u64>,
+    ) -> Result<Policy> {
+        let missing = || Refusal::not_found("policy", name);
+        let head = self.head(name).await?.ok_or_else(missing)?.value;
+        let Some(version) = version else {
+            return Ok(self.policy_of(name, &head).await?.ok_or_else(missing)?);
         };
-        Ok(policy.ok_or_else(|| Refusal::not_found("policy", name))?)
+        if let Some(policy) = head.format_1_policy.filter(|it| it.version == version) {
+            return Ok(policy);
+        }
+        let key = record_keys::policy_version(name, version);
+        let stored = self.storage.load::<Policy>(&key).await?;
+        let detail = format!(
+            "version: policy \"{name}\" has no version {version} in the store; its last is {}",
+            head.last_version
+        );
+        Ok(stored
+            .ok_or(Refusal::new(Kind::NotFound, "not_found", detail))?
+            .value)
     }
 
     pub async fn policies(&self, _: ReadAllRight, paging: &Paging) -> Result<PageOf<Policy>> {

@@ -112,6 +112,7 @@ impl Verifications {
         let Requirements {
             filter,
             values,
+            created_at,
             task_type,
             trust_bias,
             ..
@@ -125,6 +126,7 @@ impl Verifications {
         let terms = Requirements {
             filter,
             values,
+            created_at,
             task_type,
             trust_bias,
             any_role: true,

@@ -93,8 +93,22 @@ Name: TypeAlias = str
 """Printable text of up to 256 bytes."""
 
 
+class NamedRule(TypedDict):
+    name: Name
+    """Unique among the plan's rules, and at most 64 bytes."""
+    reason: NotRequired[str | None]
+    """What the verdict says when the rule does not hold. It may have `{{ RULE }}` placeholders."""
+    rule: str
+    when: NotRequired[str | None]
+    """A rule; this one is skipped when it is false."""
+
+
+OnFail: TypeAlias = Literal["fallback"]
+
+
 class Reason(TypedDict):
     reason: str
+    rule: NotRequired[Name | None]
     subject_id: str
     """A verifier, or the service: `countersign`, or `countersign/` and the stage's method."""
 
@@ -290,6 +304,7 @@ class InboxItem(TypedDict):
     social_task_id: NotRequired[SocialTaskId]
     stage: NotRequired[int]
     """The index of the stage in the plan, which a result can name."""
+    stage_name: NotRequired[Name | None]
     task_id: NotRequired[TaskId]
     task_type: NotRequired[Name]
     verification_id: NotRequired[VerificationId]
@@ -393,6 +408,7 @@ class SeatResult(TypedDict):
     """The seat went to another verifier."""
     stage: int
     """The index of its stage in the plan, from 0."""
+    stage_name: NotRequired[Name | None]
     status: SeatStatus
     submission_time: Time | None
     submitted_by: SubjectId | None
@@ -442,14 +458,18 @@ class StagePlan(TypedDict):
     max_seats: NotRequired[int | None]
     """`adaptive`: the most who are asked; 7 by default."""
     method: MethodName
+    name: NotRequired[Name | None]
+    on_fail: NotRequired[OnFail | None]
     rank: NotRequired[str | None]
     """`ranked`: a rule that gives a number; the highest is picked first."""
     reason: NotRequired[str | None]
-    """`assert`: what the verdict says when the rule does not hold."""
+    """`assert`: what the verdict says when the rule does not hold. It may have `{{ RULE }}` placeholders."""
     required: NotRequired[list[SubjectId] | None]
     """`direct`: those of `subjects` who must each pass; `decide` then counts the others."""
     rule: NotRequired[str | None]
     """`assert`: a rule that must hold."""
+    rules: NotRequired[list[NamedRule] | None]
+    """`assert`: named rules, in place of `rule`. All of them run."""
     schema: NotRequired[Json]
     """`schema`: a JSON Schema, or a string that holds one."""
     seats: NotRequired[int | None]
@@ -478,6 +498,7 @@ class StageProgress(TypedDict):
     fallback: int
     """0 for the stage itself, 1 for its fallback, and so on."""
     method: MethodName
+    name: NotRequired[Name | None]
     opened_at: NotRequired[Time]
     social_task_id: NotRequired[SocialTaskId]
     stage: int

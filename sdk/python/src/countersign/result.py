@@ -47,4 +47,6 @@ class VerificationResult:
     @property
     def feedback(self) -> str:
         """The reasons as text, one to a line, to hand back to the author."""
-        return "\n".join(f"{each['subject_id']}: {each['reason']}" for each in self.reasons)
+        return "\n".join(
+            f"{each.get('rule') or each['subject_id']}: {each['reason']}" for each in self.reasons
+        )

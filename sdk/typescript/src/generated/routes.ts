@@ -294,7 +294,13 @@ export abstract class Routes {
    *
    * The operator's key, or an observer's.
    */
-  getPolicy(name: string, options?: CallOptions): Promise<wire.Policy> {
+  getPolicy(
+    name: string,
+    options?: CallOptions & {
+      /** An earlier version, in place of the current one. Versions stay after a policy is removed. */
+      version?: number | null;
+    },
+  ): Promise<wire.Policy> {
     return this.call({ method: "GET", path: "/policies/{name}", names: [name], options });
   }
 

@@ -321,6 +321,7 @@ export interface components {
       social_task_id?: components["schemas"]["SocialTaskId"] | null;
       /** @description The index of the stage in the plan, which a result can name. */
       stage?: number | null;
+      stage_name?: components["schemas"]["Name"] | null;
       task_id?: components["schemas"]["TaskId"] | null;
       task_type?: components["schemas"]["Name"] | null;
       verification_id?: components["schemas"]["VerificationId"] | null;
@@ -407,6 +408,17 @@ export interface components {
       | "bond_share";
     /** @description Printable text of up to 256 bytes. */
     Name: string;
+    NamedRule: {
+      /** @description Unique among the plan's rules, and at most 64 bytes. */
+      name: components["schemas"]["Name"];
+      /** @description What the verdict says when the rule does not hold. It may have `{{ RULE }}` placeholders. */
+      reason?: string | null;
+      rule: string;
+      /** @description A rule; this one is skipped when it is false. */
+      when?: string | null;
+    };
+    /** @enum {string} */
+    OnFail: "fallback";
     /** @description The operator's word on a verification, for track records alone. */
     OperatorFinding: {
       at: components["schemas"]["Time"];
@@ -490,6 +502,7 @@ export interface components {
     };
     Reason: {
       reason: string;
+      rule?: components["schemas"]["Name"] | null;
       /** @description A verifier, or the service: `countersign`, or `countersign/` and the stage's method. */
       subject_id: string;
     };
@@ -591,6 +604,7 @@ export interface components {
       replaced?: boolean | null;
       /** @description The index of its stage in the plan, from 0. */
       stage: number;
+      stage_name?: components["schemas"]["Name"] | null;
       status: components["schemas"]["SeatStatus"];
       submission_time?: components["schemas"]["Time"] | null;
       submitted_by?: components["schemas"]["SubjectId"] | null;
@@ -680,14 +694,18 @@ export interface components {
       /** @description `adaptive`: the most who are asked; 7 by default. */
       max_seats?: number | null;
       method: components["schemas"]["MethodName"];
+      name?: components["schemas"]["Name"] | null;
+      on_fail?: components["schemas"]["OnFail"] | null;
       /** @description `ranked`: a rule that gives a number; the highest is picked first. */
       rank?: string | null;
-      /** @description `assert`: what the verdict says when the rule does not hold. */
+      /** @description `assert`: what the verdict says when the rule does not hold. It may have `{{ RULE }}` placeholders. */
       reason?: string | null;
       /** @description `direct`: those of `subjects` who must each pass; `decide` then counts the others. */
       required?: components["schemas"]["SubjectId"][] | null;
       /** @description `assert`: a rule that must hold. */
       rule?: string | null;
+      /** @description `assert`: named rules, in place of `rule`. All of them run. */
+      rules?: components["schemas"]["NamedRule"][] | null;
       /** @description `schema`: a JSON Schema, or a string that holds one. */
       schema?: components["schemas"]["Json"];
       seats?: number | null;
@@ -719,6 +737,7 @@ export interface components {
       /** @description 0 for the stage itself, 1 for its fallback, and so on. */
       fallback: number;
       method: components["schemas"]["MethodName"];
+      name?: components["schemas"]["Name"] | null;
       opened_at?: components["schemas"]["Time"] | null;
       social_task_id?: components["schemas"]["SocialTaskId"] | null;
       stage: number;
@@ -973,6 +992,8 @@ export type LedgerEntry = components["schemas"]["LedgerEntry"];
 export type MethodName = components["schemas"]["MethodName"];
 export type Movement = components["schemas"]["Movement"];
 export type Name = components["schemas"]["Name"];
+export type NamedRule = components["schemas"]["NamedRule"];
+export type OnFail = components["schemas"]["OnFail"];
 export type OperatorFinding = components["schemas"]["OperatorFinding"];
 export type ParkedEffect = components["schemas"]["ParkedEffect"];
 export type Plan = components["schemas"]["Plan"];

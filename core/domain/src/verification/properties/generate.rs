@@ -91,9 +91,15 @@ pub fn plan(methods: &'static [&'static str]) -> impl Strategy<Value = Value> {
             stage
         })
     };
-    let stage =
-        (single(), prop::option::weighted(0.3, single())).prop_map(|(mut stage, fallback)| {
-            stage["fallback"] = json!(fallback);
+    let stage = (
+        single(),
+        prop::option::weighted(0.3, (single(), any::<bool>())),
+    )
+        .prop_map(|(mut stage, backing)| {
+            if let Some((fallback, on_fail)) = backing {
+                stage["fallback"] = fallback;
+                stage["on_fail"] = json!(on_fail.then_some("fallback"));
+            }
             stage
         });
     prop::collection::vec(stage, 1..=3).prop_map(|stages| json!({"stages": stages}))

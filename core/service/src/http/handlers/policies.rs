@@ -3,6 +3,8 @@
 use countersign_domain::agent::Caller;
 use countersign_domain::names::Name;
 use countersign_domain::policy::{Policy, PolicyRequest, RuleRequest, StoredRule};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use crate::app::App;
 use crate::http::extract::{Body, Path, Query};
@@ -20,10 +22,23 @@ pub async fn list_policies(
         .await?)
 }
 
-pub async fn get_policy(app: App, caller: Caller, Path(name): Path<Name>) -> Reply<One<Policy>> {
+#[derive(Deserialize, IntoParams)]
+pub struct VersionQuery {
+    /// An earlier version, in place of the current one. Versions stay after a policy is removed.
+    #[param(minimum = 1)]
+    version: Option<u64>,
+}
+
+pub async fn get_policy(
+    app: App,
+    caller: Caller,
+    Path(name): Path<Name>,
+    Query(query): Query<VersionQuery>,
+) -> Reply<One<Policy>> {
+    let right = caller.read_all_right()?;
     Ok(One(app
         .policies
-        .policy(caller.read_all_right()?, &name)
+        .policy(right, &name, query.version)
         .await?))
 }
 

@@ -69,6 +69,7 @@ pub async fn info(app: App, caller: Caller, headers: HeaderMap) -> Reply<One<Inf
             ("voters", limits::VOTERS),
             ("wait_seconds", limits::WAIT_SECONDS as usize),
             ("stages", limits::STAGES),
+            ("rules", limits::RULES),
             ("seats", limits::SEATS),
             ("changes", limits::EDITS as usize),
             ("reason_bytes", limits::REASON_BYTES),

@@ -25,9 +25,9 @@ class PolicyRoutes(Endpoint):
         return self._pages("/policies")
 
     @operation
-    def get_policy(self, name: str) -> Steps[Policy]:
-        """Read a policy."""
-        return self._call("GET", path("/policies/{}", name))
+    def get_policy(self, name: str, *, version: int | None = None) -> Steps[Policy]:
+        """Read a policy, or one of its earlier versions."""
+        return self._call("GET", path("/policies/{}", name), query={"version": version})
 
     @operation
     def put_policy(self, name: str, plan: Mapping[str, Any], **terms: Unpack[PolicyTerms]) -> Steps[Policy]:
