@@ -37,7 +37,7 @@ pub struct ParsedStage {
 impl ParsedPlan {
     /// Refuses a plan whose fields, names or numbers cannot work. It compiles no schema or rule.
     ///
-    /// Stored plans are read with it too, so it must go on taking whatever a release has taken.
+    /// A policy's stored versions are read with it too, so it must go on taking whatever a release has taken.
     pub fn parse(plan: Plan) -> Result<Self, Refusal> {
         let json = Json::of(&plan);
         let stages = flatten(plan.stages);
@@ -47,7 +47,10 @@ impl ParsedPlan {
                 stages.len()
             )));
         }
-        let parse = |(path, stage)| ParsedStage::parse(path, stage).map_err(at(path));
+        let parse = |(path, stage)| {
+            let (stage, left) = ParsedStage::parse(path, stage).map_err(at(path))?;
+            left.finish().map(|()| stage).map_err(at(path))
+        };
         let parsed = Self {
             json,
             stages: stages.into_iter().map(parse).collect::<Result<_, _>>()?,
@@ -63,6 +66,22 @@ impl ParsedPlan {
             stage.check().map_err(at(stage.path))?;
         }
         Ok(parsed)
+    }
+
+    /// For a verification's own plan, which was checked when it was created. `None` if it is damaged.
+    pub fn of_stored(json: &Json) -> Option<Self> {
+        let plan: Plan = json.read().ok()?;
+        let parse = |(path, stage)| Some(ParsedStage::parse(path, stage).ok()?.0);
+        Some(Self {
+            json: json.clone(),
+            stages: flatten(plan.stages)
+                .into_iter()
+                .map(parse)
+                .collect::<Option<_>>()?,
+            fee: plan.fee,
+            min_stake: plan.min_stake.unwrap_or(0),
+            dispute: plan.dispute,
+        })
     }
 
     /// Refuses a plan that would have `author` verify its own work.
@@ -192,20 +211,21 @@ fn flatten(stages: Vec<StagePlan>) -> Vec<(StagePath, StagePlan)> {
 }
 
 impl ParsedStage {
-    fn parse(path: StagePath, mut stage: StagePlan) -> Result<Self, String> {
+    /// Also gives the fields that its method did not take.
+    fn parse(path: StagePath, mut stage: StagePlan) -> Result<(Self, StageFields), String> {
         let (method_name, name, when) = (stage.method, stage.name.take(), stage.when.take());
         let fail_falls_back = stage.on_fail.take().is_some();
         let mut fields = StageFields::new(stage);
         let method = (method_name.spec().parse)(&mut fields)?;
-        fields.finish()?;
-        Ok(Self {
+        let stage = Self {
             path,
             name,
             fail_falls_back,
             method_name,
             when,
             method,
-        })
+        };
+        Ok((stage, fields))
     }
 
     /// Those who vote in this stage's social task.

@@ -1,6 +1,7 @@
 //! Why a use case did not finish.
 
 use countersign_domain::refusal::Refusal;
+use countersign_domain::verification::DamagedPlan;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -20,6 +21,12 @@ pub enum Error {
     /// A fault of the service's own. The text is for the log, never for the caller.
     #[error("{0}")]
     Internal(String),
+}
+
+impl From<DamagedPlan> for Error {
+    fn from(damage: DamagedPlan) -> Self {
+        Self::Unreadable(damage.to_string())
+    }
 }
 
 impl Error {

@@ -18,7 +18,18 @@ pub enum PlanLocation<'a> {
     Erased,
 }
 
-/// A verification's plan, from wherever it was kept.
+/// A verification's plan, fetched from where it is kept. Most replies only show it, so it is not yet parsed.
+#[derive(Debug)]
+pub enum FetchedPlan {
+    Own(Json),
+    Policy(Arc<PolicyVersion>),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a stored plan is damaged")]
+pub struct DamagedPlan;
+
+/// A [`FetchedPlan`], parsed.
 #[derive(Debug)]
 pub enum LoadedPlan {
     Own(ParsedPlan),
@@ -28,7 +39,7 @@ pub enum LoadedPlan {
 /// A value that is `None` here was never sent.
 #[derive(Debug)]
 pub struct Contents {
-    pub plan: LoadedPlan,
+    pub plan: FetchedPlan,
     pub(super) input: Option<Json>,
     pub(super) work: Option<Json>,
     pub(super) criteria: Option<Json>,
@@ -36,6 +47,24 @@ pub struct Contents {
     pub(super) edited_metadata: Option<Json>,
     /// What each seat's verifier sent, in the order of the seats.
     pub(super) results: Vec<Option<Json>>,
+}
+
+impl FetchedPlan {
+    pub fn json(&self) -> &Json {
+        match self {
+            Self::Own(json) => json,
+            Self::Policy(version) => &version.plan.json,
+        }
+    }
+
+    pub fn parse(&self) -> Result<LoadedPlan, DamagedPlan> {
+        match self {
+            Self::Own(json) => ParsedPlan::of_stored(json)
+                .map(LoadedPlan::Own)
+                .ok_or(DamagedPlan),
+            Self::Policy(version) => Ok(LoadedPlan::Policy(version.clone())),
+        }
+    }
 }
 
 impl Deref for LoadedPlan {
@@ -53,13 +82,13 @@ impl Contents {
     /// `value_of` is asked for each of [`Verification::content_payloads`].
     pub fn of<E>(
         state: &Verification,
-        plan: LoadedPlan,
+        plan: FetchedPlan,
         value_of: impl Fn(&Payload) -> Result<Json, E>,
     ) -> Result<Self, E> {
         let value = |payload: &Option<Payload>| payload.as_ref().map(&value_of).transpose();
         let policy_criteria = match &plan {
-            LoadedPlan::Own(_) => None,
-            LoadedPlan::Policy(version) => version.policy.criteria.clone(),
+            FetchedPlan::Own(_) => None,
+            FetchedPlan::Policy(version) => version.policy.criteria.clone(),
         };
         let results = state.seats.iter().map(|seat| value(&seat.data));
         Ok(Self {

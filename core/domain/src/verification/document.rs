@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use super::review::Review;
 use super::ruling::OperatorFinding;
 use super::seat_lists::{SeatList, SeatResult};
-use super::{Contents, Credits, Stage, Status, Verdict, Verification, Visibility};
+use super::{Contents, Credits, DamagedPlan, Stage, Status, Verdict, Verification, Visibility};
 use crate::ending::Ending;
 use crate::limits::PUSH_BYTES;
 use crate::method::Bid;
@@ -37,11 +37,11 @@ pub struct Document {
     pub criteria: Option<Json>,
     work_digest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    metadata: Option<Json>,
+    pub(super) metadata: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Plan>)]
     plan: Option<Json>,
-    policy: Option<Name>,
+    pub(super) policy: Option<Name>,
     policy_version: Option<u64>,
     /// How far each stage has got. Empty for one who may still answer.
     stages: Vec<StageProgress>,
@@ -124,19 +124,28 @@ impl Document {
         "authenticated",
     ];
 
-    pub fn of(state: &Verification, contents: &Contents, visibility: &Visibility) -> Self {
-        let stage = visibility.stage_of_verifier(state);
-        let stage = stage.and_then(|position| contents.plan.stages.get(position));
-        let stage_criteria = stage.and_then(|stage| stage.method.asking.criteria.as_ref());
-        Self {
+    pub fn of(
+        state: &Verification,
+        contents: &Contents,
+        visibility: &Visibility,
+    ) -> Result<Self, DamagedPlan> {
+        let stage_criteria = match visibility.stage_of_verifier(state) {
+            Some(position) => contents.plan.parse()?.stages[position]
+                .method
+                .asking
+                .criteria
+                .clone(),
+            None => None,
+        };
+        Ok(Self {
             input: contents.input.clone(),
             work: contents.work.clone(),
-            criteria: stage_criteria.or(contents.criteria.as_ref()).cloned(),
-            metadata: Some(contents.shown_metadata().clone()),
-            plan: Some(contents.plan.json.clone()),
+            criteria: stage_criteria.or_else(|| contents.criteria.clone()),
+            metadata: Some(contents.shown_metadata()?.clone()),
+            plan: Some(contents.plan.json().clone()),
             partial: None,
             ..Self::with_results(state, &contents.results, visibility)
-        }
+        })
     }
 
     /// The document with none of its contents, for a push that they would not fit.

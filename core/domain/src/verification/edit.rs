@@ -8,13 +8,12 @@ use utoipa::ToSchema;
 
 use super::seat_lists::{SeatList, SeatRequest, plan_for_seats};
 use super::transition::CommandResult;
-use super::{
-    Contents, Document, EventType, PlanSource, Status, Transition, Verification, Visibility,
-};
+use super::{Document, EventType, PlanSource, Status, Transition};
 use crate::fields;
 use crate::limits::{METADATA_BYTES, SEATS};
 use crate::method::Named;
 use crate::names::Name;
+use crate::parsed_plan::ParsedPlan;
 use crate::payload::Payload;
 use crate::refusal::Refusal;
 use crate::seat::Seat;
@@ -82,13 +81,8 @@ fn agrees(field: &str, given: &Node, shown: Option<&Node>) -> bool {
 }
 
 impl Edit {
-    /// How `body` differs from the document of `state`.
-    pub fn between(
-        state: &Verification,
-        contents: &Contents,
-        body: &Json,
-    ) -> Result<Self, Refusal> {
-        let current = &Document::of(state, contents, &Visibility::Whole);
+    /// How `body` differs from `current`, the whole document of a verification that runs `plan`.
+    pub fn between(current: &Document, plan: &ParsedPlan, body: &Json) -> Result<Self, Refusal> {
         let request: EditRequest = fields::read("", body)?;
         let given: BTreeMap<String, Json> = fields::read("", body)?;
         let known = || EDITABLE.iter().chain(Document::FIELDS).copied();
@@ -124,14 +118,8 @@ impl Edit {
             METADATA_BYTES,
         )?;
         let metadata = request.metadata.filter(|_| differs("metadata"));
-        if let Some(new) = &metadata {
-            let is_policy = state.policy().is_some();
-            super::metadata::check_change(
-                &contents.plan,
-                is_policy,
-                contents.shown_metadata(),
-                new,
-            )?;
+        if let (Some(old), Some(new)) = (&current.metadata, &metadata) {
+            super::metadata::check_change(plan, current.policy.is_some(), old, new)?;
         }
         let mut seats = added(SeatList::Single, request.single_subject_results, &shown)?;
         seats.extend(added(SeatList::Multi, request.multi_agent_results, &shown)?);

@@ -2,7 +2,7 @@
 
 use countersign_checks::json::{Json, Node};
 
-use super::Contents;
+use super::{Contents, DamagedPlan};
 use crate::parsed_plan::ParsedPlan;
 use crate::refusal::Refusal;
 
@@ -54,13 +54,15 @@ pub(super) fn check_change(
 
 impl Contents {
     /// The latest `metadata`. Format 1 let a PUT change what a rule had read, and then it is the submitted.
-    pub(super) fn shown_metadata(&self) -> &Json {
+    pub(super) fn shown_metadata(&self) -> Result<&Json, DamagedPlan> {
         let submitted = &self.submitted_metadata;
-        match &self.edited_metadata {
-            Some(edited) if !rules_see_a_change(&self.plan, &submitted.tree(), &edited.tree()) => {
-                edited
-            }
-            _ => submitted,
+        let Some(edited) = &self.edited_metadata else {
+            return Ok(submitted);
+        };
+        let plan = self.plan.parse()?;
+        if rules_see_a_change(&plan, &submitted.tree(), &edited.tree()) {
+            return Ok(submitted);
         }
+        Ok(edited)
     }
 }

@@ -37,7 +37,7 @@ mod properties;
 pub use answering::TargetStage;
 pub use command::{Command, Lookups, Qualification};
 pub use consequences::{BoardChange, Consequences};
-pub use contents::{Contents, LoadedPlan, PlanLocation};
+pub use contents::{Contents, DamagedPlan, FetchedPlan, LoadedPlan, PlanLocation};
 pub use create::{CreateContext, CreateRequest};
 pub use credits::Credits;
 pub use dispute::JuryBallot;

@@ -6,7 +6,7 @@ use countersign_domain::refusal::Refusal;
 use countersign_domain::selection::Requirements;
 use countersign_domain::social::Vote;
 use countersign_domain::verification::{
-    Command, Edit, JuryBallot, Lookups, Qualification, Verification,
+    Command, Edit, JuryBallot, Lookups, Qualification, Verification, Visibility,
 };
 
 use super::Verifications;
@@ -34,7 +34,9 @@ impl Verifications {
             }
             Command::Edit(body) => {
                 state.may_manage(caller)?;
-                found.edit = Edit::between(state, &self.contents(state).await?, body)?;
+                let current = self.document(state, &Visibility::Whole).await?;
+                let plan = self.policies.plan_of(state).await?;
+                found.edit = Edit::between(&current, &plan, body)?;
             }
             Command::Cancel | Command::Delete => {
                 found.has_ballots = self.has_ballots(caller, state, extras).await?;

@@ -66,8 +66,8 @@ fn not_yours() -> Refusal {
 }
 
 impl Verifications {
-    pub(super) async fn contents(&self, verification: &Verification) -> Result<Contents> {
-        let plan = self.policies.plan_of(verification).await?;
+    async fn contents(&self, verification: &Verification) -> Result<Contents> {
+        let plan = self.policies.fetch_plan(verification).await?;
         let blobs = self
             .storage
             .fetch_all(verification.content_payloads())
@@ -81,7 +81,7 @@ impl Verifications {
         visibility: &Visibility,
     ) -> Result<Document> {
         let contents = self.contents(verification).await?;
-        Ok(Document::of(verification, &contents, visibility))
+        Ok(Document::of(verification, &contents, visibility)?)
     }
 
     /// The document, once its status is final or `wait` is over.

@@ -14,13 +14,12 @@ use crate::fields;
 use crate::ledger::{Books, Change, Movement, Posting};
 use crate::method::{Bid, Count, Named, Need, Poll, PollSettings, Question};
 use crate::names::{SocialTaskId, SubjectId, VerificationId};
-use crate::parsed_plan::ParsedPlan;
 use crate::payload::Payload;
 use crate::policy::{Policy, PolicyVersion};
 use crate::selection::{Candidate, Shortlist};
 use crate::time::Time;
 use crate::track::Pool;
-use crate::verification::{Contents, LoadedPlan, Lookups, PlanLocation, *};
+use crate::verification::{Contents, FetchedPlan, LoadedPlan, Lookups, PlanLocation, *};
 use crate::voting::Ballot;
 
 pub const START: Time = Time::from_micros(1_900_000_000_000_000);
@@ -127,7 +126,7 @@ impl World {
             .chain([author])
             .map(funded)
             .collect();
-        let plan = load_plan(&state, &policy);
+        let plan = fetch_plan(&state, &policy).parse().unwrap();
         let mut world = Self {
             state,
             plan,
@@ -174,13 +173,13 @@ impl World {
         self.post(Some(&before));
     }
 
-    fn contents(&self) -> Contents {
-        Contents::of(&self.state, load_plan(&self.state, &self.policy), inline).unwrap()
+    fn whole_document(&self) -> Document {
+        let contents = Contents::of(&self.state, fetch_plan(&self.state, &self.policy), inline);
+        Document::of(&self.state, &contents.unwrap(), &Visibility::Whole).unwrap()
     }
 
     pub fn document(&self) -> Value {
-        let document = Document::of(&self.state, &self.contents(), &Visibility::Whole);
-        Json::of(&document).read().unwrap()
+        Json::of(&self.whole_document()).read().unwrap()
     }
 
     fn poll(&self) -> &PollSettings {
@@ -375,7 +374,7 @@ impl World {
             Move::Put(_) if self.state.deleted => return,
             Move::Put(ref body) => {
                 let body = Json::of(body);
-                let Ok(edit) = Edit::between(&self.state, &self.contents(), &body) else {
+                let Ok(edit) = Edit::between(&self.whole_document(), &self.plan, &body) else {
                     return;
                 };
                 lookups.edit = edit;
@@ -489,9 +488,9 @@ fn inline(payload: &Payload) -> Result<Json, &'static str> {
     }
 }
 
-fn load_plan(state: &Verification, policy: &Option<Arc<PolicyVersion>>) -> LoadedPlan {
+fn fetch_plan(state: &Verification, policy: &Option<Arc<PolicyVersion>>) -> FetchedPlan {
     let PlanLocation::Own(plan) = state.plan_location() else {
-        return LoadedPlan::Policy(policy.clone().unwrap());
+        return FetchedPlan::Policy(policy.clone().unwrap());
     };
-    LoadedPlan::Own(ParsedPlan::parse(inline(plan).unwrap().read().unwrap()).unwrap())
+    FetchedPlan::Own(inline(plan).unwrap())
 }
